@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.22)
+project(Tutti VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TUTTI_SIMGRID "Build the simulator where SimGrid is installed" ON)
+option(TUTTI_CUDA "Build the CUDA backend where nvcc is installed" ON)
+option(TUTTI_TESTS "Build the tests" ON)
+option(TUTTI_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/Settings.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+foreach(folder topologies models algorithms sim kernels runtime validation cli)
+  add_subdirectory(${folder})
+endforeach()

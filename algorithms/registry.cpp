@@ -1,0 +1,42 @@
+#include "algorithms/registry.hpp"
+
+#include <algorithm>
+
+#include "models/names.hpp"
+
+// One line for each file of catalog/. An earlier algorithm wins a tie.
+// clang-format off
+#define TUTTI_CATALOG(entry) \
+  entry(one_shot)            \
+  entry(two_shot)            \
+  entry(ring)                \
+  entry(tree)
+// clang-format on
+
+namespace tutti {
+namespace catalog {
+#define TUTTI_DECLARE(name) Algorithm name();
+TUTTI_CATALOG(TUTTI_DECLARE)
+}  // namespace catalog
+
+std::span<const Algorithm> all_algorithms() {
+#define TUTTI_DESCRIBE(name) catalog::name(),
+  static const std::vector<Algorithm> algorithms = {TUTTI_CATALOG(TUTTI_DESCRIBE)};
+  return algorithms;
+}
+
+std::vector<const Algorithm*> algorithms_for(Collective collective) {
+  std::vector<const Algorithm*> applicable;
+  for (const Algorithm& algorithm : all_algorithms()) {
+    if (std::ranges::count(algorithm.collectives, collective) != 0) applicable.push_back(&algorithm);
+  }
+  return applicable;
+}
+
+const Algorithm& find_algorithm(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Algorithm& algorithm : all_algorithms()) names.push_back(algorithm.name);
+  return all_algorithms()[find_name("algorithm", name, names)];
+}
+
+}  // namespace tutti

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "algorithms/program.hpp"
+
+namespace tutti {
+
+std::span<const Algorithm> all_algorithms();
+std::vector<const Algorithm*> algorithms_for(Collective collective);
+/// Throws InputError for an unknown name.
+const Algorithm& find_algorithm(std::string_view name);
+
+}  // namespace tutti

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "algorithms/program.hpp"
+#include "algorithms/wave.hpp"
+#include "models/fabric.hpp"
+
+namespace tutti {
+
+/// What algorithms know of a fabric.
+struct Layout {
+  std::vector<int> domain_starts;  ///< The first rank of each NVLink domain, then the number of ranks.
+  bool keep_to_rails = false;      ///< Changing rails in the network costs bandwidth.
+
+  static Layout of(const Fabric& fabric);
+  [[nodiscard]] int ranks() const { return domain_starts.back(); }
+  [[nodiscard]] int domains() const { return static_cast<int>(domain_starts.size()) - 1; }
+};
+
+/// A program with its loops written out and its positions turned into ranks.
+struct Unrolled {
+  std::vector<Wave> waves;
+  std::vector<Port> ports;
+  std::vector<int> repeats;  ///< For each wave; 1 unless loops were kept.
+
+  [[nodiscard]] std::span<const Port> ports_of(const Wave& wave) const {
+    return std::span(ports).subspan(wave.first_port, wave.ports());
+  }
+};
+
+enum class Loops : std::uint8_t {
+  written_out,
+  kept  ///< A loop with the same peers in every turn stays one wave, whose blocks are those of its first turn.
+};
+
+/// An algorithm applied to a job. It makes each rank's program on demand, and holds nothing for each rank.
+class Schedule {
+ public:
+  Schedule(const Algorithm& algorithm, Collective collective, Layout layout, int root = 0);
+
+  [[nodiscard]] const Algorithm& algorithm() const { return *algorithm_; }
+  [[nodiscard]] Collective collective() const { return collective_; }
+  [[nodiscard]] int ranks() const { return layout_.ranks(); }
+  [[nodiscard]] int root() const { return root_; }
+  /// Channel c runs the same programs as channel c % variants().
+  [[nodiscard]] int variants() const { return algorithm_->shapes * rotations_; }
+  /// How many blocks the larger buffer has.
+  [[nodiscard]] int blocks() const { return blocks_; }
+  /// How many blocks the buffer behind a local port has.
+  [[nodiscard]] int blocks_of(std::int32_t local_port) const;
+
+  [[nodiscard]] Program program(int rank, int channel) const;
+  [[nodiscard]] Unrolled unroll(int rank, int channel, Loops loops = Loops::written_out) const;
+
+ private:
+  enum class Mapping : std::uint8_t { position_to_rank, rank_to_position };
+  [[nodiscard]] int reseat(int index, int channel, Mapping mapping) const;
+  void append_lane(const Step& step, int turn, int rank, int channel, Unrolled& out) const;
+
+  const Algorithm* algorithm_;
+  Collective collective_;
+  Layout layout_;
+  int root_;
+  int rotations_ = 1;
+  int blocks_ = 1;
+};
+
+}  // namespace tutti

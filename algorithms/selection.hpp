@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "algorithms/estimate.hpp"
+#include "algorithms/schedule.hpp"
+
+namespace tutti {
+
+struct Choice {
+  const Algorithm* algorithm = nullptr;
+  Protocol protocol = Protocol::simple;
+  int channels = 1;
+
+  bool operator==(const Choice&) const = default;
+};
+
+/// The parts of a choice that the user has forced.
+struct Constraints {
+  const Algorithm* algorithm = nullptr;
+  std::optional<Protocol> protocol = {};
+  std::optional<int> channels = {};
+
+  // Each throws InputError if that part cannot apply. Nothing is ever substituted.
+  void check_algorithm(Collective collective) const;
+  void check_channels(int max_channels) const;
+};
+
+struct Candidate {
+  Choice choice;
+  Slicing slicing{};
+  Seconds estimate{};
+};
+
+/// Ranks the ways to run one collective on one fabric. It keeps what it derives, so further sizes are cheap.
+class Selector {
+ public:
+  /// `fabric` must outlive the selector.
+  Selector(const Fabric& fabric, Collective collective, int root, const Constraints& constraints);
+
+  /// Best first. `count_bytes` is the size of the call's `count` elements.
+  std::vector<Candidate> candidates(Bytes count_bytes);
+  /// Valid for as long as the selector is.
+  Job job(const Candidate& candidate, Detail detail);
+
+ private:
+  const TaskGraph& graph(const Choice& choice, Detail detail);
+  Slicing slice(const Choice& choice, Bytes count_bytes);
+
+  const Fabric& fabric_;
+  Collective collective_;
+  std::vector<Choice> choices_;
+  std::map<const Algorithm*, Schedule> schedules_;
+  std::map<std::tuple<const Algorithm*, int, Detail>, TaskGraph> graphs_;
+};
+
+}  // namespace tutti

@@ -1,0 +1,238 @@
+#include "algorithms/verifier.hpp"
+
+#include <fmt/ranges.h>
+#include <boost/dynamic_bitset.hpp>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <set>
+
+#include "models/workload.hpp"
+
+// Whether a wave may run depends only on its own FIFOs, and no other rank's progress can take that away. So every
+// interleaving ends in the same state, and running one of them decides both the result and deadlock.
+namespace tutti {
+namespace {
+
+constexpr std::size_t slots = std::min(fifo_slots(Protocol::ll), fifo_slots(Protocol::simple));
+
+struct Fault {
+  std::string message;
+};
+
+template <class... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
+  throw Fault{fmt::format(format, std::forward<Args>(args)...)};
+}
+
+/// One slice of one input block, reduced over a set of ranks.
+struct Value {
+  int block = 0;
+  std::uint32_t slice = 0;
+  boost::dynamic_bitset<> ranks;
+};
+
+class SymbolicRun {
+ public:
+  SymbolicRun(const Schedule& schedule, const std::vector<Unrolled>& programs, std::uint32_t slices, bool in_place)
+      : schedule_(schedule), programs_(programs), slices_(slices), in_place_(in_place), outputs_(programs.size()) {
+    for (const Unrolled& program : programs) playheads_.emplace_back(program.waves.data(), program.waves.size(), slices);
+  }
+
+  void check() {
+    for (bool progress = true; progress;) {
+      progress = false;
+      for (int rank = 0; rank < schedule_.ranks(); ++rank) {
+        for (; !playheads_[rank].done() && !blocker_of(rank); playheads_[rank].advance()) {
+          run_wave(rank);
+          progress = true;
+        }
+      }
+    }
+    for (int rank = 0; rank < schedule_.ranks(); ++rank) {
+      if (!playheads_[rank].done()) report_deadlock(rank);
+    }
+    for (const auto& [ends, fifo] : fifos_) {
+      if (!fifo.empty()) fail("rank {} never takes a message from rank {}", ends.second, ends.first);
+    }
+    for (int rank = 0; rank < schedule_.ranks(); ++rank) check_output(rank);
+  }
+
+ private:
+  using Cell = std::pair<int, std::uint32_t>;  // A block and a slice.
+
+  std::optional<int> blocker_of(int rank) {
+    const Wave& wave = playheads_[rank].wave();
+    const auto ports = programs_[rank].ports_of(wave);
+    for (std::uint32_t i = 0; i < ports.size(); ++i) {
+      const int peer = ports[i].peer;
+      if (ports[i].is_local()) continue;
+      if (wave.is_source(i) ? fifos_[{peer, rank}].empty() : fifos_[{rank, peer}].size() == slots) return peer;
+    }
+    return std::nullopt;
+  }
+
+  [[noreturn]] void report_deadlock(int rank) {
+    std::vector<int> chain;
+    for (; !playheads_[rank].done() && std::ranges::count(chain, rank) == 0; rank = *blocker_of(rank)) {
+      chain.push_back(rank);
+    }
+    if (playheads_[rank].done()) fail("deadlock: rank {} waits for rank {}, which has finished", chain.back(), rank);
+    chain.erase(chain.begin(), std::ranges::find(chain, rank));
+    fail("deadlock: cyclic wait among ranks {} -> {}", fmt::join(chain, " -> "), rank);
+  }
+
+  void run_wave(int rank) {
+    const Wave& wave = playheads_[rank].wave();
+    const auto ports = programs_[rank].ports_of(wave);
+    if (wave.sources == 0 || wave.sinks == 0) fail("rank {} has a step with no source or no sink", rank);
+    check_lanes_are_independent(rank, wave, ports);
+    for (std::uint32_t lane = 0; lane < wave.lanes; ++lane) {
+      const auto lane_ports = ports.subspan(std::size_t{lane} * wave.lane_ports(), wave.lane_ports());
+      Value value = take(rank, lane_ports.front());
+      for (const Port& source : lane_ports.subspan(1, wave.sources - 1)) merge(rank, value, take(rank, source));
+      if (wave.completes != (wave.sources > 1 && value.ranks.all())) {
+        fail("rank {} reduces {} of {} contributions in a step that {} to complete them", rank, value.ranks.count(),
+             value.ranks.size(), wave.completes ? "claims" : "does not claim");
+      }
+      for (const Port& sink : lane_ports.subspan(wave.sources)) give(rank, sink, value);
+    }
+  }
+
+  void check_lanes_are_independent(int rank, const Wave& wave, std::span<const Port> ports) const {
+    std::set<std::pair<int, bool>> connections;
+    std::map<int, std::uint32_t> lane_of_block;
+    for (std::uint32_t i = 0; i < ports.size(); ++i) {
+      const Port& port = ports[i];
+      if (!port.is_local() && !connections.insert({port.peer, wave.is_source(i)}).second) {
+        fail("rank {} uses its connection with rank {} twice in one step", rank, port.peer);
+      }
+      if (port.is_local() && (in_place_ || port.peer == Port::output)) {
+        const std::uint32_t lane = i / wave.lane_ports();
+        const int block = port.peer == Port::input ? output_block_under(rank, port.block) : port.block;
+        if (block >= 0 && lane_of_block.try_emplace(block, lane).first->second != lane) {
+          fail("rank {} touches block {} in two turns that run together", rank, block);
+        }
+      }
+    }
+  }
+
+  /// The output block that shares its memory with an input block when the call is in place, or -1.
+  [[nodiscard]] int output_block_under(int rank, int input_block) const {
+    if (schedule_.collective() == Collective::all_gather) return rank;
+    if (schedule_.collective() == Collective::reduce_scatter) return input_block == rank ? 0 : -1;
+    return input_block;
+  }
+
+  /// A message is cut to the length of its port's block, and only the blocks of a cut buffer differ in length.
+  void check_length(int rank, const Port& port, const Value& value) const {
+    const Collective collective = schedule_.collective();
+    if (!input_is_per_rank(collective) && !output_is_per_rank(collective) && port.block != value.block) {
+      fail("rank {} takes block {} for block {}", rank, value.block, port.block);
+    }
+  }
+
+  Value take(int rank, const Port& port) {
+    const std::uint32_t slice = playheads_[rank].slice();
+    if (!port.is_local()) {
+      auto& fifo = fifos_[{port.peer, rank}];
+      Value value = std::move(fifo.front());
+      fifo.pop_front();
+      if (value.slice != slice) fail("rank {} gets slice {} where it expects slice {}", rank, value.slice, slice);
+      check_length(rank, port, value);
+      return value;
+    }
+    if (schedule_.collective() == Collective::broadcast && rank != schedule_.root()) {
+      fail("rank {} reads an input that only the root has", rank);
+    }
+    if (in_place_ && outputs_[rank].contains({output_block_under(rank, port.block), slice})) {
+      fail("in place, rank {} overwrites input block {} while it is live", rank, port.block);
+    }
+    Value value{port.block, slice, boost::dynamic_bitset<>(schedule_.ranks())};
+    value.ranks.set(rank);
+    return value;
+  }
+
+  void merge(int rank, Value& into, const Value& other) const {
+    if (!reduces(schedule_.collective())) fail("rank {} reduces in a collective that only moves data", rank);
+    if (into.block != other.block) fail("rank {} reduces block {} with block {}", rank, into.block, other.block);
+    if (const auto twice = into.ranks & other.ranks; twice.any()) {
+      fail("rank {} counts the contribution of rank {} twice", rank, twice.find_first());
+    }
+    into.ranks |= other.ranks;
+  }
+
+  void give(int rank, const Port& port, const Value& value) {
+    if (port.is_local()) {
+      if (!has_output(rank)) fail("rank {} writes an output that only the root has", rank);
+      outputs_[rank][{port.block, value.slice}] = value;
+    } else {
+      fifos_[{rank, port.peer}].push_back(value);
+    }
+  }
+
+  [[nodiscard]] bool has_output(int rank) const {
+    return schedule_.collective() != Collective::reduce || rank == schedule_.root();
+  }
+
+  [[nodiscard]] Value expected(int rank, int block) const {
+    const Collective collective = schedule_.collective();
+    Value value{block, 0, boost::dynamic_bitset<>(schedule_.ranks())};
+    if (collective == Collective::all_gather) value.block = 0;
+    if (input_is_per_rank(collective)) value.block = rank;
+    if (reduces(collective)) {
+      value.ranks.set();
+    } else {
+      value.ranks.set(collective == Collective::broadcast ? schedule_.root() : block);
+    }
+    return value;
+  }
+
+  void check_output(int rank) const {
+    for (int block = 0; has_output(rank) && block < schedule_.blocks_of(Port::output); ++block) {
+      const Value wanted = expected(rank, block);
+      for (std::uint32_t slice = 0; slice < slices_; ++slice) {
+        const auto found = outputs_[rank].find({block, slice});
+        if (found == outputs_[rank].end()) fail("rank {} never writes output block {}", rank, block);
+        if (const auto lacking = wanted.ranks - found->second.ranks; lacking.any()) {
+          fail("output block {} of rank {} lacks the contribution of rank {}", block, rank, lacking.find_first());
+        }
+        if (found->second.block != wanted.block) {
+          fail("output block {} of rank {} holds input block {}", block, rank, found->second.block);
+        }
+      }
+    }
+  }
+
+  const Schedule& schedule_;
+  const std::vector<Unrolled>& programs_;
+  std::uint32_t slices_;
+  bool in_place_;
+  std::vector<Playhead> playheads_;
+  std::vector<std::map<Cell, Value>> outputs_;
+  std::map<std::pair<int, int>, std::deque<Value>> fifos_;  // By sender and receiver.
+};
+
+}  // namespace
+
+std::optional<std::string> find_fault(const Schedule& schedule) {
+  try {
+    for (int channel = 0; channel < schedule.variants(); ++channel) {
+      std::vector<Unrolled> programs;
+      std::uint32_t longest_lag = 0;
+      for (int rank = 0; rank < schedule.ranks(); ++rank) {
+        programs.push_back(schedule.unroll(rank, channel));
+        for (const Wave& wave : programs.back().waves) longest_lag = std::max(longest_lag, wave.lag);
+      }
+      // One slice leaves the pipeline empty; the longer run fills it and every FIFO.
+      SymbolicRun(schedule, programs, 1, false).check();
+      SymbolicRun(schedule, programs, longest_lag + slots + 1, true).check();
+    }
+  } catch (const Fault& fault) {
+    return fault.message;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tutti

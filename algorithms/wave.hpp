@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/kinds.hpp"
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#define TUTTI_ANYWHERE __host__ __device__
+#else
+#define TUTTI_ANYWHERE
+#endif
+
+// The plain form of a schedule, which the verifier, the simulator and both executors all consume.
+namespace tutti {
+
+/// How many messages a connection holds before its sender must wait.
+TUTTI_ANYWHERE constexpr std::uint32_t fifo_slots(Protocol protocol) {
+  return protocol == Protocol::ll ? 4 : 2;
+}
+
+/// Bytes on the wire for each byte of payload: half of an LL line is flags.
+TUTTI_ANYWHERE constexpr std::uint32_t wire_factor(Protocol protocol) {
+  return protocol == Protocol::ll ? 2 : 1;
+}
+
+/// One place that a slice comes from or goes to.
+struct Port {
+  static constexpr std::int32_t input = -1;
+  static constexpr std::int32_t output = -2;
+
+  std::int32_t peer;  ///< A rank, or one of the two local buffers.
+  std::int32_t block;
+
+  [[nodiscard]] TUTTI_ANYWHERE constexpr bool is_local() const { return peer < 0; }
+};
+
+/// What a channel does between two waits: it waits for every peer port, moves the data, then signals them all.
+/// Each lane reduces its sources, in order, into each of its sinks. Lanes are independent.
+struct Wave {
+  std::uint32_t first_port;  ///< Ports lie lane by lane, sources before sinks.
+  std::uint32_t lanes;
+  std::uint32_t sources;
+  std::uint32_t sinks;
+  std::uint32_t lag;
+  std::uint32_t input_at;  ///< Which source of each lane is the input buffer; `sources` if none is.
+  bool completes;
+
+  [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t lane_ports() const { return sources + sinks; }
+  [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t ports() const { return lanes * lane_ports(); }
+  [[nodiscard]] TUTTI_ANYWHERE constexpr bool is_source(std::uint32_t port) const {
+    return port % lane_ports() < sources;
+  }
+};
+
+/// A channel's place in its program. Round r runs each wave on slice r - lag, where that slice exists.
+class Playhead {
+ public:
+  TUTTI_ANYWHERE Playhead(const Wave* waves, std::uint32_t count, std::uint32_t slices)
+      : waves_(waves), count_(count), slices_(slices), left_(std::uint64_t{count} * slices) {
+    skip_idle_waves();
+  }
+
+  [[nodiscard]] TUTTI_ANYWHERE bool done() const { return left_ == 0; }
+  [[nodiscard]] TUTTI_ANYWHERE std::uint32_t index() const { return index_; }
+  [[nodiscard]] TUTTI_ANYWHERE const Wave& wave() const { return waves_[index_]; }
+  [[nodiscard]] TUTTI_ANYWHERE std::uint32_t slice() const { return round_ - wave().lag; }
+
+  TUTTI_ANYWHERE void advance() {
+    --left_;
+    next_wave();
+    skip_idle_waves();
+  }
+
+ private:
+  TUTTI_ANYWHERE void next_wave() {
+    if (++index_ < count_) return;
+    index_ = 0;
+    ++round_;
+  }
+  TUTTI_ANYWHERE void skip_idle_waves() {
+    while (!done() && slice() >= slices_) next_wave();  // Before its first slice, slice() wraps around.
+  }
+
+  const Wave* waves_;
+  std::uint32_t count_;
+  std::uint32_t slices_;
+  std::uint64_t left_;
+  std::uint32_t round_ = 0;
+  std::uint32_t index_ = 0;
+};
+
+/// Maps blocks, channels and slices to bytes. Programs hold no sizes, so this is all that a size changes.
+///
+///   buffer  │          block 0          │          block 1          │ block 2 (short)  │
+///   block   │ slice 0     │ slice 1     │
+///   slice   │ ch 0 │ ch 1 │ ch 0 │ ch 1 │
+struct Slicing {
+  std::uint64_t total_bytes;  ///< Of all blocks together.
+  std::uint64_t block_bytes;
+  std::uint32_t slice_bytes;  ///< For one channel; a multiple of 16.
+  std::uint32_t slices;
+  std::uint32_t channels;
+
+  [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint64_t offset_in_block(std::uint32_t channel,
+                                                                       std::uint32_t slice) const {
+    return (std::uint64_t{slice} * channels + channel) * slice_bytes;
+  }
+
+  /// The length of the slice at `offset` in a block. An empty slice is still signalled.
+  [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t bytes_at(std::uint32_t block, std::uint64_t offset) const {
+    const std::uint64_t begin = block * block_bytes + offset;
+    if (offset >= block_bytes || begin >= total_bytes) return 0;
+    const std::uint64_t left = block_bytes - offset < total_bytes - begin ? block_bytes - offset : total_bytes - begin;
+    return left < slice_bytes ? static_cast<std::uint32_t>(left) : slice_bytes;
+  }
+};
+
+}  // namespace tutti

@@ -1,0 +1,103 @@
+#include <array>
+
+#include "cli/commands.hpp"
+#include "cli/report.hpp"
+#include "models/error.hpp"
+#include "models/names.hpp"
+
+namespace tutti::cli {
+namespace {
+
+constexpr std::array<std::string_view, 2> backend_names = {"host", "cuda"};
+
+std::optional<BenchBackend> backend_of(const BenchOptions& options) {
+  if (!options.backend) return std::nullopt;
+  if (options.backend == "hip") throw InputError("this version of Tutti has no HIP backend; use cuda or host");
+  return static_cast<BenchBackend>(find_name("backend", *options.backend, backend_names));
+}
+
+Json record_of(const Measurement& measurement, int ranks) {
+  const Call& call = measurement.call;
+  const Seconds time = measurement.out_of_place.time;
+  Json record = result_record(call.collective, ranks, measurement.size, time, measurement.choice);
+  record["count"] = call.count;
+  record["dtype"] = name_of(call.type);
+  record["op"] = reduces(call.collective) ? name_of(call.op) : "none";
+  record["root"] = has_root(call.collective) ? call.root : -1;
+  record["wrong"] = measurement.out_of_place.wrong + measurement.in_place.wrong;
+  record["in_place"] = speed_record(call.collective, ranks, measurement.size, measurement.in_place.time);
+  record["in_place"]["wrong"] = measurement.in_place.wrong;
+  if (measurement.peer_time) {
+    record["peer"] = {{"time_us", Microseconds(*measurement.peer_time).count()},
+                      {"ratio", *measurement.peer_time / time}};
+  }
+  return record;
+}
+
+Table start_table(const Call& call, const Team& team, const Bench& bench, const BenchMethod& method) {
+  const std::string device = team.gpus() > 0 ? fmt::format("{} x {}", team.gpus(), team.device(0).name()) : "the host";
+  std::vector<std::string> notes = {
+      fmt::format("Measured {} with {} ranks on {}, at most {} channels", name_of(call.collective), team.ranks(), device,
+                  bench.tutti().max_channels()),
+      fmt::format("{}; the median of {} batches, each timed by its slowest rank",
+                  method.graph ? "Graph replays" : "Plain calls", method.batches)};
+  std::vector<std::vector<Column>> columns = {{{"/bytes", "size", "(B)", 12},
+                                               {"/count", "count", "(elements)", 11},
+                                               {"/dtype", "type"},
+                                               {"/op", "redop", "", 5},
+                                               {"/root", "root", "", 4}},
+                                              speed_columns("", "out-of-place"),
+                                              {{"/out_of_place_wrong", "#wrong", "", 6}},
+                                              speed_columns("/in_place", "in-place"),
+                                              {{"/in_place/wrong", "#wrong", "", 6}},
+                                              choice_columns("")};
+  if (const TeamCommunicator* peer = bench.peer()) {
+    notes.push_back(fmt::format("peer: {}, version {}, out of place; a ratio above 1 means that Tutti is faster",
+                                peer->library().path(), peer->library().version()));
+    columns.push_back({{"/peer/time_us", "time", "(us)", 11, "peer"}, {"/peer/ratio", "ratio", "", 6}});
+  }
+  return {notes, columns};
+}
+
+}  // namespace
+
+ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
+  const Format format = shared.format();
+  const Call call = shared.call();
+  const Constraints constraints = shared.constraints();
+  const Team team(backend_of(options), options.ranks);
+  const bool on_host = team.backend() == BenchBackend::host;
+  const std::vector<Bytes> sizes = shared.sizes(on_host ? 32 << 20 : 256 << 20);
+  if (on_host && options.method.graph) throw InputError("--graph needs a GPU backend");
+  if (call.root >= team.ranks()) throw InputError("root {} is not one of {} ranks", call.root, team.ranks());
+  Bench bench(team, std::ranges::max(sizes), options.method, options.peer_library);
+  bench.tutti().force(constraints);
+
+  std::optional<Table> table;
+  if (format == Format::table) table = start_table(call, team, bench, options.method);
+  Json results = Json::array();
+  std::uint64_t wrong = 0;
+  for (const Bytes size : sizes) {
+    const Measurement measurement = bench.measure(call, size);
+    Json record = record_of(measurement, team.ranks());
+    wrong += record["wrong"].get<std::uint64_t>();
+    results.push_back(record);
+    record["out_of_place_wrong"] = measurement.out_of_place.wrong;
+    if (table) table->print(record);
+  }
+
+  if (format == Format::csv) print_csv(results);
+  if (format == Format::json) {
+    print_json({{"schema", 1},
+                {"library", "tutti"},
+                {"backend", backend_names.at(static_cast<std::size_t>(team.backend()))},
+                {"device", team.device(0).name()},
+                {"ranks", team.ranks()},
+                {"graph", options.method.graph},
+                {"results", results}});
+  }
+  if (wrong > 0) fmt::print(stderr, "tutti: {} elements were wrong\n", wrong);
+  return wrong == 0 ? fine : finding;
+}
+
+}  // namespace tutti::cli

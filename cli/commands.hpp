@@ -1,0 +1,31 @@
+#pragma once
+
+#include "cli/options.hpp"
+#include "models/placement.hpp"
+#include "validation/bench.hpp"
+
+namespace tutti::cli {
+
+enum ExitStatus : std::uint8_t { fine, finding, bad_usage };
+
+struct SimOptions {
+  std::vector<std::string> topologies;
+  JobSize size;
+  std::vector<std::string> overrides;
+  std::string library = "tutti";
+  bool exact = false;
+};
+
+struct BenchOptions {
+  std::optional<std::string> backend;
+  std::optional<int> ranks;
+  BenchMethod method;
+  std::optional<std::string> peer_library;
+};
+
+void sim(const SharedOptions& shared, const SimOptions& options);
+void compare(const SharedOptions& shared, const SimOptions& options);
+void list_presets();
+ExitStatus bench(const SharedOptions& shared, const BenchOptions& options);
+
+}  // namespace tutti::cli

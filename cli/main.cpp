@@ -1,0 +1,123 @@
+#include <fmt/core.h>
+#include <CLI/CLI.hpp>
+
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "cli/printable.hpp"
+
+namespace tutti::cli {
+namespace {
+
+/// A whole number in decimal, whatever zeros lead it.
+template <class Target>
+CLI::Option* add_count(CLI::App& command, const std::string& name, Target& target, int least, const std::string& help) {
+  const auto parse = [&target, least, name](const std::string& text) {
+    try {
+      target = parse_count(text, least, 1'000'000);
+    } catch (const std::runtime_error& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+  };
+  return command.add_option_function<std::string>(name, parse, help)->type_name("N");
+}
+
+void add_shared_options(CLI::App& command, SharedOptions& options, const std::string& default_last_size) {
+  command.add_option("--collective", options.collective,
+                     "all_reduce (default), all_gather, reduce_scatter, all_to_all, broadcast or reduce");
+  CLI::Option* list = command.add_option("--sizes", options.size_list, "Sizes in bytes, such as 1K,1M,1G");
+  command.add_option("-b,--minbytes", options.first_size, "First size of a sweep (8)")->excludes(list);
+  command.add_option("-e,--maxbytes", options.last_size, "Last size (" + default_last_size + ")")->excludes(list);
+  add_count(command, "-f,--stepfactor", options.size_factor, 2, "Factor between sizes (2)")->excludes(list);
+  command.add_option("--dtype", options.type, "float (default), half, bf16, fp8, double, int8, int32 and so on");
+  command.add_option("--op", options.op, "sum (default), prod, max, min or avg");
+  add_count(command, "--root", options.root, 0, "Root of broadcast and reduce (0)");
+  command.add_option("--algo", options.algorithm, "Force an algorithm, such as ring, tree, one_shot or two_shot");
+  command.add_option("--proto", options.protocol, "Force a protocol: ll or simple");
+  add_count(command, "--channels", options.channels, 1, "Force the number of channels (thread blocks)");
+  command.add_option("--format", options.format_name, "table (default), json or csv");
+}
+
+void add_sim_options(CLI::App& command, SharedOptions& shared, SimOptions& options) {
+  add_count(command, "--nodes", options.size.nodes, 1, "Nodes in the job");
+  add_count(command, "--gpus-per-node", options.size.gpus_per_node, 1, "GPUs used in each node");
+  add_count(command, "--gpus", options.size.gpus, 1, "GPUs in the job");
+  add_shared_options(command, shared, "8G");
+  command.add_option("--set", options.overrides, "Override a value of the topology")
+      ->type_name("PATH=VALUE")
+      ->allow_extra_args(false);
+  command.add_option("--library", options.library, "Whose choices and costs to predict: tutti");
+  command.add_flag("--exact", options.exact, "Simulate every rank, channel and slice; slow");
+}
+
+void add_bench_options(CLI::App& command, SharedOptions& shared, BenchOptions& options) {
+  command.add_option("--backend", options.backend, "host or cuda (a GPU if there is one)");
+  add_count(command, "--ranks", options.ranks, 1, "Ranks, which may share GPUs (one for each GPU, and at least 2)");
+  add_shared_options(command, shared, "256M on a GPU, 32M on the host");
+  BenchMethod& method = options.method;
+  command.add_flag("--graph", method.graph, "Replay CUDA graphs instead of launching each call");
+  add_count(command, "-w,--warmup", method.warm_up_calls, 0, "Calls before timing starts (5)");
+  add_count(command, "-n,--iters", method.calls_per_batch, 1, "Calls in a batch (3 to 200, by size)");
+  add_count(command, "--batches", method.batches, 1, "Timed batches, whose median is reported (5)");
+  add_count(command, "--offset", method.offset, 0, "Shift buffers off their alignment by this many elements");
+  command.add_option("--against", options.peer_library, "Also time another library with NCCL's C API")
+      ->type_name("LIBRARY.so");
+}
+
+int run(int argc, char** argv) {
+  SharedOptions shared;
+  SimOptions sim_options;
+  BenchOptions bench_options;
+  CLI::App app("Predicts how GPU collectives perform on a cluster, and runs the same schedules.", "tutti");
+  app.set_version_flag("--version", "tutti " TUTTI_VERSION);
+  app.require_subcommand(0, 1);
+
+  CLI::App* sim_command = app.add_subcommand("sim", "Predict how long a collective takes");
+  sim_command->add_option("TOPOLOGY", sim_options.topologies, "A preset or a YAML file")->required()->expected(1);
+  sim_command->footer("Example: tutti sim hgx-h100 --nodes 4 --sizes 1K,1M,1G");
+  add_sim_options(*sim_command, shared, sim_options);
+
+  CLI::App* compare_command = app.add_subcommand("compare", "Predict it on several systems, side by side");
+  compare_command->add_option("TOPOLOGY", sim_options.topologies, "Presets or YAML files")->required()->expected(2, -1);
+  compare_command->footer("Example: tutti compare gb200-nvl72 hgx-b200 --gpus 64 --collective all_to_all");
+  add_sim_options(*compare_command, shared, sim_options);
+
+  CLI::App* bench_command = app.add_subcommand("bench", "Measure and check it on this machine");
+  bench_command->footer("Example: tutti bench --ranks 4 -b 1K -e 16M -f 4");
+  add_bench_options(*bench_command, shared, bench_options);
+
+  CLI::App* topo_command = app.add_subcommand("topo", "Look at topologies")->require_subcommand(1);
+  topo_command->add_subcommand("list", "Name the presets");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? fine : bad_usage;
+  }
+  if (*bench_command) return bench(shared, bench_options);
+  if (*sim_command) {
+    sim(shared, sim_options);
+  } else if (*compare_command) {
+    compare(shared, sim_options);
+  } else if (*topo_command) {
+    list_presets();
+  } else {
+    fmt::print(stderr, "{}", app.help());
+    return bad_usage;
+  }
+  return fine;
+}
+
+}  // namespace
+}  // namespace tutti::cli
+
+int main(int argc, char** argv) {
+  try {
+    const int status = tutti::cli::run(argc, argv);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw std::runtime_error("cannot write the output");
+    return status;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tutti: %s\n", tutti::cli::printable(error.what()).c_str());
+    return tutti::cli::bad_usage;
+  }
+}

@@ -1,0 +1,42 @@
+#include "cli/options.hpp"
+
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+
+#include <array>
+
+#include "algorithms/registry.hpp"
+#include "models/names.hpp"
+
+namespace tutti::cli {
+
+Call SharedOptions::call() const {
+  return {parse_name<Collective>(collective), parse_name<DataType>(type), parse_name<ReduceOp>(op), root};
+}
+
+std::vector<Bytes> SharedOptions::sizes(Bytes default_last) const {
+  if (!size_list) {
+    const Bytes first = parse_size(first_size);
+    return size_sweep(first, last_size ? parse_size(*last_size) : std::max(first, default_last), size_factor);
+  }
+  std::vector<std::string> words;
+  boost::split(words, *size_list, boost::is_any_of(","));
+  std::vector<Bytes> parsed(words.size());
+  std::ranges::transform(words, parsed.begin(), parse_size);
+  return parsed;
+}
+
+Constraints SharedOptions::constraints() const {
+  Constraints forced{.channels = channels};
+  if (algorithm != "auto") forced.algorithm = &find_algorithm(algorithm);
+  if (protocol != "auto") forced.protocol = parse_name<Protocol>(protocol);
+  forced.check_algorithm(call().collective);
+  return forced;
+}
+
+Format SharedOptions::format() const {
+  constexpr std::array<std::string_view, 3> names = {"table", "json", "csv"};
+  return static_cast<Format>(find_name("format", format_name, names));
+}
+
+}  // namespace tutti::cli

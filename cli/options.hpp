@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "algorithms/selection.hpp"
+#include "models/workload.hpp"
+
+namespace tutti::cli {
+
+enum class Format : std::uint8_t { table, json, csv };
+
+/// The options that all commands spell alike, as typed.
+struct SharedOptions {
+  std::string collective = "all_reduce";
+  std::string type = "float";
+  std::string op = "sum";
+  int root = 0;
+  std::optional<std::string> size_list;
+  std::string first_size = "8";
+  std::optional<std::string> last_size;
+  int size_factor = 2;
+  std::string algorithm = "auto";
+  std::string protocol = "auto";
+  std::optional<int> channels;
+  std::string format_name = "table";
+
+  [[nodiscard]] Call call() const;
+  [[nodiscard]] std::vector<Bytes> sizes(Bytes default_last) const;
+  [[nodiscard]] Constraints constraints() const;
+  [[nodiscard]] Format format() const;
+};
+
+}  // namespace tutti::cli

@@ -1,0 +1,101 @@
+#include "cli/report.hpp"
+
+#include <fmt/ranges.h>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "models/names.hpp"
+
+namespace tutti::cli {
+namespace {
+
+std::string table_cell(const Json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  return value.is_number_float() ? fmt::format("{:.2f}", value.get<double>()) : value.dump();
+}
+
+std::string csv_cell(const Json& value) {
+  if (!value.is_string()) return value.dump();
+  std::string text = printable(value.get<std::string>());
+  if (text.find_first_of("=+-@") == text.find_first_not_of(' ') && !text.empty()) text.insert(0, "'");  // No formulas.
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
+  return '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"';
+}
+
+void print_line(const std::string& line) {
+  fmt::print("{}\n", boost::trim_right_copy(printable(line)));
+  std::fflush(stdout);
+}
+
+}  // namespace
+
+Json speed_record(Collective collective, int ranks, Bytes size, Seconds time) {
+  const Throughput speed = throughput(collective, ranks, size, time);
+  return {{"time_us", Microseconds(time).count()},
+          {"algbw_GBps", speed.algorithm.gigabytes_per_second()},
+          {"busbw_GBps", speed.bus.gigabytes_per_second()}};
+}
+
+Json result_record(Collective collective, int ranks, Bytes size, Seconds time, const std::optional<Choice>& choice) {
+  Json record = {{"collective", name_of(collective)}, {"bytes", size}};
+  record.update(speed_record(collective, ranks, size, time));
+  record["algo"] = choice ? choice->algorithm->name : "none";
+  record["proto"] = choice ? name_of(choice->protocol) : "none";
+  record["channels"] = choice ? choice->channels : 0;
+  return record;
+}
+
+std::vector<Column> speed_columns(const std::string& pointer, const std::string& group) {
+  return {{pointer + "/time_us", "time", "(us)", 11, group},
+          {pointer + "/algbw_GBps", "algbw", "(GB/s)"},
+          {pointer + "/busbw_GBps", "busbw", "(GB/s)"}};
+}
+
+std::vector<Column> choice_columns(const std::string& pointer) {
+  return {{pointer + "/algo", "algo", "", 9}, {pointer + "/proto", "proto", "", 6}, {pointer + "/channels", "ch", "", 3}};
+}
+
+Table::Table(const std::vector<std::string>& notes, const std::vector<std::vector<Column>>& groups) {
+  for (const auto& group : groups) columns_.insert(columns_.end(), group.begin(), group.end());
+  std::string headings = "#";
+  std::string titles = "#";
+  std::string units = "#";
+  for (const Column& column : columns_) {
+    if (!column.group.empty()) headings = fmt::format("{:<{}}   {}", headings, titles.size(), column.group);
+    titles += fmt::format(" {:>{}}", column.title, column.width);
+    units += fmt::format(" {:>{}}", column.unit, column.width);
+  }
+  for (const std::string& note : notes) print_line("# " + note);
+  for (const std::string& line : {headings, titles, units}) print_line(line);
+}
+
+void Table::print(const Json& row) const {
+  std::string line = " ";
+  for (const Column& column : columns_) {
+    line += fmt::format(" {:>{}}", table_cell(row.at(Json::json_pointer(column.pointer))), column.width);
+  }
+  print_line(line);
+}
+
+void print_json(const Json& document) {
+  fmt::print("{}\n", document.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+void print_csv(const Json& rows) {
+  for (const Json& row : rows) {
+    std::vector<std::string> titles;
+    std::vector<std::string> cells;
+    const Json fields = row.flatten();
+    for (const auto& field : fields.items()) {
+      titles.push_back(boost::replace_all_copy(field.key().substr(1), "/", "_"));
+      cells.push_back(csv_cell(field.value()));
+    }
+    if (&row == &rows.front()) fmt::print("{}\n", fmt::join(titles, ","));
+    fmt::print("{}\n", fmt::join(cells, ","));
+  }
+}
+
+}  // namespace tutti::cli

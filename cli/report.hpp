@@ -1,0 +1,47 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <string>
+#include <vector>
+
+#include "cli/options.hpp"
+#include "cli/printable.hpp"
+
+namespace tutti::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// The fields that every result has, whether predicted or measured.
+Json result_record(Collective collective, int ranks, Bytes size, Seconds time, const std::optional<Choice>& choice);
+/// Its time and bandwidths alone.
+Json speed_record(Collective collective, int ranks, Bytes size, Seconds time);
+
+struct Column {
+  std::string pointer;  ///< Into a row, as a JSON pointer.
+  std::string title;
+  std::string unit = {};
+  int width = 8;
+  std::string group = {};  ///< A heading that begins above this column.
+};
+
+/// Time, algbw and busbw of the record at `pointer`.
+std::vector<Column> speed_columns(const std::string& pointer, const std::string& group);
+/// Algorithm, protocol and channels, likewise.
+std::vector<Column> choice_columns(const std::string& pointer);
+
+/// A table whose rows appear as they come. Lines that are not data start with '#', as in nccl-tests.
+class Table {
+ public:
+  Table(const std::vector<std::string>& notes, const std::vector<std::vector<Column>>& groups);
+  void print(const Json& row) const;
+
+ private:
+  std::vector<Column> columns_;
+};
+
+void print_json(const Json& document);
+/// Nested fields become columns such as in_place_time_us.
+void print_csv(const Json& rows);
+
+}  // namespace tutti::cli

@@ -1,0 +1,22 @@
+# A folder's static library, named tutti_<folder>.
+function(tutti_library folder)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  add_library(tutti_${folder} STATIC ${ARG_SOURCES})
+  target_include_directories(tutti_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(tutti_${folder} PUBLIC ${ARG_USES})
+endfunction()
+
+# A folder's tests, as one program named <folder>_tests.
+function(tutti_tests folder)
+  if(NOT TUTTI_TESTS)
+    return()
+  endif()
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  list(TRANSFORM ARG_SOURCES PREPEND tests/)
+  add_executable(${folder}_tests ${ARG_SOURCES})
+  target_include_directories(${folder}_tests PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(${folder}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  target_link_libraries(${folder}_tests PRIVATE ${ARG_USES} GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 300)
+endfunction()

@@ -1,0 +1,158 @@
+#pragma once
+
+#include "kernels/endpoint.hpp"
+#include "kernels/ragged.hpp"
+#include "kernels/reduction.hpp"
+
+namespace tutti::kernels {
+
+/// Every eight bytes of a slot carry their own flag, so data needs no fence and is used the moment it lands.
+///
+///   line:  │ data │ stamp, low half of the signature │ data │ stamp, high half │
+///
+/// A vector of payload takes two lines. The stamp is the low 16 bits of the message's number.
+template <class T>
+class LowLatency {
+ public:
+  static constexpr Protocol protocol = Protocol::ll;
+
+  TUTTI_INLINE static bool await(const Launch& /*launch*/, const Control& /*own*/, const Endpoint& /*source*/) {
+    return true;
+  }
+  TUTTI_INLINE static void announce(const Launch& /*launch*/, Control& /*remote*/, const Endpoint& /*sink*/) {}
+
+  /// Returns false if this thread gave up waiting.
+  TUTTI_INLINE static bool move(const Launch& launch, const Wave& wave, const Endpoint* endpoints, bool routine) {
+    if (!routine) refresh_stamps(launch, wave, endpoints);
+    if (wave.sources == 1) return move_vectors<1>(launch, wave, endpoints);
+    if (wave.sources == 2) return move_vectors<2>(launch, wave, endpoints);
+    return wave.sources <= 4 ? move_vectors<4>(launch, wave, endpoints) : move_vectors<8>(launch, wave, endpoints);
+  }
+
+  /// A line that no message has reached for 2^16 messages would seem new, so a few messages fill their whole slot.
+  TUTTI_INLINE static bool is_routine(const Endpoint& endpoint) {
+    constexpr std::uint32_t interval = 1 << 15;
+    return endpoint.is_local() || endpoint.message % interval < interval - fifo_slots(protocol);
+  }
+
+ private:
+  static constexpr std::uint32_t group = 32;  // The first lines of this many vectors lie together, then their second.
+
+  struct Flags {
+    std::uint32_t low;
+    std::uint32_t high;
+  };
+
+  TUTTI_INLINE static Flags flags_of(const Launch& launch, const Endpoint& endpoint) {
+    const std::uint32_t stamp = (endpoint.message + 1) << 16;
+    return {stamp | (launch.signature & 0xffff), stamp | launch.signature >> 16};
+  }
+
+  /// Even an empty message has one vector, for its flags.
+  TUTTI_INLINE static std::uint32_t vectors_in(const Endpoint& endpoint) {
+    return endpoint.bytes == 0 ? 1 : (endpoint.bytes - 1) / static_cast<std::uint32_t>(sizeof(Vector)) + 1;
+  }
+
+  TUTTI_INLINE static Vector* first_line(const Endpoint& endpoint, std::uint32_t index) {
+    return reinterpret_cast<Vector*>(endpoint.address) + (index + index / group * group);
+  }
+
+  TUTTI_INLINE static void send(const Launch& launch, const Endpoint& sink, std::uint32_t index, Vector data) {
+    const Flags flags = flags_of(launch, sink);
+    Vector* line = first_line(sink, index);
+    store_line(line, {{data.word[0], flags.low, data.word[1], flags.high}});
+    store_line(line + group, {{data.word[2], flags.low, data.word[3], flags.high}});
+  }
+
+  /// Loads a batch of sources at once, so that their latencies overlap, and takes them if all have arrived.
+  template <std::uint32_t Batch>
+  TUTTI_INLINE static bool try_take(const Launch& launch, const Wave& wave, const Endpoint* ports, std::uint32_t first,
+                                    std::uint32_t index, Vector input, Reduction<T>& reduction) {
+    const auto is_peer = [&](std::uint32_t i) { return first + i < wave.sources && first + i != wave.input_at; };
+    Vector lines[Batch][2] = {};
+    TUTTI_UNROLL
+    for (std::uint32_t i = 0; i < Batch; ++i) {
+      if (!is_peer(i)) continue;
+      const Vector* line = first_line(ports[first + i], index);
+      lines[i][0] = load_line(line);
+      lines[i][1] = load_line(line + group);
+    }
+    std::uint32_t differences = 0;
+    TUTTI_UNROLL
+    for (std::uint32_t i = 0; i < Batch; ++i) {
+      if (!is_peer(i)) continue;
+      const Flags flags = flags_of(launch, ports[first + i]);
+      for (const Vector& line : lines[i]) differences |= (line.word[1] ^ flags.low) | (line.word[3] ^ flags.high);
+    }
+    if (differences != 0) return false;
+    TUTTI_UNROLL
+    for (std::uint32_t i = 0; i < Batch; ++i) {
+      const Vector data{{lines[i][0].word[0], lines[i][0].word[2], lines[i][1].word[0], lines[i][1].word[2]}};
+      if (first + i < wave.sources) reduction.take(is_peer(i) ? data : input, first + i == 0);
+    }
+    return true;
+  }
+
+  TUTTI_INLINE static std::int32_t odd_peer(const Launch& launch, const Endpoint* sources, std::uint32_t count) {
+    for (std::uint32_t i = 0; i < count; ++i) {
+      if (sources[i].is_local()) continue;
+      const Flags flags = flags_of(launch, sources[i]);
+      const Vector line = load_line(first_line(sources[i], 0));
+      const auto is_foreign = [](std::uint32_t difference) { return difference != 0 && difference >> 16 == 0; };
+      if (is_foreign(line.word[1] ^ flags.low) || is_foreign(line.word[3] ^ flags.high)) return sources[i].peer;
+    }
+    return -1;
+  }
+
+  template <std::uint32_t Batch>
+  TUTTI_INLINE static bool move_vectors(const Launch& launch, Wave wave, const Endpoint* endpoints) {
+    if constexpr (Batch <= 2) wave.sources = Batch;  // Known here, so the compiler drops what it rules out.
+    const std::uint32_t vectors = launch.slicing.slice_bytes / sizeof(Vector);
+    for (std::uint32_t item = thread_index(); item < wave.lanes * vectors; item += thread_count()) {
+      const std::uint32_t lane = wave.lanes == 1 ? 0 : item / vectors;
+      const std::uint32_t index = item - lane * vectors;
+      const Endpoint* ports = endpoints + lane * wave.lane_ports();
+      if (index < vectors_in(*ports) && !move_vector<Batch>(launch, wave, ports, index)) return false;
+    }
+    return true;
+  }
+
+  template <std::uint32_t Batch>
+  TUTTI_INLINE static bool move_vector(const Launch& launch, const Wave& wave, const Endpoint* ports,
+                                       std::uint32_t index) {
+    const std::uint32_t offset = index * sizeof(Vector);
+    const std::uint32_t left = ports->bytes - offset;
+    Reduction<T> reduction(launch, wave);
+    Vector input{};
+    if (wave.input_at < wave.sources) {
+      input = reduction.contribution(load_ragged(ports[wave.input_at].address + offset, left));
+    }
+    for (std::uint32_t first = 0; first < wave.sources; first += Batch) {
+      const auto took = [&] { return try_take<Batch>(launch, wave, ports, first, index, input, reduction); };
+      if (!wait_until(launch, took, [&] { return odd_peer(launch, ports, wave.sources); })) return false;
+    }
+
+    const Vector result = reduction.result();
+    for (const Endpoint* sink = ports + wave.sources; sink != ports + wave.lane_ports(); ++sink) {
+      if (sink->is_local()) {
+        store_ragged(sink->address + offset, left, result);
+      } else {
+        send(launch, *sink, index, result);
+      }
+    }
+    return true;
+  }
+
+  TUTTI_INLINE static void refresh_stamps(const Launch& launch, const Wave& wave, const Endpoint* endpoints) {
+    const std::uint32_t capacity = launch.region.slot_bytes / wire_factor(protocol) / sizeof(Vector);
+    for (std::uint32_t port = 0; port < wave.ports(); ++port) {
+      const Endpoint& sink = endpoints[port];
+      if (wave.is_source(port) || is_routine(sink)) continue;
+      for (std::uint32_t index = vectors_in(sink) + thread_index(); index < capacity; index += thread_count()) {
+        send(launch, sink, index, {});
+      }
+    }
+  }
+};
+
+}  // namespace tutti::kernels

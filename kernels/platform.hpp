@@ -1,0 +1,163 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/launch.hpp"
+
+// All that differs between CUDA, HIP and the host. On the host, a thread block is one thread.
+// Every ordering is at system scope, since the other side may be another GPU.
+#if defined(__HIP__)
+#include <hip/hip_runtime.h>
+#elif !defined(__CUDACC__)
+#include <chrono>
+#include <thread>
+#endif
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#define TUTTI_GPU
+#define TUTTI_INLINE __device__ __forceinline__
+#define TUTTI_OUTLINE inline __device__ __attribute__((noinline))
+#define TUTTI_UNROLL _Pragma("unroll")
+#else
+#define TUTTI_INLINE inline __attribute__((always_inline))
+#define TUTTI_OUTLINE inline __attribute__((noinline))
+#define TUTTI_UNROLL
+#endif
+
+namespace tutti::kernels {
+
+#ifdef TUTTI_GPU
+
+#ifdef __HIP__
+inline constexpr std::uint32_t warp_width = 64;
+#else
+inline constexpr std::uint32_t warp_width = 32;
+#endif
+inline constexpr std::uint32_t polls_between_checks = 256;
+
+TUTTI_INLINE std::uint32_t thread_index() {
+  return threadIdx.x;
+}
+TUTTI_INLINE std::uint32_t thread_count() {
+  return blockDim.x;
+}
+TUTTI_INLINE void barrier() {
+  __syncthreads();
+}
+/// A barrier that tells every thread whether all of them passed true.
+TUTTI_INLINE bool barrier_all(bool value) {
+  return __syncthreads_and(value ? 1 : 0) != 0;
+}
+TUTTI_INLINE void pause(std::uint32_t /*polls*/) {}
+
+#else
+
+inline constexpr std::uint32_t warp_width = 1;
+inline constexpr std::uint32_t polls_between_checks = 16;
+
+TUTTI_INLINE std::uint32_t thread_index() {
+  return 0;
+}
+TUTTI_INLINE std::uint32_t thread_count() {
+  return 1;
+}
+TUTTI_INLINE void barrier() {}
+TUTTI_INLINE bool barrier_all(bool value) {
+  return value;
+}
+/// Spins briefly, then lets other ranks have the core, then sleeps.
+inline void pause(std::uint32_t polls) {
+  if (polls > 20'000) {
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  } else if (polls > 200) {
+    std::this_thread::yield();
+  }
+}
+
+#endif
+
+#if defined(__CUDACC__) && !defined(__HIP__)
+
+/// Sees a peer's latest write, and orders nothing.
+TUTTI_INLINE std::uint32_t load_flag(const std::uint32_t* flag) {
+  std::uint32_t value;
+  asm volatile("ld.relaxed.sys.global.u32 %0, [%1];" : "=r"(value) : "l"(flag) : "memory");
+  return value;
+}
+/// Follows the loads whose values the block used before its last barrier. It needs no fence.
+TUTTI_INLINE void store_flag(std::uint32_t* flag, std::uint32_t value) {
+  asm volatile("st.relaxed.sys.global.u32 [%0], %1;" ::"l"(flag), "r"(value) : "memory");
+}
+TUTTI_INLINE std::uint64_t load_acquire(const std::uint64_t* flag) {
+  std::uint64_t value;
+  asm volatile("ld.acquire.sys.global.u64 %0, [%1];" : "=l"(value) : "l"(flag) : "memory");
+  return value;
+}
+/// Follows all that the block wrote before its last barrier.
+TUTTI_INLINE void store_release(std::uint64_t* flag, std::uint64_t value) {
+  asm volatile("st.release.sys.global.u64 [%0], %1;" ::"l"(flag), "l"(value) : "memory");
+}
+/// Each half of a line is read and written whole.
+TUTTI_INLINE Vector load_line(const Vector* line) {
+  Vector v;
+  asm volatile(
+      "{ .reg .b64 a, b; ld.relaxed.sys.global.v2.b64 {a, b}, [%4]; mov.b64 {%0, %1}, a; mov.b64 {%2, %3}, b; }"
+      : "=r"(v.word[0]), "=r"(v.word[1]), "=r"(v.word[2]), "=r"(v.word[3])
+      : "l"(line)
+      : "memory");
+  return v;
+}
+TUTTI_INLINE void store_line(Vector* line, Vector v) {
+  asm volatile(
+      "{ .reg .b64 a, b; mov.b64 a, {%1, %2}; mov.b64 b, {%3, %4}; st.relaxed.sys.global.v2.b64 [%0], {a, b}; }" ::"l"(
+          line),
+      "r"(v.word[0]), "r"(v.word[1]), "r"(v.word[2]), "r"(v.word[3])
+      : "memory");
+}
+/// An aligned access to data that is used once.
+TUTTI_INLINE Vector load_data(const std::byte* address) {
+  const uint4 v = __ldcg(reinterpret_cast<const uint4*>(address));
+  return {{v.x, v.y, v.z, v.w}};
+}
+TUTTI_INLINE void store_data(std::byte* address, Vector v) {
+  __stcg(reinterpret_cast<uint4*>(address), make_uint4(v.word[0], v.word[1], v.word[2], v.word[3]));
+}
+
+#else  // The same contracts from the compiler's own atomics, which HIP also takes at system scope.
+
+TUTTI_INLINE std::uint32_t load_flag(const std::uint32_t* flag) {
+  return __atomic_load_n(flag, __ATOMIC_ACQUIRE);
+}
+TUTTI_INLINE void store_flag(std::uint32_t* flag, std::uint32_t value) {
+  __atomic_store_n(flag, value, __ATOMIC_RELEASE);
+}
+TUTTI_INLINE std::uint64_t load_acquire(const std::uint64_t* flag) {
+  return __atomic_load_n(flag, __ATOMIC_ACQUIRE);
+}
+TUTTI_INLINE void store_release(std::uint64_t* flag, std::uint64_t value) {
+  __atomic_store_n(flag, value, __ATOMIC_RELEASE);
+}
+TUTTI_INLINE Vector load_line(const Vector* line) {
+  const auto* halves = reinterpret_cast<const std::uint64_t*>(line);
+  const std::uint64_t a = __atomic_load_n(halves, __ATOMIC_RELAXED);
+  const std::uint64_t b = __atomic_load_n(halves + 1, __ATOMIC_RELAXED);
+  using Word = std::uint32_t;
+  return {{static_cast<Word>(a), static_cast<Word>(a >> 32), static_cast<Word>(b), static_cast<Word>(b >> 32)}};
+}
+TUTTI_INLINE void store_line(Vector* line, Vector v) {
+  auto* halves = reinterpret_cast<std::uint64_t*>(line);
+  __atomic_store_n(halves, std::uint64_t{v.word[1]} << 32 | v.word[0], __ATOMIC_RELAXED);
+  __atomic_store_n(halves + 1, std::uint64_t{v.word[3]} << 32 | v.word[2], __ATOMIC_RELAXED);
+}
+TUTTI_INLINE Vector load_data(const std::byte* address) {
+  Vector v;
+  __builtin_memcpy(&v, __builtin_assume_aligned(address, sizeof v), sizeof v);
+  return v;
+}
+TUTTI_INLINE void store_data(std::byte* address, Vector v) {
+  __builtin_memcpy(__builtin_assume_aligned(address, sizeof v), &v, sizeof v);
+}
+
+#endif
+
+}  // namespace tutti::kernels

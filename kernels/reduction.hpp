@@ -1,0 +1,112 @@
+#pragma once
+
+#include <type_traits>
+
+#include "kernels/element.hpp"
+#include "kernels/platform.hpp"
+
+namespace tutti::kernels {
+
+/// Reduces vectors element by element, and rounds once at the end.
+template <class T>
+class Accumulator {
+ public:
+  TUTTI_INLINE void start(Vector vector) {
+    const auto elements = same_bits<Elements>(vector);
+    TUTTI_UNROLL
+    for (int i = 0; i < count; ++i) numbers_[i] = widen(elements.at[i]);
+  }
+
+  TUTTI_INLINE void add(Vector vector, ReduceOp op) {
+    Accumulator other;
+    other.start(vector);
+    if (op == ReduceOp::sum || op == ReduceOp::avg) {
+      combine(other, [](Number a, Number b) { return static_cast<Wrapping>(a) + static_cast<Wrapping>(b); });
+    } else if (op == ReduceOp::prod) {
+      combine(other, [](Number a, Number b) { return static_cast<Wrapping>(a) * static_cast<Wrapping>(b); });
+    } else {
+      const bool wants_max = op == ReduceOp::max;
+      combine(other, [=](Number a, Number b) { return (wants_max ? b > a : b < a) || is_nan(a) ? b : a; });
+    }
+  }
+
+  [[nodiscard]] TUTTI_INLINE Vector result() const {
+    Elements elements;
+    TUTTI_UNROLL
+    for (int i = 0; i < count; ++i) elements.at[i] = narrow<T>(numbers_[i]);
+    return same_bits<Vector>(elements);
+  }
+
+  TUTTI_OUTLINE static Vector divide(Vector vector, std::uint32_t ranks) {
+    using Divisor = decltype(+Number{});  // Wide enough for any number of ranks.
+    Accumulator quotient;
+    quotient.start(vector);
+    TUTTI_UNROLL
+    for (Number& number : quotient.numbers_) number = static_cast<Number>(number / static_cast<Divisor>(ranks));
+    return quotient.result();
+  }
+
+ private:
+  static constexpr int count = sizeof(Vector) / sizeof(T);
+  struct Elements {
+    T at[count];
+  };
+  using Number = Wide<T>;
+  /// Integers wrap around, which only unsigned arithmetic promises.
+  using Wrapping =
+      typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::common_type<Number>>::type;
+
+  TUTTI_INLINE static bool is_nan(Number number) {
+    const Number same = number;
+    return number != same;
+  }
+
+  template <class Operation>
+  TUTTI_INLINE void combine(const Accumulator& other, Operation operation) {
+    TUTTI_UNROLL
+    for (int i = 0; i < count; ++i) numbers_[i] = static_cast<Number>(operation(numbers_[i], other.numbers_[i]));
+  }
+
+  Number numbers_[count];
+};
+
+/// What one wave does to its data. As in NCCL, an average divides floats before it adds them, so that their sum
+/// cannot overflow, and integers afterwards.
+template <class T>
+class Reduction {
+ public:
+  TUTTI_INLINE Reduction(const Launch& launch, const Wave& wave)
+      : op_(launch.op), ranks_(launch.ranks), only_copies_(wave.sources == 1), completes_(wave.completes) {}
+
+  /// What a vector of the input buffer adds.
+  [[nodiscard]] TUTTI_INLINE Vector contribution(Vector input) const {
+    return !std::is_integral_v<T> && op_ == ReduceOp::avg ? Accumulator<T>::divide(input, ranks_) : input;
+  }
+
+  /// Takes the lane's next source.
+  TUTTI_INLINE void take(Vector vector, bool is_first) {
+    if (only_copies_) {
+      copy_ = vector;
+    } else if (is_first) {
+      sum_.start(vector);
+    } else {
+      sum_.add(vector, op_);
+    }
+  }
+
+  [[nodiscard]] TUTTI_INLINE Vector result() const {
+    if (only_copies_) return copy_;
+    const bool divides = std::is_integral_v<T> && op_ == ReduceOp::avg && completes_;
+    return divides ? Accumulator<T>::divide(sum_.result(), ranks_) : sum_.result();
+  }
+
+ private:
+  ReduceOp op_;
+  std::uint32_t ranks_;
+  bool only_copies_;
+  bool completes_;
+  Vector copy_{};
+  Accumulator<T> sum_{};
+};
+
+}  // namespace tutti::kernels

@@ -1,0 +1,121 @@
+#pragma once
+
+#include "kernels/endpoint.hpp"
+#include "kernels/ragged.hpp"
+#include "kernels/reduction.hpp"
+
+namespace tutti::kernels {
+
+/// A slot holds plain data, and one flag follows it after a fence.
+template <class T>
+class Simple {
+ public:
+  static constexpr Protocol protocol = Protocol::simple;
+
+  TUTTI_INLINE static bool await(const Launch& launch, const Control& own, const Endpoint& source) {
+    const std::uint64_t expected = flag(launch, source);
+    std::uint64_t seen = 0;
+    return wait_until(
+        launch, [&] { return (seen = load_acquire(&own.arrived[source.message % slots])) == expected; },
+        [&] { return seen >> 32 == expected >> 32 ? source.peer : -1; });
+  }
+
+  TUTTI_INLINE static void announce(const Launch& launch, Control& remote, const Endpoint& sink) {
+    store_release(&remote.arrived[sink.message % slots], flag(launch, sink));
+  }
+
+  TUTTI_INLINE static bool is_routine(const Endpoint& endpoint) {
+    return is_aligned(endpoint.address, sizeof(Vector)) && endpoint.bytes % sizeof(Vector) == 0;
+  }
+
+  /// Each shape keeps eight loads in flight for each thread, which is what hides the memory's latency.
+  TUTTI_INLINE static bool move(const Launch& launch, const Wave& wave, const Endpoint* endpoints, bool routine) {
+    if (!routine && wave.sources == 1) {
+      move_tiles<1, 4, true>(launch, wave, endpoints);
+    } else if (!routine) {
+      move_tiles<4, 1, true>(launch, wave, endpoints);
+    } else if (wave.sources == 1) {
+      move_tiles<1, 8, false>(launch, wave, endpoints);
+    } else if (wave.sources == 2) {
+      move_tiles<2, 4, false>(launch, wave, endpoints);
+    } else if (wave.sources <= 4) {
+      move_tiles<4, 2, false>(launch, wave, endpoints);
+    } else {
+      move_tiles<8, 1, false>(launch, wave, endpoints);
+    }
+    return true;
+  }
+
+ private:
+  static constexpr std::uint32_t slots = fifo_slots(protocol);
+  static constexpr std::uint32_t row_bytes = warp_width * sizeof(Vector);
+
+  TUTTI_INLINE static std::uint64_t flag(const Launch& launch, const Endpoint& endpoint) {
+    return std::uint64_t{endpoint.message + 1} << 32 | launch.signature;
+  }
+
+  /// Warps take turns at the tiles of all lanes. A tile is `Rows` rows of one vector for each thread of a warp.
+  template <int Batch, int Rows, bool Ragged>
+  TUTTI_INLINE static void move_tiles(const Launch& launch, Wave wave, const Endpoint* endpoints) {
+    if constexpr (Rows > 1 && Batch <= 2) wave.sources = Batch;  // Known here, so the compiler drops what it rules out.
+    constexpr std::uint32_t tile_bytes = Rows * row_bytes;
+    const std::uint32_t lane_bytes = (launch.slicing.slice_bytes + tile_bytes - 1) / tile_bytes * tile_bytes;
+    const std::uint32_t stride = thread_count() / warp_width * tile_bytes;
+    std::uint32_t offset = thread_index() / warp_width * tile_bytes + thread_index() % warp_width * sizeof(Vector);
+    for (std::uint32_t lane = 0; lane < wave.lanes; ++lane, offset -= lane_bytes) {
+      const Endpoint* ports = endpoints + lane * wave.lane_ports();
+      const std::uint32_t bytes = ports->bytes;
+      for (; offset < lane_bytes; offset += stride) {
+        if (offset < bytes) move_tile<Batch, Rows, Ragged>(launch, wave, ports, offset, bytes - offset);
+      }
+    }
+  }
+
+  template <int Batch, int Rows, bool Ragged>
+  TUTTI_INLINE static void move_tile(const Launch& launch, const Wave& wave, const Endpoint* ports,
+                                     std::uint32_t offset, std::uint32_t left) {
+    Reduction<T> reduction(launch, wave);
+    Vector results[Rows] = {};
+    // Only a tile of one row can have more sources than a batch.
+    for (std::uint32_t first = 0; first < (Rows > 1 ? 1 : wave.sources); first += Batch) {
+      Vector loaded[Batch][Rows] = {};
+      TUTTI_UNROLL
+      for (std::uint32_t i = 0; i < Batch; ++i) {
+        if (first + i < wave.sources) load_rows<Rows, Ragged>(ports[first + i].address + offset, left, loaded[i]);
+      }
+      TUTTI_UNROLL
+      for (std::uint32_t row = 0; row < Rows; ++row) {
+        TUTTI_UNROLL
+        for (std::uint32_t i = 0; i < Batch; ++i) {
+          if (first + i >= wave.sources) continue;
+          const Vector vector = loaded[i][row];
+          reduction.take(first + i == wave.input_at ? reduction.contribution(vector) : vector, first + i == 0);
+        }
+        if (first + Batch >= wave.sources) results[row] = reduction.result();
+      }
+    }
+    for (std::uint32_t sink = wave.sources; sink < wave.lane_ports(); ++sink) {
+      store_rows<Rows, Ragged>(ports[sink].address + offset, left, results);
+    }
+  }
+
+  template <int Rows, bool Ragged>
+  TUTTI_INLINE static void load_rows(const std::byte* address, std::uint32_t left, Vector* rows) {
+    TUTTI_UNROLL
+    for (std::uint32_t row = 0; row < Rows; ++row) {
+      const std::uint32_t at = row * row_bytes;
+      if (at < left) rows[row] = Ragged ? load_ragged(address + at, left - at) : load_data(address + at);
+    }
+  }
+
+  template <int Rows, bool Ragged>
+  TUTTI_INLINE static void store_rows(std::byte* address, std::uint32_t left, const Vector* rows) {
+    TUTTI_UNROLL
+    for (std::uint32_t row = 0; row < Rows; ++row) {
+      const std::uint32_t at = row * row_bytes;
+      if (at < left) Ragged ? store_ragged(address + at, left - at, rows[row]) : store_data(address + at, rows[row]);
+    }
+  }
+};
+
+}  // namespace tutti::kernels

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tutti {
+
+/// The same on every machine, and well enough mixed that sums of hashes identify multisets.
+template <class... Values>
+constexpr std::uint64_t hash_of(Values... values) {
+  std::uint64_t state = 0;
+  const auto absorb = [&state](std::uint64_t value) {  // The constants are SplitMix64's.
+    state += value + 0x9e3779b97f4a7c15;
+    state = (state ^ (state >> 30)) * 0xbf58476d1ce4e5b9;
+    state = (state ^ (state >> 27)) * 0x94d049bb133111eb;
+    state ^= state >> 31;
+  };
+  (absorb(static_cast<std::uint64_t>(values)), ...);
+  return state;
+}
+
+}  // namespace tutti

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "models/topology.hpp"
+
+namespace tutti {
+
+inline constexpr int max_job_ranks = 2048;
+
+/// Where one rank runs. Ranks may share a GPU.
+struct Seat {
+  int domain = 0;  ///< The NVLink domain.
+  int node = 0;    ///< Counted over the whole job.
+  int gpu = 0;     ///< Within the node.
+};
+
+/// A seat for each rank. The ranks of a domain, and of a node, are consecutive.
+using Placement = std::vector<Seat>;
+
+/// What is left out comes from the topology.
+struct JobSize {
+  std::optional<int> nodes = {};
+  std::optional<int> gpus_per_node = {};
+  std::optional<int> gpus = {};
+};
+
+/// Spreads the GPUs evenly over the fewest nodes, and the nodes evenly over the fewest NVLink domains.
+Placement place(const Topology& topology, const JobSize& size);
+
+}  // namespace tutti

@@ -1,0 +1,61 @@
+#include "models/settings.hpp"
+
+#include <algorithm>
+
+#include "models/error.hpp"
+#include "models/names.hpp"
+
+namespace tutti {
+namespace {
+
+bool lies_in(std::string_view path, std::string_view section) {
+  return path.size() > section.size() && path.starts_with(section) && path[section.size()] == '.';
+}
+
+}  // namespace
+
+bool Settings::is_section(std::string_view path) const {
+  return std::ranges::any_of(known_, [&](std::string_view key) { return lies_in(key, path); });
+}
+
+void Settings::expect_known(std::string_view path, std::string_view location) const {
+  if (is_section(path) || std::ranges::find(known_, path) != known_.end()) return;
+
+  std::string_view section = path;
+  while (!section.empty() && !is_section(section)) {
+    const std::size_t dot = section.rfind('.');
+    section = section.substr(0, dot == std::string_view::npos ? 0 : dot);
+  }
+  const std::size_t prefix = section.empty() ? 0 : section.size() + 1;
+  std::vector<std::string_view> siblings;
+  if (section.empty()) siblings = {"schema", "extends"};
+  for (const std::string_view key : known_) {
+    if (!section.empty() && !lies_in(key, section)) continue;
+    const std::string_view sibling = key.substr(prefix, key.find('.', prefix) - prefix);
+    if (std::ranges::find(siblings, sibling) == siblings.end()) siblings.push_back(sibling);
+  }
+  const std::string_view word = path.substr(prefix, path.find('.', prefix) - prefix);
+  throw InputError("{}: unknown key '{}'; {}", location, path, suggestion(word, siblings));
+}
+
+void Settings::set(const std::string& path, Setting setting) {
+  expect_known(path, setting.location);
+  if (is_section(path)) {
+    if (setting.text != "none") {
+      throw InputError("{}: '{}' is a section; give it keys, or 'none' to remove it", setting.location, path);
+    }
+    std::erase_if(values_, [&](const auto& entry) { return lies_in(entry.first, path); });
+  }
+  values_[path] = std::move(setting);
+}
+
+bool Settings::has_section(std::string_view section) const {
+  return std::ranges::any_of(values_, [&](const auto& entry) { return lies_in(entry.first, section); });
+}
+
+const Setting* Settings::find(std::string_view path) const {
+  const auto found = values_.find(path);
+  return found == values_.end() ? nullptr : &found->second;
+}
+
+}  // namespace tutti

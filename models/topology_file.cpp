@@ -1,0 +1,175 @@
+#include "models/topology_file.hpp"
+
+#include <fmt/ranges.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "models/error.hpp"
+#include "models/names.hpp"
+#include "models/units.hpp"
+#include "topologies/embedded.hpp"
+
+namespace tutti {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int schema_version = 1;
+constexpr Bytes max_file_bytes = 256 << 10;
+constexpr int max_files = 64;
+
+struct Source {
+  std::string name;
+  std::string text;
+  fs::path path;  // Canonical; empty for an embedded file.
+
+  [[nodiscard]] std::string at(const YAML::Mark& mark) const {
+    return fmt::format("{}:{}", name, std::max(mark.line, 0) + 1);
+  }
+};
+
+/// `blame` prefixes errors with the place that named the file.
+Source open_source(const std::string& reference, const fs::path& folder, const std::string& blame) {
+  for (const EmbeddedTopology& file : embedded_topologies()) {
+    if (file.name == reference) return {"topologies/" + reference + ".yaml", std::string(file.text), {}};
+  }
+  const fs::path path = (folder / reference).lexically_normal();
+  std::error_code error;
+  if (!fs::exists(path, error)) {
+    if (path.has_extension()) throw InputError("{}there is no file '{}'", blame, path.string());
+    throw InputError("{}'{}' is neither a preset nor a file; {}", blame, reference,
+                     suggestion(reference, preset_names()));
+  }
+  std::ifstream stream(path, std::ios::binary);
+  if (!stream || fs::is_directory(path)) throw InputError("{}cannot read '{}' as a file", blame, path.string());
+  std::string text(max_file_bytes + 1, '\0');
+  text.resize(stream.read(text.data(), std::ssize(text)).gcount());
+  if (text.size() > max_file_bytes) {
+    throw InputError("{}'{}' is past the limit of {}", blame, path.string(), format_size(max_file_bytes));
+  }
+  const fs::path canonical = fs::canonical(path, error);  // A pipe has none.
+  return {path.string(), std::move(text), error ? path : canonical};
+}
+
+YAML::Node parse_document(const Source& source) {
+  std::vector<YAML::Node> documents;
+  try {
+    documents = YAML::LoadAll(source.text);
+  } catch (const YAML::Exception& error) {
+    throw InputError("{}: not valid YAML: {}", source.at(error.mark), error.msg);
+  }
+  std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+  if (documents.empty()) throw InputError("{}:1: the file is empty", source.name);
+  if (documents.size() > 1) throw InputError("{}: a second document begins here", source.at(documents[1].Mark()));
+  if (!documents[0].IsMap()) {
+    throw InputError("{}: expected keys, such as 'extends: hgx-h100'", source.at(documents[0].Mark()));
+  }
+  return documents[0];
+}
+
+/// Either `VALUE` or `{value: VALUE, origin: ORIGIN}`.
+Setting read_value(const YAML::Node& node, const std::string& path, const std::string& location) {
+  if (node.IsScalar()) return {node.Scalar(), "", location};
+  if (node.IsNull()) throw InputError("{}: '{}' has no value", location, path);
+
+  const bool has_origin = node.IsMap() && node["origin"];
+  if (!node.IsMap() || node.size() != (has_origin ? 2U : 1U) || !node["value"] || !node["value"].IsScalar()) {
+    throw InputError("{}: '{}' takes one value, or {{value: ..., origin: ...}}", location, path);
+  }
+  const std::string origin = has_origin ? node["origin"].Scalar() : "";
+  constexpr std::array<std::string_view, 4> origins = {"datasheet", "measured", "fitted", "assumed"};
+  if (has_origin && std::ranges::find(origins, origin) == origins.end()) {
+    throw InputError("{}: unknown origin '{}'; {}", location, origin, suggestion(origin, origins));
+  }
+  return {node["value"].Scalar(), origin, location};
+}
+
+class Reader {
+ public:
+  explicit Reader(Settings& settings) : settings_(settings) {}
+
+  void read(const Source& source) {
+    const YAML::Node document = parse_document(source);
+    if (const YAML::Node schema = document["schema"]; schema && schema.Scalar() != std::to_string(schema_version)) {
+      throw InputError("{}: this version of Tutti reads schema {}, not '{}'", source.at(schema.Mark()), schema_version,
+                       schema.Scalar());
+    }
+    chain_.push_back(&source);
+    if (const YAML::Node parents = document["extends"]; parents && parents.IsSequence()) {
+      for (const YAML::Node& parent : parents) extend(source, parent);
+    } else if (parents) {
+      extend(source, parents);
+    }
+    chain_.pop_back();
+
+    // These two describe one file, so they are not inherited.
+    const std::string first_line = source.name + ":1";
+    settings_.set("name", {fs::path(source.name).stem().string(), "", first_line});
+    settings_.set("description", {"", "", first_line});
+    std::set<std::string> seen;
+    read_section(source, document, "", seen);
+  }
+
+ private:
+  void extend(const Source& child, const YAML::Node& reference) {
+    const std::string location = child.at(reference.Mark());
+    if (!reference.IsScalar()) throw InputError("{}: 'extends' takes a preset, a path, or a list of them", location);
+    if (++files_ > max_files) throw InputError("{}: a topology may draw on at most {} files", location, max_files);
+
+    const Source parent = open_source(reference.Scalar(), fs::path(child.name).parent_path(), location + ": ");
+    const auto repeated = std::ranges::find_if(
+        chain_, [&](const Source* open) { return !parent.path.empty() && open->path == parent.path; });
+    if (repeated != chain_.end()) {
+      std::vector<std::string> cycle;
+      std::for_each(repeated, chain_.end(), [&](const Source* open) { cycle.push_back(open->name); });
+      throw InputError("{}: include cycle: {} -> {}", location, fmt::join(cycle, " -> "), cycle.front());
+    }
+    read(parent);
+  }
+
+  // Only known sections are entered, and each once, so aliases cannot multiply the work.
+  void read_section(const Source& source, const YAML::Node& section, const std::string& prefix,
+                    std::set<std::string>& seen) {
+    for (const auto& entry : section) {
+      const std::string path = prefix + entry.first.Scalar();
+      const std::string location = source.at(entry.first.Mark());
+      if (!seen.insert(path).second) throw InputError("{}: '{}' is set twice", location, path);
+      if (path == "schema" || path == "extends") continue;
+
+      settings_.expect_known(path, location);
+      if (settings_.is_section(path) && entry.second.IsMap()) {
+        read_section(source, entry.second, path + ".", seen);
+      } else {
+        settings_.set(path, read_value(entry.second, path, location));
+      }
+    }
+  }
+
+  Settings& settings_;
+  std::vector<const Source*> chain_;
+  int files_ = 1;
+};
+
+}  // namespace
+
+std::vector<std::string_view> preset_names() {
+  std::vector<std::string_view> names;
+  for (const EmbeddedTopology& file : embedded_topologies()) {
+    if (!file.name.starts_with("parts/")) names.push_back(file.name);
+  }
+  return names;
+}
+
+Topology load_topology(const std::string& name_or_path, std::span<const std::string> overrides) {
+  const Source source = open_source(name_or_path, "", "");
+  Settings settings = blank_settings();
+  Reader(settings).read(source);
+  return parse_topology(source.name, std::move(settings), overrides);
+}
+
+}  // namespace tutti

@@ -1,0 +1,69 @@
+#include "models/workload.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "models/error.hpp"
+
+namespace tutti {
+
+Bytes size_of(DataType type) {
+  constexpr std::array<Bytes, data_type_count> sizes = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1};
+  return sizes.at(static_cast<std::size_t>(type));
+}
+
+bool is_floating(DataType type) {
+  return type >= DataType::f16;
+}
+
+bool reduces(Collective collective) {
+  return collective == Collective::all_reduce || collective == Collective::reduce_scatter ||
+         collective == Collective::reduce;
+}
+
+bool has_root(Collective collective) {
+  return collective == Collective::broadcast || collective == Collective::reduce;
+}
+
+bool input_is_per_rank(Collective collective) {
+  return collective == Collective::reduce_scatter || collective == Collective::all_to_all;
+}
+
+bool output_is_per_rank(Collective collective) {
+  return collective == Collective::all_gather || collective == Collective::all_to_all;
+}
+
+Bytes Call::input_bytes(int ranks) const {
+  return count_bytes() * (input_is_per_rank(collective) ? ranks : 1);
+}
+
+Bytes Call::output_bytes(int ranks) const {
+  return count_bytes() * (output_is_per_rank(collective) ? ranks : 1);
+}
+
+Call Call::at_size(Bytes size, int ranks) const {
+  Call sized = *this;
+  sized.count = 1;
+  const Bytes per_element = std::max(sized.input_bytes(ranks), sized.output_bytes(ranks));
+  sized.count = size == 0 ? 0 : std::max<Bytes>(1, size / per_element);
+  return sized;
+}
+
+Throughput throughput(Collective collective, int ranks, Bytes size, Seconds time) {
+  const Bandwidth algorithm{size == 0 ? 0 : static_cast<double>(size) / time.count()};
+  if (has_root(collective)) return {algorithm, algorithm};
+  const double remote_share = (ranks - 1.0) / ranks;
+  return {algorithm, algorithm * (collective == Collective::all_reduce ? 2 * remote_share : remote_share)};
+}
+
+std::vector<Bytes> size_sweep(Bytes first, Bytes last, int factor) {
+  if (first > last) {
+    throw InputError("the first size, {}, is larger than the last, {}", format_size(first), format_size(last));
+  }
+  if (factor < 2 || factor > 1 << 20) throw InputError("the size factor {} is not from 2 to {}", factor, 1 << 20);
+  std::vector<Bytes> sizes;
+  for (Bytes size = first; size <= last; size = std::max<Bytes>(1, size * factor)) sizes.push_back(size);
+  return sizes;
+}
+
+}  // namespace tutti

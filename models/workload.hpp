@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "models/kinds.hpp"
+#include "models/units.hpp"
+
+namespace tutti {
+
+Bytes size_of(DataType type);
+bool is_floating(DataType type);
+bool reduces(Collective collective);
+bool has_root(Collective collective);
+/// Whether that buffer holds `count` elements for each rank, not just `count`.
+bool input_is_per_rank(Collective collective);
+bool output_is_per_rank(Collective collective);
+
+/// What every rank asks for in one call.
+struct Call {
+  Collective collective = Collective::all_reduce;
+  DataType type = DataType::f32;
+  ReduceOp op = ReduceOp::sum;
+  int root = 0;
+  std::uint64_t count = 0;  ///< Elements, as NCCL's C API counts them.
+
+  [[nodiscard]] Bytes count_bytes() const { return count * size_of(type); }
+  [[nodiscard]] Bytes input_bytes(int ranks) const;
+  [[nodiscard]] Bytes output_bytes(int ranks) const;
+  /// This call at one of nccl-tests' sizes, which measure the larger buffer. Only size 0 gives no elements.
+  [[nodiscard]] Call at_size(Bytes size, int ranks) const;
+
+  bool operator==(const Call&) const = default;
+};
+
+/// nccl-tests' two measures of speed.
+struct Throughput {
+  Bandwidth algorithm;
+  Bandwidth bus;
+};
+Throughput throughput(Collective collective, int ranks, Bytes size, Seconds time);
+
+std::vector<Bytes> size_sweep(Bytes first, Bytes last, int factor);
+
+}  // namespace tutti

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+#include <type_traits>
+
+#include "runtime/error.hpp"
+
+namespace tutti {
+
+inline void check_cuda(cudaError_t result, const char* doing) {
+  if (result != cudaSuccess) throw RuntimeError(ncclUnhandledCudaError, "{}: {}", doing, cudaGetErrorString(result));
+}
+
+template <auto Destroy>
+struct CudaDeleter {
+  template <class Pointee>
+  void operator()(Pointee* handle) const {
+    Destroy(handle);
+  }
+};
+
+/// Owns a CUDA handle, such as CudaHandle<cudaStream_t, cudaStreamDestroy>.
+template <class Handle, auto Destroy>
+using CudaHandle = std::unique_ptr<std::remove_pointer_t<Handle>, CudaDeleter<Destroy>>;
+
+using CudaStream = CudaHandle<cudaStream_t, cudaStreamDestroy>;
+
+/// One that does not wait for the default stream, where another rank's kernel may be waiting for this rank.
+inline CudaStream make_cuda_stream() {
+  cudaStream_t stream = nullptr;
+  check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return CudaStream(stream);
+}
+
+/// Makes a device current, and gives the caller's back afterwards. It cannot fail: the next CUDA call will.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int device) : device_(device) {
+    if (cudaGetDevice(&previous_) != cudaSuccess || previous_ != device) cudaSetDevice(device);
+  }
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope() {
+    if (previous_ != device_) cudaSetDevice(previous_);
+  }
+
+ private:
+  int device_;
+  int previous_ = 0;
+};
+
+}  // namespace tutti

@@ -1,0 +1,37 @@
+/* What Tutti adds to NCCL's C API. */
+#ifndef TUTTI_TUTTI_H
+#define TUTTI_TUTTI_H
+
+#include "nccl.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* Names are those of `--algo` and `--proto`. */
+typedef struct {
+  const char* algorithm;
+  const char* protocol;
+  int channels;
+} tuttiChoice_t;
+
+/* Forces later calls on `comm`; a NULL name or 0 channels leaves that part to Tutti. All ranks must force the same.
+ * A call to which the choice cannot apply fails with ncclInvalidUsage. */
+ncclResult_t tuttiCommForce(ncclComm_t comm, tuttiChoice_t choice);
+
+/* The most channels, and so thread blocks, that a call on `comm` may use. */
+ncclResult_t tuttiCommMaxChannels(ncclComm_t comm, int* channels);
+
+/* What the latest call with data used. The names last as long as the library; they are NULL before any such call. */
+ncclResult_t tuttiCommLastChoice(ncclComm_t comm, tuttiChoice_t* choice);
+
+/* The payload that this rank's executor has moved to `peer`, in the calls that have finished. */
+ncclResult_t tuttiCommBytesSent(ncclComm_t comm, int peer, unsigned long long* bytes);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,10 @@
+file(GLOB_RECURSE files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+foreach(file ${files})
+  file(READ ${file} text)
+  string(REGEX REPLACE "\\.yaml$" "" name ${file})
+  string(APPEND entries "{\"${name}\", R\"yaml(${text})yaml\"},\n")
+endforeach()
+configure_file(embedded.cpp.in embedded.cpp @ONLY)
+
+tutti_library(topologies SOURCES ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "models/units.hpp"
+#include "runtime/include/nccl.h"
+
+namespace tutti {
+
+/// One rank's memory and stream in a benchmark.
+class BenchDevice {
+ public:
+  BenchDevice() = default;
+  BenchDevice(const BenchDevice&) = delete;
+  BenchDevice& operator=(const BenchDevice&) = delete;
+  virtual ~BenchDevice() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+  /// Each thread calls this before anything else.
+  virtual void activate() = 0;
+  /// Aligned to 256 bytes, and freed with the device.
+  virtual std::byte* allocate(Bytes bytes) = 0;
+  virtual void copy(std::byte* to, const std::byte* from, Bytes bytes) = 0;
+  virtual void fill(std::byte* to, std::byte value, Bytes bytes) = 0;
+  [[nodiscard]] virtual cudaStream_t stream() const = 0;
+  virtual void synchronize() = 0;
+  /// Records what `enqueue` puts on the stream as a graph, and returns a function that replays it.
+  virtual std::function<void()> capture(const std::function<void()>& enqueue) = 0;
+};
+
+/// `sharers` devices will each allocate as much as this one.
+std::unique_ptr<BenchDevice> make_host_device(int sharers);
+
+#ifdef TUTTI_HAS_CUDA
+int cuda_device_count();
+std::unique_ptr<BenchDevice> make_cuda_device(int index);
+#else
+inline int cuda_device_count() {
+  return 0;
+}
+inline std::unique_ptr<BenchDevice> make_cuda_device(int /*index*/) {
+  return nullptr;
+}
+#endif
+
+}  // namespace tutti

@@ -1,0 +1,50 @@
+#include <unistd.h>
+
+#include <cstring>
+#include <vector>
+
+#include "models/error.hpp"
+#include "validation/bench_device.hpp"
+
+namespace tutti {
+namespace {
+
+class HostDevice final : public BenchDevice {
+ public:
+  explicit HostDevice(int sharers)
+      : room_(static_cast<Bytes>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 10 * 8 / sharers) {}
+
+  [[nodiscard]] std::string name() const override { return "host memory"; }
+  void activate() override {}
+
+  std::byte* allocate(Bytes bytes) override {
+    // Linux would grant more than it has, and kill the process later.
+    if (bytes > room_) throw InputError("the buffers of all ranks do not fit this machine's memory; lower the size");
+    room_ -= bytes;
+    return buffers_.emplace_back(new Block[bytes / sizeof(Block) + 1]).get()->bytes;
+  }
+
+  void copy(std::byte* to, const std::byte* from, Bytes bytes) override { std::memcpy(to, from, bytes); }
+  void fill(std::byte* to, std::byte value, Bytes bytes) override { std::fill_n(to, bytes, value); }
+  [[nodiscard]] cudaStream_t stream() const override { return nullptr; }
+  void synchronize() override {}
+  std::function<void()> capture(const std::function<void()>& /*enqueue*/) override {
+    throw InputError("--graph needs a GPU backend");
+  }
+
+ private:
+  struct alignas(256) Block {
+    std::byte bytes[256];
+  };
+
+  Bytes room_;
+  std::vector<std::unique_ptr<Block[]>> buffers_;
+};
+
+}  // namespace
+
+std::unique_ptr<BenchDevice> make_host_device(int sharers) {
+  return std::make_unique<HostDevice>(sharers);
+}
+
+}  // namespace tutti
