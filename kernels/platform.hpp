@@ -149,13 +149,18 @@ TUTTI_INLINE void store_line(Vector* line, Vector v) {
   __atomic_store_n(halves, std::uint64_t{v.word[1]} << 32 | v.word[0], __ATOMIC_RELAXED);
   __atomic_store_n(halves + 1, std::uint64_t{v.word[3]} << 32 | v.word[2], __ATOMIC_RELAXED);
 }
+#ifdef __HIP__
+using DataPointee = Vector;
+#else  // GCC 12 merges an access that it knows to be aligned with its unaligned twin, and CPUs gain nothing from it.
+using DataPointee = std::byte;
+#endif
 TUTTI_INLINE Vector load_data(const std::byte* address) {
   Vector v;
-  __builtin_memcpy(&v, __builtin_assume_aligned(address, sizeof v), sizeof v);
+  __builtin_memcpy(&v, reinterpret_cast<const DataPointee*>(address), sizeof v);
   return v;
 }
 TUTTI_INLINE void store_data(std::byte* address, Vector v) {
-  __builtin_memcpy(__builtin_assume_aligned(address, sizeof v), &v, sizeof v);
+  __builtin_memcpy(reinterpret_cast<DataPointee*>(address), &v, sizeof v);
 }
 
 #endif

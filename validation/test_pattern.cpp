@@ -57,8 +57,10 @@ Number reference(ReduceOp op, const std::vector<Number>& values) {
   if (op == ReduceOp::prod) {
     return static_cast<Number>(std::accumulate(values.begin(), values.end(), Sum{1}, std::multiplies<Sum>()));
   }
-  const auto sum = static_cast<Number>(std::accumulate(values.begin(), values.end(), Sum{0}, std::plus<Sum>()));
-  return op == ReduceOp::avg ? static_cast<Number>(sum / static_cast<decltype(+sum)>(values.size())) : sum;
+  const Sum sum = std::accumulate(values.begin(), values.end(), Sum{0}, std::plus<Sum>());
+  if (op == ReduceOp::sum) return static_cast<Number>(sum);
+  using Dividend = std::conditional_t<std::is_integral_v<Number>, Number, double>;
+  return static_cast<Number>(static_cast<Dividend>(sum) / static_cast<decltype(+Dividend{})>(values.size()));
 }
 
 template <class T>

@@ -1,0 +1,126 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <nlohmann/json.hpp>
+
+#include <sstream>
+
+#include "models/tests/scratch_folder.hpp"
+
+namespace tutti {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+
+class Cli : public testing::Test {
+ protected:
+  struct Run {
+    int status = 0;
+    std::string out;
+    std::string err;
+  };
+
+  Run tutti(const std::string& arguments) {
+    const std::string command = fmt::format("cd '{}' && '{}' {} >'{}' 2>'{}'", TUTTI_SOURCE_DIR, TUTTI_PROGRAM,
+                                            arguments, folder_.path("out"), folder_.path("err"));
+    const int status = std::system(command.c_str());
+    return {WEXITSTATUS(status), contents("out"), contents("err")};
+  }
+
+  json json_of(const std::string& arguments) {
+    const Run run = tutti(arguments + " --format json");
+    EXPECT_EQ(run.status, 0) << run.err;
+    return json::parse(run.out);
+  }
+
+  void expect_refusal(const std::string& arguments, const std::string& message) {
+    const Run run = tutti(arguments);
+    EXPECT_EQ(run.status, 2) << arguments;
+    EXPECT_EQ(run.out, "") << arguments;
+    EXPECT_THAT(run.err, HasSubstr(message)) << arguments;
+  }
+
+  ScratchFolder folder_;
+
+ private:
+  std::string contents(const std::string& name) {
+    std::ostringstream text;
+    text << std::ifstream(folder_.path(name)).rdbuf();
+    return text.str();
+  }
+};
+
+TEST_F(Cli, CompareShowsBothSweepsAndTheirRatio) {
+  const std::string command = "compare gb200-nvl72 hgx-b200 --gpus 64 --collective all_to_all";
+  const json systems = json_of(command)["systems"];
+  ASSERT_EQ(systems.size(), 2U);
+  ASSERT_EQ(systems[1]["results"].size(), 31U);
+  const json rack = systems[0]["results"].back();
+  const json nodes = systems[1]["results"].back();
+  const double ratio = nodes["ratio"];
+  EXPECT_DOUBLE_EQ(ratio, nodes["time_us"].get<double>() / rack["time_us"].get<double>());
+  EXPECT_GT(ratio, 5);
+  EXPECT_THAT(tutti(command).out, testing::EndsWith(fmt::format(" {:.2f}\n", ratio)));
+}
+
+TEST_F(Cli, SimGivesOneResultForEachSizeInOrder) {
+  const json document = json_of("sim examples/my-cluster.yaml --sizes 1M,1001,1M --algo Tree --proto LL --channels 3");
+  EXPECT_EQ(document["schema"], 1);
+  EXPECT_EQ(document["gpus"], 128);
+  const json& results = document["results"];
+  ASSERT_EQ(results.size(), 3U);
+  EXPECT_EQ(results[0], results[2]);
+  EXPECT_EQ(results[1]["bytes"], 1001);
+  EXPECT_EQ(results[0]["collective"], "all_reduce");
+  EXPECT_EQ(results[0]["algo"], "tree");
+  EXPECT_EQ(results[0]["proto"], "ll");
+  EXPECT_EQ(results[0]["channels"], 3);
+  const double algbw = results[0]["algbw_GBps"];
+  EXPECT_NEAR(algbw, 1048.576 / results[0]["time_us"].get<double>(), 1e-9);
+  EXPECT_NEAR(results[0]["busbw_GBps"].get<double>(), algbw * 2 * 127 / 128, 1e-9);
+}
+
+TEST_F(Cli, BenchChecksAndReportsEachSize) {
+  const json results = json_of("bench --backend host --ranks 3 --sizes 0,4100 --algo ring -n 2")["results"];
+  ASSERT_EQ(results.size(), 2U);
+  EXPECT_EQ(results[1]["count"], 1025);
+  EXPECT_EQ(results[1]["algo"], "ring");
+  EXPECT_EQ(results[1]["wrong"], 0);
+  EXPECT_GT(results[1]["time_us"], 0);
+  EXPECT_THAT(tutti("bench --backend host --sizes 1K").out,
+              testing::ContainsRegex("size +count +type .* time +algbw +busbw +#wrong"));
+}
+
+TEST_F(Cli, AWrongTopologyExitsWithTheFileTheLineAndTheCause) {
+  const auto sim = [&](const std::string& text) { return "sim " + folder_.write("t.yaml", text); };
+  expect_refusal(sim("extends: hgx-h100\nnodez: 2\n"), "t.yaml:2: unknown key 'nodez'");
+  expect_refusal(sim("extends: hgx-h100\nnvlink:\n  bandwidth: 450\n"), "t.yaml:3: nvlink.bandwidth: '450' needs a unit");
+  expect_refusal(sim("extends: hgx-h100\nnodes: 2\nnode:\n  nics: 0\n"), "t.yaml:4: GPU 0 of node 1 is unreachable");
+  expect_refusal(sim("nodes: 2\nextends: t.yaml\n"), "t.yaml:2: include cycle");
+  expect_refusal("sim hgx-h10", "did you mean 'hgx-h100'?");
+  expect_refusal("sim nvl72-gb200x", "gb200-nvl72");
+  expect_refusal("compare hgx-h100 gb200", "did you mean 'gb200-nvl72'?");
+}
+
+TEST_F(Cli, WhatCannotApplyIsRefused) {
+  expect_refusal("sim hgx-h100 --algo tree --collective all_to_all", "tree does not apply to all_to_all");
+  expect_refusal("sim hgx-h100 --channels 999", "limit of 32");
+  expect_refusal("sim hgx-h100 --set nic.speed=1", "--set nic.speed=1: unknown key");
+  expect_refusal("sim hgx-h100 --sizes 1K,,2K", "is not a value");
+  expect_refusal("sim hgx-h100 --gpus 0", "--gpus");
+  expect_refusal("sim hgx-h100 --gpus 1000000", "past the limit");
+  expect_refusal("sim hgx-h100 --gpus 512 --exact --collective all_to_all", "exact");
+  expect_refusal("bench --backend host --graph", "needs a GPU");
+  expect_refusal("bench --backend host --sizes 1T", "do not fit");
+  expect_refusal("simulate", "simulate");
+}
+
+TEST_F(Cli, NamesStayTextInCsvAndOnTerminals) {
+  const std::string file = folder_.write("t.yaml", "extends: hgx-h100\nname: \"=1,\\\"\\e[2J\"\n");
+  EXPECT_THAT(tutti("sim --sizes 8 --format csv " + file).out, HasSubstr("\n\"'=1,\"\" [2J\",8,all_reduce,8,"));
+  EXPECT_THAT(tutti("sim --sizes 8 " + file).out, testing::Not(HasSubstr("\033")));
+}
+
+}  // namespace
+}  // namespace tutti

@@ -1,0 +1,101 @@
+#include <gmock/gmock.h>
+
+#include "models/error.hpp"
+#include "models/tests/scratch_folder.hpp"
+#include "models/topology_file.hpp"
+
+namespace tutti {
+namespace {
+
+using testing::HasSubstr;
+
+class TopologyFile : public testing::Test {
+ protected:
+  Topology load(const std::string& text) { return load_topology(folder_.write("t.yaml", text)); }
+
+  std::string error_of(const std::string& text) {
+    try {
+      load(text);
+    } catch (const InputError& error) {
+      return error.what();
+    }
+    return "no error";
+  }
+
+  ScratchFolder folder_;
+};
+
+TEST(Presets, EveryQuantityHasAnOrigin) {
+  ASSERT_FALSE(preset_names().empty());
+  for (const std::string_view name : preset_names()) {
+    const Topology topology = load_topology(std::string(name));
+    EXPECT_EQ(topology.name, name);
+    for (const auto& [path, setting] : topology.settings.values()) {
+      if (path.ends_with("bandwidth") || path.ends_with("latency") || path.ends_with("efficiency")) {
+        EXPECT_NE(setting.origin, "") << name << ": " << path;
+      }
+    }
+  }
+}
+
+TEST_F(TopologyFile, ExtendsAPresetAndKeepsTheRest) {
+  const Topology topology = load("extends: hgx-h100\nnodes: 4\nnic:\n  bandwidth: 200 Gb/s\n");
+  EXPECT_EQ(topology.name, "t");
+  EXPECT_EQ(topology.nodes, 4);
+  EXPECT_DOUBLE_EQ(topology.network->nic.bandwidth.gigabytes_per_second(), 25);
+  EXPECT_DOUBLE_EQ(topology.nvlink->link.bandwidth.gigabytes_per_second(), 450);
+}
+
+TEST_F(TopologyFile, LaterFilesAndOverridesWin) {
+  folder_.write("sub/base.yaml", "extends: [hgx-h100, more.yaml]\nnodes: 2\n");
+  folder_.write("sub/more.yaml", "nodes: 3\nnode.nics: 2\nnic.bandwidth: 1 GB/s\n");
+  const std::vector<std::string> overrides = {"nic.bandwidth = 800Gb/s"};
+  const Topology topology = load_topology(folder_.write("t.yaml", "extends: sub/base.yaml\n"), overrides);
+  EXPECT_EQ(topology.nodes, 2);
+  EXPECT_EQ(topology.nics_per_node, 2);
+  EXPECT_DOUBLE_EQ(topology.network->nic.bandwidth.gigabytes_per_second(), 100);
+}
+
+TEST_F(TopologyFile, ReadsFilesAsEditorsSaveThem) {
+  std::string utf16 = "\xff\xfe";
+  for (const char letter : std::string("extends: hgx-h100\r\nnodes: 4\r\n")) utf16 += {letter, '\0'};
+  for (const std::string& text : {std::string("\xef\xbb\xbf" "extends: hgx-h100\r\n\r\nnodes: 4\r\n"), utf16,
+                                  std::string("# title\n---\nextends: 'hgx-h100'  # base\nnodes: \"4\"\n...\n")}) {
+    EXPECT_EQ(load(text).nodes, 4);
+  }
+}
+
+TEST_F(TopologyFile, ErrorsNameTheLineAndTheCause) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"nic:\n  bandwith: 1 GB/s", "t.yaml:3: unknown key 'nic.bandwith'; did you mean 'bandwidth'?"},
+      {"Nodes: 2", "t.yaml:2: unknown key 'Nodes'; did you mean 'nodes'?"},
+      {"nic:\n  bandwidth: 400", "t.yaml:3: nic.bandwidth: '400' needs a unit"},
+      {"nodes: 2.5", "t.yaml:2: nodes: '2.5' is not a whole number"},
+      {"nodes: 2\nnodes: 3", "t.yaml:3: 'nodes' is set twice"},
+      {"node.nics: 2\nnode: {nics: 3}", "t.yaml:3: 'node.nics' is set twice"},
+      {"nodes:", "t.yaml:2: 'nodes' has no value"},
+      {"nodes: [1, 2]", "t.yaml:2: 'nodes' takes one value"},
+      {"nic: 400 Gb/s", "t.yaml:2: 'nic' is a section"},
+      {"nic: none", "t.yaml:2: 'nic.bandwidth' is missing"},
+      {"nodes: {value: 2, origin: guessed}", "t.yaml:2: unknown origin 'guessed'"},
+      {"schema: 2", "t.yaml:2: this version of Tutti reads schema 1, not '2'"},
+      {"---\nnodes: 2", "t.yaml:3: a second document"},
+      {"nodes: 1\n  gpus: 2", "t.yaml:3: not valid YAML"},
+      {"nic: &a {latency: *a}", "t.yaml:2: 'nic.latency' takes one value"},
+      {"#" + std::string(300'000, 'x'), "past the limit of 256 KiB"},
+  };
+  for (const auto& [text, message] : cases) EXPECT_THAT(error_of("extends: hgx-h100\n" + text), HasSubstr(message));
+  EXPECT_THAT(error_of(""), HasSubstr("t.yaml:1: the file is empty"));
+  EXPECT_THAT(error_of("nodes: " + std::string(100'000, '[')), HasSubstr("t.yaml:1: not valid YAML"));
+  EXPECT_THAT(error_of("\nextends: hgx-h10"), HasSubstr("t.yaml:2: 'hgx-h10' is neither a preset nor a file"));
+}
+
+TEST_F(TopologyFile, CyclesAreFoundButDiamondsAreFine) {
+  folder_.write("other.yaml", "\n\nextends: ./t.yaml\n");
+  EXPECT_THAT(error_of("extends: other.yaml"), HasSubstr("other.yaml:3: include cycle: "));
+  folder_.write("base.yaml", "extends: hgx-b200\nnodes: 5\n");
+  EXPECT_EQ(load("extends: [base.yaml, base.yaml]").nodes, 5);
+}
+
+}  // namespace
+}  // namespace tutti

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <functional>
+#include <thread>
+#include <vector>
+
+#include "runtime/include/tutti.h"
+
+#define ASSERT_NCCL(call) ASSERT_EQ(call, ncclSuccess) << ncclGetLastError(nullptr)
+
+using RankBody = std::function<void(int rank, ncclComm_t comm)>;
+
+inline void run_rank(const ncclUniqueId& id, int ranks, int rank, const RankBody& body) {
+  ncclComm_t comm = nullptr;
+  ASSERT_NCCL(ncclCommInitRank(&comm, ranks, id, rank));
+  body(rank, comm);
+  ASSERT_NCCL(ncclCommDestroy(comm));
+}
+
+inline void on_threads(int ranks, const RankBody& body) {
+  ncclUniqueId id;
+  ASSERT_NCCL(ncclGetUniqueId(&id));
+  std::vector<std::jthread> threads(ranks);
+  for (int rank = 0; rank < ranks; ++rank) threads[rank] = std::jthread(run_rank, id, ranks, rank, body);
+}
+
+/// The caller must not have used CUDA yet, since a context does not survive a fork.
+inline void on_processes(int ranks, const RankBody& body) {
+  ncclUniqueId id;
+  ASSERT_NCCL(ncclGetUniqueId(&id));
+  std::fflush(nullptr);
+  for (int rank = 0; rank < ranks; ++rank) {
+    if (fork() != 0) continue;
+    alarm(120);
+    run_rank(id, ranks, rank, body);
+    std::fflush(nullptr);
+    _exit(testing::Test::HasFailure() ? 1 : 0);
+  }
+  for (int rank = 0, status = 0; rank < ranks; ++rank) EXPECT_TRUE(wait(&status) > 0 && status == 0) << status;
+}

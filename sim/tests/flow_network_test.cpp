@@ -1,0 +1,71 @@
+#include "sim/flow_network.hpp"
+
+#include <gmock/gmock.h>
+
+#include <csignal>
+
+#include "models/error.hpp"
+#include "sim/isolation.hpp"
+
+namespace tutti {
+namespace {
+
+struct Flow {
+  std::vector<int> links;
+  double bytes = 0;
+  double start_us = 0;
+  double members = 1;
+  std::optional<Bandwidth> limit = {};
+};
+
+/// When each flow ends, in microseconds, on links of 1 GB/s (1,000 bytes a microsecond).
+Numbers end_times(const std::vector<Flow>& flows) {
+  const std::function<Numbers()> work = [&] {
+    const auto network = make_flow_network(Microseconds(10));
+    for (int link = 0; link < 3; ++link) network->add_link({1e9});
+    for (const Flow& flow : flows) network->add_path(flow.links, flow.members, flow.limit);
+    for (std::size_t i = 0; i < flows.size(); ++i) network->set_timer(Microseconds(flows[i].start_us), 2 * i);
+    Numbers ends(flows.size());
+    network->run([&](FlowNetwork::Token token) {
+      if (token % 2 == 0) network->start_flow(static_cast<int>(token / 2), flows[token / 2].bytes, token + 1);
+      ends[token / 2] = Microseconds(network->now()).count();
+    });
+    return ends;
+  };
+  return run_isolated(std::span(&work, 1)).front();
+}
+
+auto are_about(const Numbers& expected) {
+  return testing::Pointwise(testing::DoubleNear(1e-6), expected);
+}
+
+TEST(FlowNetwork, AFlowAloneGetsTheWholeLinkEvenForANanosecond) {
+  EXPECT_THAT(end_times({{{0}, 1e9}, {{1, 2}, 1}}), are_about({1e6, 0.001}));
+}
+
+TEST(FlowNetwork, TwoFlowsOnOneLinkEachGetHalf) {
+  EXPECT_THAT(end_times({{{0}, 1000}, {{0}, 1000}}), are_about({2, 2}));
+  EXPECT_THAT(end_times({{{0}, 1000}, {{0, 1, 2}, 1000}}), are_about({2, 2}));
+}
+
+TEST(FlowNetwork, SharesChangeAsFlowsComeAndGo) {
+  EXPECT_THAT(end_times({{{0}, 3000}, {{0}, 500, 1}}), are_about({3.5, 2}));
+}
+
+TEST(FlowNetwork, AFoldedFlowClaimsAShareForEachMember) {
+  EXPECT_THAT(end_times({{{0}, 1000}, {{0}, 3000, 0, 3}}), are_about({4, 4}));
+}
+
+TEST(FlowNetwork, WhatALimitedFlowLeavesGoesToTheOthers) {
+  EXPECT_THAT(end_times({{{0}, 900}, {{0}, 1000, 0, 1, Bandwidth{1e8}}}), are_about({1, 10}));
+}
+
+TEST(Isolation, FailuresReachTheCaller) {
+  const auto run = [](const std::function<Numbers()>& work) { run_isolated(std::span(&work, 1)); };
+  EXPECT_THROW(run([]() -> Numbers { throw InputError("bad"); }), InputError);
+  EXPECT_THAT([&] { run([] { return Numbers(raise(SIGKILL)); }); },
+              testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("a simulation died")));
+}
+
+}  // namespace
+}  // namespace tutti
