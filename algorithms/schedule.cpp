@@ -80,11 +80,11 @@ void Schedule::append_lane(const Step& step, int turn, int rank, int channel, Un
   const auto append_peers = [&](const std::vector<Peers>& runs) {
     for (const Peers& run : runs) {
       for (int offset = 0; offset < run.count; ++offset) {
-        if (const int peer = rank_at(run.first, offset); peer != rank) out.ports.push_back({peer, block});
+        if (const int peer = rank_at(run.first, offset); peer != rank) out.ports.push_back({peer, block, 0});
       }
     }
   };
-  const auto append_local = [&](std::int32_t port) { out.ports.push_back({port, blocks_of(port) == 1 ? 0 : block}); };
+  const auto append_local = [&](std::int32_t port) { out.ports.push_back({port, blocks_of(port) == 1 ? 0 : block, 0}); };
 
   const auto first = std::ssize(out.ports);
   if (step.read) append_local(Port::input);
@@ -93,6 +93,7 @@ void Schedule::append_lane(const Step& step, int turn, int rank, int channel, Un
   if (!step.together) {  // Where several ranks reduce the same data, one order gives them all the same bits.
     std::ranges::sort(operands, {}, [&](const Port& port) { return port.is_local() ? rank : port.peer; });
   }
+  for (Port& port : operands) port.is_source = 1;
   const auto sources = static_cast<std::uint32_t>(operands.size());
   const auto input_at = static_cast<std::uint32_t>(std::ranges::find_if(operands, &Port::is_local) - operands.begin());
   append_peers(step.to);

@@ -13,6 +13,7 @@ namespace tutti {
 namespace {
 
 constexpr Bytes cache_line = 128;
+constexpr int widest_sharing = 8;  // Beyond this many peers, shorter slices would cost more than they save.
 
 Bytes divide_up(Bytes value, Bytes divisor) {
   return (value + divisor - 1) / divisor;
@@ -81,7 +82,7 @@ const TaskGraph& Selector::graph(const Choice& choice, Detail detail) {
 Slicing Selector::slice(const Choice& choice, Bytes count_bytes) {
   const TaskGraph& folded = graph(choice, Detail::folded);
   const ProtocolCosts& costs = fabric_.topology().library.of(choice.protocol);
-  const Bytes share = std::max(cache_line, costs.window / folded.widest_send / cache_line * cache_line);
+  const Bytes share = costs.window / std::min(folded.widest_send, widest_sharing) / cache_line * cache_line;
   const Bytes longest_slice = std::min(costs.slice, share);
 
   const bool per_rank = input_is_per_rank(collective_) || output_is_per_rank(collective_);

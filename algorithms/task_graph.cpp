@@ -71,7 +71,7 @@ class Builder {
     for (std::size_t index = 0; index < program.waves.size(); ++index) {
       const Wave& wave = program.waves[index];
       const auto ports = program.ports_of(wave);
-      for (std::uint32_t i = 0; i < ports.size(); ++i) visit(index, ports[i], wave.is_source(i));
+      for (std::uint32_t i = 0; i < ports.size(); ++i) visit(index, ports[i], ports[i].is_source);
     }
   }
 
@@ -171,8 +171,8 @@ class Builder {
         if (i < wave.lane_ports()) ++(port.is_local() ? task.local_ports : task.peer_ports);
         if (i % wave.lane_ports() == 0) task.lane_blocks.push_back(port.block);
         if (port.is_local()) continue;
-        const int connection = connections_.of(connection_at(id, port, wave.is_source(i)).colour);
-        if (wave.is_source(i)) {
+        const int connection = connections_.of(connection_at(id, port, ports[i].is_source).colour);
+        if (ports[i].is_source) {
           task.receives.push_back(connection);
         } else {
           task.sends.push_back({connection, port.block});

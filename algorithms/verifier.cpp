@@ -68,7 +68,7 @@ class SymbolicRun {
     for (std::uint32_t i = 0; i < ports.size(); ++i) {
       const int peer = ports[i].peer;
       if (ports[i].is_local()) continue;
-      if (wave.is_source(i) ? fifos_[{peer, rank}].empty() : fifos_[{rank, peer}].size() == slots) return peer;
+      if (ports[i].is_source ? fifos_[{peer, rank}].empty() : fifos_[{rank, peer}].size() == slots) return peer;
     }
     return std::nullopt;
   }
@@ -105,7 +105,7 @@ class SymbolicRun {
     std::map<int, std::uint32_t> lane_of_block;
     for (std::uint32_t i = 0; i < ports.size(); ++i) {
       const Port& port = ports[i];
-      if (!port.is_local() && !connections.insert({port.peer, wave.is_source(i)}).second) {
+      if (!port.is_local() && !connections.insert({port.peer, ports[i].is_source}).second) {
         fail("rank {} uses its connection with rank {} twice in one step", rank, port.peer);
       }
       if (port.is_local() && (in_place_ || port.peer == Port::output)) {

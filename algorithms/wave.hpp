@@ -29,7 +29,8 @@ struct Port {
   static constexpr std::int32_t output = -2;
 
   std::int32_t peer;  ///< A rank, or one of the two local buffers.
-  std::int32_t block;
+  std::int32_t block : 31;
+  std::uint32_t is_source : 1;
 
   [[nodiscard]] TUTTI_ANYWHERE constexpr bool is_local() const { return peer < 0; }
 };
@@ -47,9 +48,6 @@ struct Wave {
 
   [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t lane_ports() const { return sources + sinks; }
   [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t ports() const { return lanes * lane_ports(); }
-  [[nodiscard]] TUTTI_ANYWHERE constexpr bool is_source(std::uint32_t port) const {
-    return port % lane_ports() < sources;
-  }
 };
 
 /// A channel's place in its program. Round r runs each wave on slice r - lag, where that slice exists.

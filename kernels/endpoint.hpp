@@ -10,8 +10,16 @@ struct Endpoint {
   std::uint32_t bytes;
   std::int32_t peer;
   std::uint32_t message;  ///< How many messages its connection carried before this one.
+  bool is_source;
 
   [[nodiscard]] TUTTI_INLINE bool is_local() const { return peer < 0; }
+};
+
+/// One thread's view of the data that a wave moves.
+struct Work {
+  Wave wave;
+  const Endpoint* endpoints;
+  Threads threads;
 };
 
 /// Tells every rank, and so ends every wait.

@@ -1,13 +1,13 @@
-#include "kernels/channel.hpp"
+#include "kernels/crew.hpp"
 #include "kernels/entry_points.hpp"
 
 namespace tutti::kernels {
 namespace {
 
 template <class Wire>
-__global__ void __launch_bounds__(max_threads, 1) run_channels(const Launch launch) {
+__global__ void __launch_bounds__(max_moving_threads + helper_threads, 1) run_channels(const Launch launch) {
   __shared__ Workspace workspace;
-  Channel<Wire>(launch, blockIdx.x, workspace).run();
+  run_channel<Wire>(launch, blockIdx.x, workspace);
 }
 
 template <class T>

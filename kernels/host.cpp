@@ -1,4 +1,4 @@
-#include "kernels/channel.hpp"
+#include "kernels/crew.hpp"
 #include "kernels/entry_points.hpp"
 
 namespace tutti::kernels {
@@ -8,7 +8,7 @@ template <class Wire>
 void run_channels(const Launch& launch) {
   Workspace workspace;
   for (std::uint32_t channel = 0; channel < launch.slicing.channels; ++channel) {
-    Channel<Wire>(launch, channel, workspace).run();
+    run_channel<Wire>(launch, channel, workspace);
   }
 }
 

@@ -9,9 +9,10 @@
 namespace tutti::kernels {
 
 inline constexpr int max_ranks = 128;
-inline constexpr int max_threads = 512;
-inline constexpr std::uint32_t max_wave_ports = 4 * max_ranks;
-inline constexpr std::uint32_t max_program_bytes = 16 << 10;
+inline constexpr std::uint32_t max_moving_threads = 512;
+inline constexpr std::uint32_t helper_threads = 64;
+inline constexpr std::uint32_t max_wave_ports = 3 * max_ranks;
+inline constexpr std::uint32_t max_program_bytes = 14 << 10;
 
 /// The unit of every access to data.
 struct alignas(16) Vector {

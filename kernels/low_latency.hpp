@@ -22,11 +22,12 @@ class LowLatency {
   TUTTI_INLINE static void announce(const Launch& /*launch*/, Control& /*remote*/, const Endpoint& /*sink*/) {}
 
   /// Returns false if this thread gave up waiting.
-  TUTTI_INLINE static bool move(const Launch& launch, const Wave& wave, const Endpoint* endpoints, bool routine) {
-    if (!routine) refresh_stamps(launch, wave, endpoints);
-    if (wave.sources == 1) return move_vectors<1>(launch, wave, endpoints);
-    if (wave.sources == 2) return move_vectors<2>(launch, wave, endpoints);
-    return wave.sources <= 4 ? move_vectors<4>(launch, wave, endpoints) : move_vectors<8>(launch, wave, endpoints);
+  TUTTI_INLINE static bool move(const Launch& launch, const Work& work, bool routine) {
+    if (!routine) refresh_stamps(launch, work);
+    if (!routine || work.wave.sources > 8) return move_vectors<4, true>(launch, work);
+    if (work.wave.sources == 1) return move_vectors<1, false>(launch, work);
+    if (work.wave.sources == 2) return move_vectors<2, false>(launch, work);
+    return work.wave.sources <= 4 ? move_vectors<4, false>(launch, work) : move_vectors<8, false>(launch, work);
   }
 
   /// A line that no message has reached for 2^16 messages would seem new, so a few messages fill their whole slot.
@@ -94,6 +95,7 @@ class LowLatency {
   }
 
   TUTTI_INLINE static std::int32_t odd_peer(const Launch& launch, const Endpoint* sources, std::uint32_t count) {
+    TUTTI_ROLLED
     for (std::uint32_t i = 0; i < count; ++i) {
       if (sources[i].is_local()) continue;
       const Flags flags = flags_of(launch, sources[i]);
@@ -104,51 +106,59 @@ class LowLatency {
     return -1;
   }
 
-  template <std::uint32_t Batch>
-  TUTTI_INLINE static bool move_vectors(const Launch& launch, Wave wave, const Endpoint* endpoints) {
+  /// Only the `General` form takes ragged buffers, or more sources than one batch.
+  template <std::uint32_t Batch, bool General>
+  TUTTI_INLINE static bool move_vectors(const Launch& launch, Work work) {
+    Wave& wave = work.wave;
     if constexpr (Batch <= 2) wave.sources = Batch;  // Known here, so the compiler drops what it rules out.
-    const std::uint32_t vectors = launch.slicing.slice_bytes / sizeof(Vector);
-    for (std::uint32_t item = thread_index(); item < wave.lanes * vectors; item += thread_count()) {
-      const std::uint32_t lane = wave.lanes == 1 ? 0 : item / vectors;
-      const std::uint32_t index = item - lane * vectors;
-      const Endpoint* ports = endpoints + lane * wave.lane_ports();
-      if (index < vectors_in(*ports) && !move_vector<Batch>(launch, wave, ports, index)) return false;
+    // Each lane gets a power of two of items, which spares a division.
+    const std::uint32_t shift = bit_width(launch.slicing.slice_bytes / sizeof(Vector) - 1);
+    for (std::uint32_t item = work.threads.index; item < wave.lanes << shift; item += work.threads.count) {
+      const std::uint32_t lane = item >> shift;
+      const std::uint32_t index = item - (lane << shift);
+      const Endpoint* ports = work.endpoints + lane * wave.lane_ports();
+      if (index < vectors_in(*ports) && !move_vector<Batch, General>(launch, wave, ports, index)) return false;
     }
     return true;
   }
 
-  template <std::uint32_t Batch>
+  template <std::uint32_t Batch, bool General>
   TUTTI_INLINE static bool move_vector(const Launch& launch, const Wave& wave, const Endpoint* ports,
                                        std::uint32_t index) {
     const std::uint32_t offset = index * sizeof(Vector);
     const std::uint32_t left = ports->bytes - offset;
     Reduction<T> reduction(launch, wave);
     Vector input{};
-    if (wave.input_at < wave.sources) {
-      input = reduction.contribution(load_ragged(ports[wave.input_at].address + offset, left));
+    if (wave.input_at < wave.sources && left > 0) {
+      const std::byte* address = ports[wave.input_at].address + offset;
+      input = reduction.contribution(General ? load_ragged(address, left) : load_data(address, cache_hint(false)));
     }
-    for (std::uint32_t first = 0; first < wave.sources; first += Batch) {
+    for (std::uint32_t first = 0; first < (General ? wave.sources : 1); first += Batch) {
       const auto took = [&] { return try_take<Batch>(launch, wave, ports, first, index, input, reduction); };
       if (!wait_until(launch, took, [&] { return odd_peer(launch, ports, wave.sources); })) return false;
     }
 
     const Vector result = reduction.result();
+    TUTTI_ROLLED
     for (const Endpoint* sink = ports + wave.sources; sink != ports + wave.lane_ports(); ++sink) {
-      if (sink->is_local()) {
-        store_ragged(sink->address + offset, left, result);
-      } else {
+      if (!sink->is_local()) {
         send(launch, *sink, index, result);
+      } else if (General) {
+        store_ragged(sink->address + offset, left, result);
+      } else if (left > 0) {
+        store_data(sink->address + offset, result, cache_hint(false));
       }
     }
     return true;
   }
 
-  TUTTI_INLINE static void refresh_stamps(const Launch& launch, const Wave& wave, const Endpoint* endpoints) {
+  TUTTI_INLINE static void refresh_stamps(const Launch& launch, const Work& work) {
+    const Wave& wave = work.wave;
     const std::uint32_t capacity = launch.region.slot_bytes / wire_factor(protocol) / sizeof(Vector);
     for (std::uint32_t port = 0; port < wave.ports(); ++port) {
-      const Endpoint& sink = endpoints[port];
-      if (wave.is_source(port) || is_routine(sink)) continue;
-      for (std::uint32_t index = vectors_in(sink) + thread_index(); index < capacity; index += thread_count()) {
+      const Endpoint& sink = work.endpoints[port];
+      if (sink.is_source || is_routine(sink)) continue;
+      for (std::uint32_t index = vectors_in(sink) + work.threads.index; index < capacity; index += work.threads.count) {
         send(launch, sink, index, {});
       }
     }

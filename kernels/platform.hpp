@@ -9,6 +9,7 @@
 #if defined(__HIP__)
 #include <hip/hip_runtime.h>
 #elif !defined(__CUDACC__)
+#include <bit>
 #include <chrono>
 #include <thread>
 #endif
@@ -18,13 +19,21 @@
 #define TUTTI_INLINE __device__ __forceinline__
 #define TUTTI_OUTLINE inline __device__ __attribute__((noinline))
 #define TUTTI_UNROLL _Pragma("unroll")
+#define TUTTI_ROLLED _Pragma("unroll 1")
 #else
 #define TUTTI_INLINE inline __attribute__((always_inline))
 #define TUTTI_OUTLINE inline __attribute__((noinline))
 #define TUTTI_UNROLL
+#define TUTTI_ROLLED
 #endif
 
 namespace tutti::kernels {
+
+/// The threads that share a piece of work, and this thread's place among them.
+struct Threads {
+  std::uint32_t index;
+  std::uint32_t count;
+};
 
 #ifdef TUTTI_GPU
 
@@ -49,6 +58,9 @@ TUTTI_INLINE bool barrier_all(bool value) {
   return __syncthreads_and(value ? 1 : 0) != 0;
 }
 TUTTI_INLINE void pause(std::uint32_t /*polls*/) {}
+TUTTI_INLINE std::uint32_t bit_width(std::uint32_t value) {
+  return 32 - __clz(static_cast<int>(value));
+}
 
 #else
 
@@ -65,6 +77,9 @@ TUTTI_INLINE void barrier() {}
 TUTTI_INLINE bool barrier_all(bool value) {
   return value;
 }
+TUTTI_INLINE std::uint32_t bit_width(std::uint32_t value) {
+  return std::bit_width(value);
+}
 /// Spins briefly, then lets other ranks have the core, then sleeps.
 inline void pause(std::uint32_t polls) {
   if (polls > 20'000) {
@@ -77,6 +92,27 @@ inline void pause(std::uint32_t polls) {
 #endif
 
 #if defined(__CUDACC__) && !defined(__HIP__)
+
+#define TUTTI_HELPER_WARPS
+/// A barrier among `threads` threads, in whole warps, that tells them whether all passed true.
+template <int Id>
+TUTTI_INLINE bool gate(std::uint32_t threads, bool value) {
+  std::uint32_t all;
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.and.pred p, %2, %3, p; selp.u32 %0, 1, 0, p; }"
+               : "=r"(all)
+               : "r"(value ? 1 : 0), "n"(Id), "r"(threads)
+               : "memory");
+  return all != 0;
+}
+TUTTI_INLINE bool warp_all(bool value) {
+  return __all_sync(~0U, value) != 0;
+}
+/// A kernel may start before the one ahead of it in the stream has finished, and must not read its results until this.
+TUTTI_INLINE void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
 
 /// Sees a peer's latest write, and orders nothing.
 TUTTI_INLINE std::uint32_t load_flag(const std::uint32_t* flag) {
@@ -114,16 +150,31 @@ TUTTI_INLINE void store_line(Vector* line, Vector v) {
       "r"(v.word[0]), "r"(v.word[1]), "r"(v.word[2]), "r"(v.word[3])
       : "memory");
 }
-/// An aligned access to data that is used once.
-TUTTI_INLINE Vector load_data(const std::byte* address) {
-  const uint4 v = __ldcg(reinterpret_cast<const uint4*>(address));
-  return {{v.x, v.y, v.z, v.w}};
+
+/// Data that streams through once should leave the L2 cache first, so that the FIFOs stay in it.
+using CacheHint = std::uint64_t;
+TUTTI_INLINE CacheHint cache_hint(bool streams) {
+  CacheHint first;
+  CacheHint normal;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
+  asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
+  return streams ? first : normal;
 }
-TUTTI_INLINE void store_data(std::byte* address, Vector v) {
-  __stcg(reinterpret_cast<uint4*>(address), make_uint4(v.word[0], v.word[1], v.word[2], v.word[3]));
+TUTTI_INLINE Vector load_data(const std::byte* aligned, CacheHint hint) {
+  Vector v;
+  asm volatile("ld.global.cg.L2::cache_hint.v4.u32 {%0, %1, %2, %3}, [%4], %5;"
+               : "=r"(v.word[0]), "=r"(v.word[1]), "=r"(v.word[2]), "=r"(v.word[3])
+               : "l"(aligned), "l"(hint));
+  return v;
+}
+TUTTI_INLINE void store_data(std::byte* aligned, Vector v, CacheHint hint) {
+  asm volatile("st.global.cg.L2::cache_hint.v4.u32 [%0], {%1, %2, %3, %4}, %5;" ::"l"(aligned), "r"(v.word[0]),
+               "r"(v.word[1]), "r"(v.word[2]), "r"(v.word[3]), "l"(hint));
 }
 
 #else  // The same contracts from the compiler's own atomics, which HIP also takes at system scope.
+
+TUTTI_INLINE void await_earlier_kernels() {}
 
 TUTTI_INLINE std::uint32_t load_flag(const std::uint32_t* flag) {
   return __atomic_load_n(flag, __ATOMIC_ACQUIRE);
@@ -154,12 +205,16 @@ using DataPointee = Vector;
 #else  // GCC 12 merges an access that it knows to be aligned with its unaligned twin, and CPUs gain nothing from it.
 using DataPointee = std::byte;
 #endif
-TUTTI_INLINE Vector load_data(const std::byte* address) {
+struct CacheHint {};
+TUTTI_INLINE CacheHint cache_hint(bool /*streams*/) {
+  return {};
+}
+TUTTI_INLINE Vector load_data(const std::byte* address, CacheHint /*hint*/) {
   Vector v;
   __builtin_memcpy(&v, reinterpret_cast<const DataPointee*>(address), sizeof v);
   return v;
 }
-TUTTI_INLINE void store_data(std::byte* address, Vector v) {
+TUTTI_INLINE void store_data(std::byte* address, Vector v, CacheHint /*hint*/) {
   __builtin_memcpy(reinterpret_cast<DataPointee*>(address), &v, sizeof v);
 }
 

@@ -28,14 +28,14 @@ TUTTI_OUTLINE void store_bytes(std::byte* address, std::uint32_t left, Vector ve
 
 TUTTI_INLINE Vector load_ragged(const std::byte* address, std::uint32_t left) {
   if (left < sizeof(Vector) || !is_aligned(address, 4)) return load_bytes(address, left);
-  if (is_aligned(address, sizeof(Vector))) return load_data(address);
+  if (is_aligned(address, sizeof(Vector))) return load_data(address, cache_hint(true));
   const auto* words = reinterpret_cast<const std::uint32_t*>(address);
   return {{words[0], words[1], words[2], words[3]}};
 }
 
 TUTTI_INLINE void store_ragged(std::byte* address, std::uint32_t left, Vector vector) {
   if (left < sizeof(Vector) || !is_aligned(address, 4)) return store_bytes(address, left, vector);
-  if (is_aligned(address, sizeof(Vector))) return store_data(address, vector);
+  if (is_aligned(address, sizeof(Vector))) return store_data(address, vector, cache_hint(true));
   auto* words = reinterpret_cast<std::uint32_t*>(address);
   TUTTI_UNROLL
   for (int i = 0; i < 4; ++i) words[i] = vector.word[i];

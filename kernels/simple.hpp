@@ -24,24 +24,23 @@ class Simple {
     store_release(&remote.arrived[sink.message % slots], flag(launch, sink));
   }
 
-  TUTTI_INLINE static bool is_routine(const Endpoint& endpoint) {
-    return is_aligned(endpoint.address, sizeof(Vector)) && endpoint.bytes % sizeof(Vector) == 0;
-  }
+  TUTTI_INLINE static bool is_routine(const Endpoint& /*endpoint*/) { return true; }
 
   /// Each shape keeps eight loads in flight for each thread, which is what hides the memory's latency.
-  TUTTI_INLINE static bool move(const Launch& launch, const Wave& wave, const Endpoint* endpoints, bool routine) {
+  TUTTI_INLINE static bool move(const Launch& launch, const Work& work, bool routine) {
+    const Wave& wave = work.wave;
     if (!routine && wave.sources == 1) {
-      move_tiles<1, 4, true>(launch, wave, endpoints);
+      move_tiles<1, 4, true>(launch, work);
     } else if (!routine) {
-      move_tiles<4, 1, true>(launch, wave, endpoints);
+      move_tiles<4, 1, true>(launch, work);
     } else if (wave.sources == 1) {
-      move_tiles<1, 8, false>(launch, wave, endpoints);
+      move_tiles<1, 8, false>(launch, work);
     } else if (wave.sources == 2) {
-      move_tiles<2, 4, false>(launch, wave, endpoints);
+      move_tiles<2, 4, false>(launch, work);
     } else if (wave.sources <= 4) {
-      move_tiles<4, 2, false>(launch, wave, endpoints);
+      move_tiles<4, 2, false>(launch, work);
     } else {
-      move_tiles<8, 1, false>(launch, wave, endpoints);
+      move_tiles<8, 1, false>(launch, work);
     }
     return true;
   }
@@ -56,14 +55,15 @@ class Simple {
 
   /// Warps take turns at the tiles of all lanes. A tile is `Rows` rows of one vector for each thread of a warp.
   template <int Batch, int Rows, bool Ragged>
-  TUTTI_INLINE static void move_tiles(const Launch& launch, Wave wave, const Endpoint* endpoints) {
+  TUTTI_INLINE static void move_tiles(const Launch& launch, Work work) {
+    Wave& wave = work.wave;
     if constexpr (Rows > 1 && Batch <= 2) wave.sources = Batch;  // Known here, so the compiler drops what it rules out.
     constexpr std::uint32_t tile_bytes = Rows * row_bytes;
     const std::uint32_t lane_bytes = (launch.slicing.slice_bytes + tile_bytes - 1) / tile_bytes * tile_bytes;
-    const std::uint32_t stride = thread_count() / warp_width * tile_bytes;
-    std::uint32_t offset = thread_index() / warp_width * tile_bytes + thread_index() % warp_width * sizeof(Vector);
+    const std::uint32_t stride = work.threads.count / warp_width * tile_bytes;
+    std::uint32_t offset = work.threads.index / warp_width * tile_bytes + work.threads.index % warp_width * sizeof(Vector);
     for (std::uint32_t lane = 0; lane < wave.lanes; ++lane, offset -= lane_bytes) {
-      const Endpoint* ports = endpoints + lane * wave.lane_ports();
+      const Endpoint* ports = work.endpoints + lane * wave.lane_ports();
       const std::uint32_t bytes = ports->bytes;
       for (; offset < lane_bytes; offset += stride) {
         if (offset < bytes) move_tile<Batch, Rows, Ragged>(launch, wave, ports, offset, bytes - offset);
@@ -81,7 +81,7 @@ class Simple {
       Vector loaded[Batch][Rows] = {};
       TUTTI_UNROLL
       for (std::uint32_t i = 0; i < Batch; ++i) {
-        if (first + i < wave.sources) load_rows<Rows, Ragged>(ports[first + i].address + offset, left, loaded[i]);
+        if (first + i < wave.sources) load_rows<Rows, Ragged>(ports[first + i], offset, left, loaded[i]);
       }
       TUTTI_UNROLL
       for (std::uint32_t row = 0; row < Rows; ++row) {
@@ -94,26 +94,31 @@ class Simple {
         if (first + Batch >= wave.sources) results[row] = reduction.result();
       }
     }
+    TUTTI_ROLLED
     for (std::uint32_t sink = wave.sources; sink < wave.lane_ports(); ++sink) {
-      store_rows<Rows, Ragged>(ports[sink].address + offset, left, results);
+      store_rows<Rows, Ragged>(ports[sink], offset, left, results);
     }
   }
 
   template <int Rows, bool Ragged>
-  TUTTI_INLINE static void load_rows(const std::byte* address, std::uint32_t left, Vector* rows) {
+  TUTTI_INLINE static void load_rows(const Endpoint& source, std::uint32_t offset, std::uint32_t left, Vector* rows) {
+    const std::byte* address = source.address + offset;
+    const CacheHint hint = cache_hint(source.is_local());
     TUTTI_UNROLL
     for (std::uint32_t row = 0; row < Rows; ++row) {
       const std::uint32_t at = row * row_bytes;
-      if (at < left) rows[row] = Ragged ? load_ragged(address + at, left - at) : load_data(address + at);
+      if (at < left) rows[row] = Ragged ? load_ragged(address + at, left - at) : load_data(address + at, hint);
     }
   }
 
   template <int Rows, bool Ragged>
-  TUTTI_INLINE static void store_rows(std::byte* address, std::uint32_t left, const Vector* rows) {
+  TUTTI_INLINE static void store_rows(const Endpoint& sink, std::uint32_t offset, std::uint32_t left, const Vector* rows) {
+    std::byte* address = sink.address + offset;
+    const CacheHint hint = cache_hint(sink.is_local());
     TUTTI_UNROLL
     for (std::uint32_t row = 0; row < Rows; ++row) {
       const std::uint32_t at = row * row_bytes;
-      if (at < left) Ragged ? store_ragged(address + at, left - at, rows[row]) : store_data(address + at, rows[row]);
+      if (at < left) Ragged ? store_ragged(address + at, left - at, rows[row]) : store_data(address + at, rows[row], hint);
     }
   }
 };

@@ -37,7 +37,7 @@ struct ProtocolCosts {
   Seconds step_latency{};
   Bandwidth block_bandwidth;  ///< One thread block's loads plus stores.
   Bytes slice = 0;            ///< The most payload that one message carries.
-  Bytes window = 0;           ///< The most payload that a channel sends to all its peers at once.
+  Bytes window = 0;           ///< What a channel sends at once, shared among up to eight peers.
 };
 
 struct LibraryCosts {

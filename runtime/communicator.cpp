@@ -1,6 +1,7 @@
 #include "runtime/communicator.hpp"
 
 #include <atomic>
+#include <bit>
 
 #include "models/hash.hpp"
 #include "models/names.hpp"
@@ -91,7 +92,7 @@ void Communicator::run(const Request& request) {
   const ProgramTable::Entry& program = programs_.at(plan.choice.algorithm, call.collective, call.root);
   last_choice_ = plan.choice;
   backend_->launch(launch_for(request, plan, program), call.type, plan.choice.protocol,
-                   program.most_lanes * (plan.slicing.slice_bytes / sizeof(kernels::Vector)), request.stream);
+                   program.most_lanes * std::bit_ceil(plan.slicing.slice_bytes / sizeof(kernels::Vector)), request.stream);
   if (launch_blocks()) check_health();
 }
 

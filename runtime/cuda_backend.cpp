@@ -10,7 +10,7 @@
 namespace tutti {
 namespace {
 
-constexpr std::uint32_t min_threads = 64;
+constexpr std::uint32_t warp = 32;
 
 class CudaInbox final : public OwnedInbox {
  public:
@@ -66,6 +66,7 @@ class CudaBackend final : public Backend {
       for (const Protocol protocol : every<Protocol>()) {
         cudaFuncAttributes attributes{};
         check_cuda(cudaFuncGetAttributes(&attributes, kernels::gpu_kernel(type, protocol)), "loading the kernels");
+        can_overlap_ = attributes.ptxVersion >= 90;
       }
     }
   }
@@ -107,13 +108,19 @@ class CudaBackend final : public Backend {
   void launch(const kernels::Launch& launch, DataType type, Protocol protocol, std::uint32_t vectors,
               cudaStream_t stream) override {
     const DeviceScope scope(device_);
-    const std::uint32_t threads =
-        std::clamp<std::uint32_t>((vectors + min_threads - 1) / min_threads * min_threads, min_threads, kernels::max_threads);
+    const std::uint32_t movers = (std::min(vectors, kernels::max_moving_threads) + warp - 1) / warp * warp;
+    cudaLaunchAttribute overlap{};  // The kernel itself waits for the one before it, which hides part of the launch.
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{.gridDim = {launch.slicing.channels, 1, 1},
+                                    .blockDim = {movers + kernels::helper_threads, 1, 1},
+                                    .dynamicSmemBytes = 0,
+                                    .stream = stream,
+                                    .attrs = &overlap,
+                                    .numAttrs = can_overlap_ ? 1U : 0U};
     void* parameter = const_cast<kernels::Launch*>(&launch);
     order_.before_launch(stream);
-    check_cuda(cudaLaunchKernel(kernels::gpu_kernel(type, protocol), {launch.slicing.channels, 1, 1}, {threads, 1, 1},
-                                &parameter, 0, stream),
-               "launching a kernel");
+    check_cuda(cudaLaunchKernelExC(&config, kernels::gpu_kernel(type, protocol), &parameter), "launching a kernel");
     order_.after_launch(stream);
   }
 
@@ -121,6 +128,7 @@ class CudaBackend final : public Backend {
 
  private:
   int device_;
+  bool can_overlap_ = false;
   CudaStream setup_ = make_cuda_stream();
   StreamOrder order_;
 };

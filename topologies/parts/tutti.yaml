@@ -12,5 +12,5 @@ library:
   simple:
     step_latency: {value: 1.8 us, origin: fitted}
     block_bandwidth: {value: 100 GB/s, origin: fitted}
-    slice: 256 KiB
-    window: 512 KiB
+    slice: 128 KiB
+    window: 128 KiB

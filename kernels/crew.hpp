@@ -1,0 +1,76 @@
+#pragma once
+
+#include "kernels/channel.hpp"
+
+// Who in a thread block does each stage of a wave.
+namespace tutti::kernels {
+
+#ifdef TUTTI_HELPER_WARPS
+
+/// One warp opens the next wave and another closes the last while the rest move this one, so polls and fences
+/// overlap the data. A wave's stage is reused three waves later, when all three have left it.
+///
+///   opener   open 0 │ open 1 │ open 2  │
+///   movers          │ move 0 │ move 1  │ move 2  │
+///   closer                   │ close 0 │ close 1 │ close 2
+template <class Wire>
+TUTTI_INLINE void run_waves(Channel<Wire>& channel, Stage* stages) {
+  enum Gate { opened = 1, moved };
+  const auto next = [&](Stage* stage) { return stage + 1 == stages + stage_count ? stages : stage + 1; };
+  const std::uint32_t movers = thread_count() - helper_threads;
+  const std::uint32_t at_gate = movers + warp_width;
+  const Threads warp{thread_index() % warp_width, warp_width};
+
+  if (thread_index() < movers) {
+    bool alive = true;
+    for (Stage* stage = stages;; stage = next(stage)) {
+      const bool open = gate<opened>(at_gate, alive);
+      if (!alive) return;  // That told the opener; the closer has heard already.
+      const bool last = stage->last;
+      alive = gate<moved>(at_gate, open && channel.move(*stage, {thread_index(), movers}));
+      if (last || !open) return;
+    }
+  } else if (thread_index() < at_gate) {
+    Playhead playhead = channel.playhead();
+    for (Stage* stage = stages; !playhead.done(); stage = next(stage)) {
+      const Opened result = channel.open(*stage, playhead, warp);
+      const bool routine = warp_all(result.routine);
+      if (warp.index == 0) stage->routine = routine;
+      if (!gate<opened>(at_gate, result.alive)) break;
+    }
+    channel.save_state(warp);
+  } else {
+    for (Stage* stage = stages; gate<moved>(at_gate, true); stage = next(stage)) {
+      channel.close(*stage, warp);
+      if (stage->last) return;
+    }
+  }
+}
+
+#else
+
+/// All threads do each stage in turn.
+template <class Wire>
+TUTTI_INLINE void run_waves(Channel<Wire>& channel, Stage* stages) {
+  const Threads all{thread_index(), thread_count()};
+  Stage& stage = *stages;
+  for (Playhead playhead = channel.playhead(); !playhead.done(); barrier()) {
+    const Opened result = channel.open(stage, playhead, all);
+    stage.routine = barrier_all(result.routine);
+    if (!barrier_all(result.alive) || !barrier_all(channel.move(stage, all))) break;
+    channel.close(stage, all);
+  }
+  channel.save_state(all);
+}
+
+#endif
+
+template <class Wire>
+TUTTI_INLINE void run_channel(const Launch& launch, std::uint32_t index, Workspace& workspace) {
+  Channel<Wire> channel(launch, index, workspace);
+  channel.load_state({thread_index(), thread_count()});
+  barrier();
+  run_waves(channel, workspace.stages);
+}
+
+}  // namespace tutti::kernels
