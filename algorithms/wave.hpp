@@ -59,6 +59,7 @@ class Playhead {
   }
 
   [[nodiscard]] TUTTI_ANYWHERE bool done() const { return left_ == 0; }
+  [[nodiscard]] TUTTI_ANYWHERE bool is_last() const { return left_ == 1; }
   [[nodiscard]] TUTTI_ANYWHERE std::uint32_t index() const { return index_; }
   [[nodiscard]] TUTTI_ANYWHERE const Wave& wave() const { return waves_[index_]; }
   [[nodiscard]] TUTTI_ANYWHERE std::uint32_t slice() const { return round_ - wave().lag; }
@@ -106,10 +107,11 @@ struct Slicing {
 
   /// The length of the slice at `offset` in a block. An empty slice is still signalled.
   [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t bytes_at(std::uint32_t block, std::uint64_t offset) const {
-    const std::uint64_t begin = block * block_bytes + offset;
-    if (offset >= block_bytes || begin >= total_bytes) return 0;
-    const std::uint64_t left = block_bytes - offset < total_bytes - begin ? block_bytes - offset : total_bytes - begin;
-    return left < slice_bytes ? static_cast<std::uint32_t>(left) : slice_bytes;
+    const auto least = [](std::int64_t a, std::int64_t b) { return a < b ? a : b; };
+    const auto block_length = least(static_cast<std::int64_t>(block_bytes),
+                                    static_cast<std::int64_t>(total_bytes - block * block_bytes));
+    const std::int64_t length = least(block_length - static_cast<std::int64_t>(offset), slice_bytes);
+    return length < 0 ? 0 : static_cast<std::uint32_t>(length);
   }
 };
 

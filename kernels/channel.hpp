@@ -3,6 +3,7 @@
 #include "kernels/low_latency.hpp"
 #include "kernels/simple.hpp"
 
+// A small call's time goes mostly into instructions that one warp runs once, so these paths avoid branches.
 namespace tutti::kernels {
 
 /// A wave on its way through a thread block.
@@ -19,16 +20,19 @@ inline constexpr int stage_count = 3;
 inline constexpr int stage_count = 1;
 #endif
 
+/// One direction of a connection, or a local buffer.
+struct alignas(16) Link {
+  std::byte* base;
+  std::uint32_t messages;
+  std::uint32_t consumed;  ///< By the peer, when last seen.
+  Control* remote;
+  std::uint64_t bytes;
+};
+
 /// A thread block's working memory.
 struct Workspace {
-  struct Peer {
-    Counters counters;
-    std::byte* inbox;
-    std::uint32_t consumed;  ///< The last value seen; the true one can only be larger.
-  };
-
   Vector program[max_program_bytes / sizeof(Vector)];
-  Peer peers[max_ranks];
+  Link links[2 * (max_ranks - Port::output)];
   Stage stages[stage_count];
 };
 
@@ -46,7 +50,7 @@ class Channel {
   TUTTI_INLINE Channel(const Launch& launch, std::uint32_t channel, Workspace& workspace)
       : launch_(launch), channel_(channel), shared_(workspace) {}
 
-  /// The first threads load the peers and the last the program, so that both take one trip to memory.
+  /// The first threads load the links and the last the program, so that both take one trip to memory.
   TUTTI_INLINE void load_state(Threads threads) {
     const std::uint32_t variant = launch_.variants == 1 ? 0 : channel_ % launch_.variants;
     const Vector* program = launch_.programs + variant * launch_.program_vectors;
@@ -56,16 +60,27 @@ class Channel {
     }
     await_earlier_kernels();
     TUTTI_ROLLED
-    for (std::uint32_t peer = threads.index; peer < launch_.ranks; peer += threads.count) {
+    for (std::uint32_t i = threads.index; i < 2 * launch_.ranks; i += threads.count) {
+      const std::uint32_t peer = i / 2;
+      const bool is_source = i % 2 != 0;
       const Control& own = control(launch_.inbox, peer);
-      shared_.peers[peer] = {own.counters, launch_.inboxes[peer], load_flag(&own.consumed)};
+      const Counters* counters = &own.counters[i % 2];
+      const std::uint32_t consumed = load_flag(&own.consumed);
+      std::byte* remote = launch_.inboxes[peer];
+      std::byte* fifo = (is_source ? launch_.inbox : remote) + fifo_offset(is_source ? peer : launch_.rank);
+      link(peer, is_source) = {fifo, counters->messages, consumed, &control(remote, launch_.rank), counters->bytes};
+    }
+    if (threads.index == threads.count / 2) {
+      link(Port::input, true) = {const_cast<std::byte*>(launch_.input), 0, 0, nullptr, 0};
+      link(Port::output, false) = {launch_.output, 0, 0, nullptr, 0};
     }
   }
 
   TUTTI_INLINE void save_state(Threads threads) const {
     TUTTI_ROLLED
-    for (std::uint32_t peer = threads.index; peer < launch_.ranks; peer += threads.count) {
-      control(launch_.inbox, peer).counters = shared_.peers[peer].counters;
+    for (std::uint32_t i = threads.index; i < 2 * launch_.ranks; i += threads.count) {
+      const Link& state = link(i / 2, i % 2 != 0);
+      control(launch_.inbox, i / 2).counters[i % 2] = {state.bytes, state.messages};
     }
   }
 
@@ -73,28 +88,29 @@ class Channel {
     return {reinterpret_cast<const Wave*>(all_ports() + header().ports), header().waves, launch_.slicing.slices};
   }
 
-  /// Fills `stage` with the playhead's wave, and advances the playhead.
-  TUTTI_INLINE Opened open(Stage& stage, Playhead& playhead, Threads threads) {
+  /// Fills `stage` with the playhead's wave.
+  TUTTI_INLINE Opened open(Stage& stage, const Playhead& playhead, Threads threads) {
     const Wave wave = playhead.wave();
-    const Port* ports = all_ports() + wave.first_port;
     const std::uint64_t offset = launch_.slicing.offset_in_block(channel_, playhead.slice());
+    stage.wave = wave;
+    stage.last = playhead.is_last();
     Opened result;
     TUTTI_ROLLED
     for (std::uint32_t i = threads.index; i < wave.ports(); i += threads.count) {
-      const Port port = ports[i];
-      Endpoint endpoint{nullptr, launch_.slicing.bytes_at(port.block, offset), port.peer, 0, port.is_source != 0};
-      if (endpoint.is_local()) {
-        open_local(endpoint, port.block * launch_.slicing.block_bytes + offset);
-      } else {
-        result.alive = result.alive && (port.is_source ? open_source(endpoint) : open_sink(endpoint));
-      }
-      result.routine = result.routine && is_whole(endpoint) && Wire::is_routine(endpoint);
+      const Port port = all_ports()[wave.first_port + i];
+      Link& state = link(port.peer, port.is_source);
+      const std::uint32_t bytes = launch_.slicing.bytes_at(port.block, offset);
+      const std::uint32_t message = state.messages++;
+      const std::uint64_t in_buffer = port.block * launch_.slicing.block_bytes + offset;
+      const std::uint64_t in_fifo = message % slots * launch_.region.slot_bytes;
+      const Endpoint endpoint{state.base + (port.is_local() ? in_buffer : in_fifo), message, bytes,
+                              static_cast<std::int16_t>(port.peer), port.is_source != 0};
+      state.bytes += bytes;
       stage.endpoints[i] = endpoint;
-    }
-    playhead.advance();
-    if (threads.index == 0) {
-      stage.wave = wave;
-      stage.last = playhead.done();
+      result.routine &= Wire::is_routine(endpoint);
+
+      const bool blocked = port.is_source ? Wire::awaits_flag : message - state.consumed >= slots;
+      if (blocked && !port.is_local()) result.alive = result.alive && wait(endpoint, state);
     }
     return result;
   }
@@ -107,13 +123,13 @@ class Channel {
   TUTTI_INLINE void close(const Stage& stage, Threads threads) const {
     TUTTI_ROLLED
     for (std::uint32_t i = threads.index; i < stage.wave.ports(); i += threads.count) {
-      const Endpoint& endpoint = stage.endpoints[i];
+      const Endpoint endpoint = stage.endpoints[i];
+      Control* remote = link(endpoint.peer, endpoint.is_source).remote;
       if (endpoint.is_local()) continue;
-      Control& remote = control(shared_.peers[endpoint.peer].inbox, launch_.rank);
       if (endpoint.is_source) {
-        store_flag(&remote.consumed, endpoint.message + 1);
-      } else {
-        Wire::announce(launch_, remote, endpoint);
+        store_flag(&remote->consumed, endpoint.message + 1);
+      } else if constexpr (Wire::awaits_flag) {
+        Wire::announce(launch_, *remote, endpoint);
       }
     }
   }
@@ -123,40 +139,26 @@ class Channel {
 
   TUTTI_INLINE const ProgramHeader& header() const { return *reinterpret_cast<const ProgramHeader*>(shared_.program); }
   TUTTI_INLINE const Port* all_ports() const { return reinterpret_cast<const Port*>(&header() + 1); }
-
-  TUTTI_INLINE static bool is_whole(const Endpoint& endpoint) {
-    return is_aligned(endpoint.address, sizeof(Vector)) && endpoint.bytes % sizeof(Vector) == 0;
+  TUTTI_INLINE Link& link(std::int32_t peer, bool is_source) const {
+    return shared_.links[2 * (peer - Port::output) + (is_source ? 1 : 0)];
   }
 
   TUTTI_INLINE Control& control(std::byte* inbox, std::uint32_t peer) const {
     return reinterpret_cast<Control*>(inbox + launch_.region.controls)[channel_ * launch_.ranks + peer];
   }
 
-  TUTTI_INLINE std::byte* slot(std::byte* inbox, std::uint32_t sender, std::uint32_t message) const {
-    const std::uint32_t index = (channel_ * launch_.ranks + sender) * slots + message % slots;
-    return inbox + launch_.region.slots + std::uint64_t{index} * launch_.region.slot_bytes;
+  TUTTI_INLINE std::uint64_t fifo_offset(std::uint32_t sender) const {
+    return launch_.region.slots + std::uint64_t{(channel_ * launch_.ranks + sender) * slots} * launch_.region.slot_bytes;
   }
 
-  TUTTI_INLINE void open_local(Endpoint& endpoint, std::uint64_t offset) const {
-    std::byte* buffer = endpoint.peer == Port::input ? const_cast<std::byte*>(launch_.input) : launch_.output;
-    endpoint.address = buffer + (endpoint.bytes == 0 ? 0 : offset);
-  }
-
-  TUTTI_INLINE bool open_source(Endpoint& source) {
-    source.message = shared_.peers[source.peer].counters.received++;
-    source.address = slot(launch_.inbox, source.peer, source.message);
-    return Wire::await(launch_, control(launch_.inbox, source.peer), source);
-  }
-
-  TUTTI_INLINE bool open_sink(Endpoint& sink) {
-    Workspace::Peer& peer = shared_.peers[sink.peer];
-    sink.message = peer.counters.sent++;
-    sink.address = slot(peer.inbox, launch_.rank, sink.message);
-    peer.counters.bytes_sent += sink.bytes;
-    if (sink.message - peer.consumed < slots) return true;
-    const std::uint32_t* consumed = &control(launch_.inbox, sink.peer).consumed;
-    return wait_until(
-        launch_, [&] { return sink.message - (peer.consumed = load_flag(consumed)) < slots; }, [] { return -1; });
+  /// For a source's message, or for a free slot at a sink.
+  TUTTI_INLINE bool wait(const Endpoint& endpoint, Link& state) const {
+    const Control& own = control(launch_.inbox, endpoint.peer);
+    if constexpr (Wire::awaits_flag) {
+      if (endpoint.is_source) return Wire::await(launch_, own, endpoint);
+    }
+    const auto has_room = [&] { return endpoint.message - (state.consumed = load_flag(&own.consumed)) < slots; };
+    return wait_until(launch_, has_room, [] { return -1; });
   }
 
   const Launch& launch_;

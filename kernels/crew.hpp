@@ -32,10 +32,9 @@ TUTTI_INLINE void run_waves(Channel<Wire>& channel, Stage* stages) {
     }
   } else if (thread_index() < at_gate) {
     Playhead playhead = channel.playhead();
-    for (Stage* stage = stages; !playhead.done(); stage = next(stage)) {
+    for (Stage* stage = stages; !playhead.done(); stage = next(stage), playhead.advance()) {
       const Opened result = channel.open(*stage, playhead, warp);
-      const bool routine = warp_all(result.routine);
-      if (warp.index == 0) stage->routine = routine;
+      stage->routine = warp_all(result.routine);
       if (!gate<opened>(at_gate, result.alive)) break;
     }
     channel.save_state(warp);
@@ -54,7 +53,7 @@ template <class Wire>
 TUTTI_INLINE void run_waves(Channel<Wire>& channel, Stage* stages) {
   const Threads all{thread_index(), thread_count()};
   Stage& stage = *stages;
-  for (Playhead playhead = channel.playhead(); !playhead.done(); barrier()) {
+  for (Playhead playhead = channel.playhead(); !playhead.done(); playhead.advance(), barrier()) {
     const Opened result = channel.open(stage, playhead, all);
     stage.routine = barrier_all(result.routine);
     if (!barrier_all(result.alive) || !barrier_all(channel.move(stage, all))) break;

@@ -5,11 +5,11 @@
 namespace tutti::kernels {
 
 /// A port of the current wave, resolved to memory.
-struct Endpoint {
+struct alignas(8) Endpoint {
   std::byte* address;
-  std::uint32_t bytes;
-  std::int32_t peer;
   std::uint32_t message;  ///< How many messages its connection carried before this one.
+  std::uint32_t bytes;
+  std::int16_t peer;
   bool is_source;
 
   [[nodiscard]] TUTTI_INLINE bool is_local() const { return peer < 0; }
@@ -39,7 +39,7 @@ TUTTI_OUTLINE bool must_give_up(const std::byte* inbox, Status* status) {
 /// and returns false if the communicator has failed or been aborted.
 template <class Ready, class OddPeer>
 TUTTI_INLINE bool wait_until(const Launch& launch, Ready ready, OddPeer odd_peer) {
-  for (std::uint32_t polls = 1; !ready(); ++polls) {
+  for (std::uint32_t polls = 1; __builtin_expect(!ready(), 0); ++polls) {
     pause(polls);
     if (polls % polls_between_checks != 0) continue;
     if (const std::int32_t peer = odd_peer(); peer >= 0) {

@@ -8,11 +8,11 @@
 // The memory that the runtime and the kernels share.
 namespace tutti::kernels {
 
-inline constexpr int max_ranks = 128;
+inline constexpr int max_ranks = 96;
 inline constexpr std::uint32_t max_moving_threads = 512;
 inline constexpr std::uint32_t helper_threads = 64;
 inline constexpr std::uint32_t max_wave_ports = 3 * max_ranks;
-inline constexpr std::uint32_t max_program_bytes = 14 << 10;
+inline constexpr std::uint32_t max_program_bytes = 12 << 10;
 
 /// The unit of every access to data.
 struct alignas(16) Vector {
@@ -42,18 +42,17 @@ struct Status {
   Disagreement disagreement;
 };
 
-/// How far one rank has come with one peer. It lives in memory, not in launch parameters, so graphs can replay.
+/// How far one direction of a connection has come. It is in memory, not in launch parameters, so graphs can replay.
 struct alignas(16) Counters {
-  std::uint32_t sent;
-  std::uint32_t received;
-  std::uint64_t bytes_sent;
+  std::uint64_t bytes;
+  std::uint32_t messages;
 };
 
 /// A rank's end of its connection with one peer, on one channel and protocol.
 struct Control {
   alignas(64) std::uint64_t arrived[fifo_slots(Protocol::simple)];  ///< The peer's flag for each slot that it filled.
   alignas(64) std::uint32_t consumed;                               ///< How many of our messages the peer has read.
-  alignas(64) Counters counters;
+  alignas(64) Counters counters[2];  ///< Sent, then received.
 };
 
 /// Each rank has an inbox, which it polls and its peers write. It starts with this, zeroed like the rest.

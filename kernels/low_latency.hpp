@@ -15,19 +15,14 @@ template <class T>
 class LowLatency {
  public:
   static constexpr Protocol protocol = Protocol::ll;
-
-  TUTTI_INLINE static bool await(const Launch& /*launch*/, const Control& /*own*/, const Endpoint& /*source*/) {
-    return true;
-  }
-  TUTTI_INLINE static void announce(const Launch& /*launch*/, Control& /*remote*/, const Endpoint& /*sink*/) {}
+  static constexpr bool awaits_flag = false;
 
   /// Returns false if this thread gave up waiting.
   TUTTI_INLINE static bool move(const Launch& launch, const Work& work, bool routine) {
-    if (!routine) refresh_stamps(launch, work);
-    if (!routine || work.wave.sources > 8) return move_vectors<4, true>(launch, work);
-    if (work.wave.sources == 1) return move_vectors<1, false>(launch, work);
-    if (work.wave.sources == 2) return move_vectors<2, false>(launch, work);
-    return work.wave.sources <= 4 ? move_vectors<4, false>(launch, work) : move_vectors<8, false>(launch, work);
+    if (__builtin_expect(!routine, 0)) refresh_stamps(launch, work);
+    if (work.wave.sources > 2) return move_vectors<4>(launch, work);
+    if (work.wave.sources == 2) return move_vectors<2>(launch, work);
+    return work.wave.input_at == 0 ? move_vectors<0>(launch, work) : move_vectors<1>(launch, work);
   }
 
   /// A line that no message has reached for 2^16 messages would seem new, so a few messages fill their whole slot.
@@ -51,7 +46,7 @@ class LowLatency {
 
   /// Even an empty message has one vector, for its flags.
   TUTTI_INLINE static std::uint32_t vectors_in(const Endpoint& endpoint) {
-    return endpoint.bytes == 0 ? 1 : (endpoint.bytes - 1) / static_cast<std::uint32_t>(sizeof(Vector)) + 1;
+    return endpoint.bytes == 0 ? 1 : (endpoint.bytes - 1) / std::uint32_t{sizeof(Vector)} + 1;
   }
 
   TUTTI_INLINE static Vector* first_line(const Endpoint& endpoint, std::uint32_t index) {
@@ -106,47 +101,47 @@ class LowLatency {
     return -1;
   }
 
-  /// Only the `General` form takes ragged buffers, or more sources than one batch.
-  template <std::uint32_t Batch, bool General>
+  /// `Batch` sources are polled at once; 0 stands for the input buffer alone.
+  template <std::uint32_t Batch>
   TUTTI_INLINE static bool move_vectors(const Launch& launch, Work work) {
     Wave& wave = work.wave;
-    if constexpr (Batch <= 2) wave.sources = Batch;  // Known here, so the compiler drops what it rules out.
+    if constexpr (Batch <= 2) wave.sources = Batch == 0 ? 1 : Batch;  // Known here, so the compiler drops what it rules out.
     // Each lane gets a power of two of items, which spares a division.
     const std::uint32_t shift = bit_width(launch.slicing.slice_bytes / sizeof(Vector) - 1);
     for (std::uint32_t item = work.threads.index; item < wave.lanes << shift; item += work.threads.count) {
       const std::uint32_t lane = item >> shift;
       const std::uint32_t index = item - (lane << shift);
       const Endpoint* ports = work.endpoints + lane * wave.lane_ports();
-      if (index < vectors_in(*ports) && !move_vector<Batch, General>(launch, wave, ports, index)) return false;
+      if ((index * std::uint32_t{sizeof(Vector)} < ports->bytes || index == 0) && !move_vector<Batch>(launch, wave, ports, index)) return false;
     }
     return true;
   }
 
-  template <std::uint32_t Batch, bool General>
+  template <std::uint32_t Batch>
   TUTTI_INLINE static bool move_vector(const Launch& launch, const Wave& wave, const Endpoint* ports,
                                        std::uint32_t index) {
     const std::uint32_t offset = index * sizeof(Vector);
     const std::uint32_t left = ports->bytes - offset;
     Reduction<T> reduction(launch, wave);
-    Vector input{};
-    if (wave.input_at < wave.sources && left > 0) {
-      const std::byte* address = ports[wave.input_at].address + offset;
-      input = reduction.contribution(General ? load_ragged(address, left) : load_data(address, cache_hint(false)));
+    const CacheHint hint = cache_hint(false);
+    Vector result{};
+    if (Batch == 0 || (Batch > 1 && wave.input_at < wave.sources)) {
+      result = reduction.contribution(load_ragged<T>(ports[wave.input_at].address + offset, left, hint));
     }
-    for (std::uint32_t first = 0; first < (General ? wave.sources : 1); first += Batch) {
-      const auto took = [&] { return try_take<Batch>(launch, wave, ports, first, index, input, reduction); };
-      if (!wait_until(launch, took, [&] { return odd_peer(launch, ports, wave.sources); })) return false;
+    if constexpr (Batch > 0) {
+      TUTTI_ROLLED
+      for (std::uint32_t first = 0; first < wave.sources; first += Batch) {
+        const auto took = [&] { return try_take<Batch>(launch, wave, ports, first, index, result, reduction); };
+        if (!wait_until(launch, took, [&] { return odd_peer(launch, ports, wave.sources); })) return false;
+      }
+      result = reduction.result();
     }
-
-    const Vector result = reduction.result();
     TUTTI_ROLLED
     for (const Endpoint* sink = ports + wave.sources; sink != ports + wave.lane_ports(); ++sink) {
-      if (!sink->is_local()) {
+      if (sink->is_local()) {
+        store_ragged<T>(sink->address + offset, left, result, hint);
+      } else {
         send(launch, *sink, index, result);
-      } else if (General) {
-        store_ragged(sink->address + offset, left, result);
-      } else if (left > 0) {
-        store_data(sink->address + offset, result, cache_hint(false));
       }
     }
     return true;
@@ -158,6 +153,7 @@ class LowLatency {
     for (std::uint32_t port = 0; port < wave.ports(); ++port) {
       const Endpoint& sink = work.endpoints[port];
       if (sink.is_source || is_routine(sink)) continue;
+      TUTTI_ROLLED
       for (std::uint32_t index = vectors_in(sink) + work.threads.index; index < capacity; index += work.threads.count) {
         send(launch, sink, index, {});
       }

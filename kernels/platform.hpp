@@ -98,7 +98,8 @@ inline void pause(std::uint32_t polls) {
 template <int Id>
 TUTTI_INLINE bool gate(std::uint32_t threads, bool value) {
   std::uint32_t all;
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.and.pred p, %2, %3, p; selp.u32 %0, 1, 0, p; }"
+  __syncwarp();
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.and.aligned.pred p, %2, %3, p; selp.u32 %0, 1, 0, p; }"
                : "=r"(all)
                : "r"(value ? 1 : 0), "n"(Id), "r"(threads)
                : "memory");

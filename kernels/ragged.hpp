@@ -1,44 +1,40 @@
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/platform.hpp"
 
-// Vector accesses to users' buffers, which may start or end anywhere. `left` counts the bytes up to the end,
+// Vector accesses to users' buffers, which may start and end at any element. `left` counts the bytes up to the end,
 // and nothing past it is touched.
 namespace tutti::kernels {
 
-TUTTI_INLINE bool is_aligned(const std::byte* address, std::uintptr_t alignment) {
-  return reinterpret_cast<std::uintptr_t>(address) % alignment == 0;
+TUTTI_INLINE bool is_aligned(const std::byte* address) {
+  return reinterpret_cast<std::uintptr_t>(address) % sizeof(Vector) == 0;
 }
 
-TUTTI_OUTLINE Vector load_bytes(const std::byte* address, std::uint32_t left) {
+/// The widest access, up to a word, that is aligned wherever a T is.
+template <class T>
+using Piece =
+    std::conditional_t<sizeof(T) == 1, std::uint8_t, std::conditional_t<sizeof(T) == 2, std::uint16_t, std::uint32_t>>;
+
+template <class T>
+TUTTI_INLINE Vector load_ragged(const std::byte* address, std::uint32_t left, CacheHint hint) {
+  if (left >= sizeof(Vector) && is_aligned(address)) return load_data(address, hint);
   Vector vector{};
   TUTTI_UNROLL
-  for (std::uint32_t i = 0; i < sizeof(Vector); ++i) {
-    if (i < left) vector.word[i / 4] |= static_cast<std::uint32_t>(address[i]) << (i % 4 * 8);
+  for (std::uint32_t at = 0; at < sizeof(Vector); at += sizeof(Piece<T>)) {
+    if (at < left) vector.word[at / 4] |= std::uint32_t{*reinterpret_cast<const Piece<T>*>(address + at)} << at % 4 * 8;
   }
   return vector;
 }
 
-TUTTI_OUTLINE void store_bytes(std::byte* address, std::uint32_t left, Vector vector) {
+template <class T>
+TUTTI_INLINE void store_ragged(std::byte* address, std::uint32_t left, Vector vector, CacheHint hint) {
+  if (left >= sizeof(Vector) && is_aligned(address)) return store_data(address, vector, hint);
   TUTTI_UNROLL
-  for (std::uint32_t i = 0; i < sizeof(Vector); ++i) {
-    if (i < left) address[i] = static_cast<std::byte>(vector.word[i / 4] >> (i % 4 * 8));
+  for (std::uint32_t at = 0; at < sizeof(Vector); at += sizeof(Piece<T>)) {
+    if (at < left) *reinterpret_cast<Piece<T>*>(address + at) = static_cast<Piece<T>>(vector.word[at / 4] >> at % 4 * 8);
   }
-}
-
-TUTTI_INLINE Vector load_ragged(const std::byte* address, std::uint32_t left) {
-  if (left < sizeof(Vector) || !is_aligned(address, 4)) return load_bytes(address, left);
-  if (is_aligned(address, sizeof(Vector))) return load_data(address, cache_hint(true));
-  const auto* words = reinterpret_cast<const std::uint32_t*>(address);
-  return {{words[0], words[1], words[2], words[3]}};
-}
-
-TUTTI_INLINE void store_ragged(std::byte* address, std::uint32_t left, Vector vector) {
-  if (left < sizeof(Vector) || !is_aligned(address, 4)) return store_bytes(address, left, vector);
-  if (is_aligned(address, sizeof(Vector))) return store_data(address, vector, cache_hint(true));
-  auto* words = reinterpret_cast<std::uint32_t*>(address);
-  TUTTI_UNROLL
-  for (int i = 0; i < 4; ++i) words[i] = vector.word[i];
 }
 
 }  // namespace tutti::kernels

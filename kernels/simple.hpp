@@ -11,20 +11,23 @@ template <class T>
 class Simple {
  public:
   static constexpr Protocol protocol = Protocol::simple;
+  static constexpr bool awaits_flag = true;
 
   TUTTI_INLINE static bool await(const Launch& launch, const Control& own, const Endpoint& source) {
     const std::uint64_t expected = flag(launch, source);
     std::uint64_t seen = 0;
     return wait_until(
         launch, [&] { return (seen = load_acquire(&own.arrived[source.message % slots])) == expected; },
-        [&] { return seen >> 32 == expected >> 32 ? source.peer : -1; });
+        [&] { return seen >> 32 == expected >> 32 ? std::int32_t{source.peer} : -1; });
   }
 
   TUTTI_INLINE static void announce(const Launch& launch, Control& remote, const Endpoint& sink) {
     store_release(&remote.arrived[sink.message % slots], flag(launch, sink));
   }
 
-  TUTTI_INLINE static bool is_routine(const Endpoint& /*endpoint*/) { return true; }
+  TUTTI_INLINE static bool is_routine(const Endpoint& endpoint) {
+    return is_aligned(endpoint.address) && endpoint.bytes % sizeof(Vector) == 0;
+  }
 
   /// Each shape keeps eight loads in flight for each thread, which is what hides the memory's latency.
   TUTTI_INLINE static bool move(const Launch& launch, const Work& work, bool routine) {
@@ -107,7 +110,7 @@ class Simple {
     TUTTI_UNROLL
     for (std::uint32_t row = 0; row < Rows; ++row) {
       const std::uint32_t at = row * row_bytes;
-      if (at < left) rows[row] = Ragged ? load_ragged(address + at, left - at) : load_data(address + at, hint);
+      if (at < left) rows[row] = Ragged ? load_ragged<T>(address + at, left - at, hint) : load_data(address + at, hint);
     }
   }
 
@@ -118,7 +121,7 @@ class Simple {
     TUTTI_UNROLL
     for (std::uint32_t row = 0; row < Rows; ++row) {
       const std::uint32_t at = row * row_bytes;
-      if (at < left) Ragged ? store_ragged(address + at, left - at, rows[row]) : store_data(address + at, rows[row], hint);
+      if (at < left) Ragged ? store_ragged<T>(address + at, left - at, rows[row], hint) : store_data(address + at, rows[row], hint);
     }
   }
 };

@@ -34,7 +34,8 @@ struct NetworkSpec {
 };
 
 struct ProtocolCosts {
-  Seconds step_latency{};
+  Seconds step_latency{};     ///< Holds a thread block in each step.
+  Seconds signal_latency{};   ///< Delays each message, but not its sender.
   Bandwidth block_bandwidth;  ///< One thread block's loads plus stores.
   Bytes slice = 0;            ///< The most payload that one message carries.
   Bytes window = 0;           ///< What a channel sends at once, shared among up to eight peers.

@@ -48,6 +48,11 @@ void Communicator::check(const Request& request) const {
   if (call.count > 0 && ((reads && request.input == nullptr) || (writes && request.output == nullptr))) {
     throw RuntimeError(ncclInvalidArgument, "{} on rank {} was given a null buffer", name_of(call.collective), rank_);
   }
+  const auto is_askew = [&](const void* buffer) { return std::bit_cast<std::uintptr_t>(buffer) % size_of(call.type) != 0; };
+  if (call.count > 0 && ((reads && is_askew(request.input)) || (writes && is_askew(request.output)))) {
+    throw RuntimeError(ncclInvalidArgument, "a buffer of {} must be aligned to {} bytes", name_of(call.type),
+                       size_of(call.type));
+  }
 }
 
 void Communicator::check_health() const {
@@ -123,8 +128,8 @@ Bytes Communicator::bytes_sent(int peer) {
     const auto* controls = reinterpret_cast<const kernels::Control*>(inbox_->address() + region.controls);
     for (int channel = 0; channel < max_channels(); ++channel) {
       kernels::Counters counters{};
-      backend_->copy(&counters, &controls[channel * ranks() + peer].counters, sizeof counters);
-      total += counters.bytes_sent;
+      backend_->copy(&counters, &controls[channel * ranks() + peer].counters[0], sizeof counters);
+      total += counters.bytes;
     }
   }
   return total;

@@ -30,10 +30,10 @@ TEST_F(HostApi, RanksMayBeProcesses) {
 }
 
 TEST_F(HostApi, TheLargestCommunicatorWorks) {
-  on_threads(128, [](int rank, ncclComm_t comm) {
-    std::vector<int> data(128, rank);
+  on_threads(96, [](int rank, ncclComm_t comm) {
+    std::vector<int> data(960, rank);
     ASSERT_NCCL(ncclAllReduce(data.data(), data.data(), data.size(), ncclInt32, ncclMax, comm, nullptr));
-    EXPECT_THAT(data, Each(127));
+    EXPECT_THAT(data, Each(95));
   });
 }
 
@@ -67,6 +67,7 @@ TEST_F(HostApi, BadArgumentsAreRefusedAndChangeNothing) {
     EXPECT_EQ(ncclAllReduce(&x, &x, 1, ncclNumTypes, ncclSum, comm, nullptr), ncclInvalidArgument);
     EXPECT_EQ(ncclAllReduce(&x, &x, 1, ncclFloat, ncclNumOps, comm, nullptr), ncclInvalidArgument);
     EXPECT_EQ(ncclAllReduce(&x, &x, SIZE_MAX, ncclFloat, ncclSum, comm, nullptr), ncclInvalidArgument);
+    EXPECT_EQ(ncclBcast(reinterpret_cast<char*>(&x) + 1, 1, ncclHalf, 0, comm, nullptr), ncclInvalidArgument);
     EXPECT_EQ(ncclBcast(&x, 1, ncclFloat, 2, comm, nullptr), ncclInvalidArgument);
     EXPECT_THAT(ncclGetLastError(comm), HasSubstr("root 2"));
     EXPECT_EQ(ncclAllReduce(nullptr, nullptr, 0, ncclFloat, ncclSum, comm, nullptr), ncclSuccess);

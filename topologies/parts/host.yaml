@@ -11,12 +11,14 @@ library:
   channel_latency: {value: 0.1 us, origin: assumed}
   max_channels: 32
   ll:
-    step_latency: {value: 0.1 us, origin: assumed}
+    step_latency: {value: 0.05 us, origin: assumed}
+    signal_latency: {value: 0 us, origin: assumed}
     block_bandwidth: {value: 4 GB/s, origin: assumed}
     slice: 4 KiB
     window: 16 KiB
   simple:
-    step_latency: {value: 0.2 us, origin: assumed}
+    step_latency: {value: 0.05 us, origin: assumed}
+    signal_latency: {value: 0.1 us, origin: assumed}
     block_bandwidth: {value: 15 GB/s, origin: assumed}
     slice: 128 KiB
     window: 256 KiB
