@@ -1,47 +1,181 @@
 #include "algorithms/folding.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
+#include <unordered_set>
 
 #include "models/hash.hpp"
 
 namespace tutti {
 namespace {
 
-std::size_t count_colours(const ColouredTraffic& traffic) {
-  std::vector<std::uint64_t> colours = traffic.link_colours;
-  for (const auto& worker : traffic.workers) colours.push_back(worker.colour);
-  std::ranges::sort(colours);
-  return std::unique(colours.begin(), colours.end()) - colours.begin();
+// Each budget is in turns of one slice, over one worker of each colour.
+constexpr std::size_t budget_for_shared_links = 1'000;
+constexpr std::size_t budget_for_neighbours = 12'000;
+constexpr int max_refinements = 200;
+
+enum Relation : std::uint8_t { crosses, works_in };
+
+/// For each worker, a hash of how many hops a slice has behind it at each wave. Workers that agree on this cannot
+/// wait for each other, so merging them never makes a cycle.
+std::vector<std::uint64_t> causal_depths(const Traffic& traffic) {
+  struct Progress {
+    std::uint32_t next_use = 0;
+    int depth = 0;
+  };
+  std::vector<Progress> progress(traffic.workers.size());
+  std::vector<std::uint64_t> hashes(traffic.workers.size());
+  // Each connection queues its messages' depths in a stretch of one array.
+  std::vector<std::uint32_t> tails(traffic.connections.size() + 1);
+  for (const Traffic::Use& use : traffic.uses) tails[use.connection + 1] += use.is_source ? 0 : 1;
+  std::partial_sum(tails.begin(), tails.end(), tails.begin());
+  std::vector<std::uint32_t> heads = tails;
+  std::vector<int> depths(tails.back());
+
+  std::vector<int> runnable(traffic.workers.size());
+  std::iota(runnable.begin(), runnable.end(), 0);
+  while (!runnable.empty()) {
+    const int id = runnable.back();
+    runnable.pop_back();
+    const auto uses = traffic.uses_of(traffic.workers[id]);
+    for (auto& [next, depth] = progress[id]; next < uses.size(); ++next) {
+      const int connection = uses[next].connection;
+      if (!uses[next].is_source) {
+        depths[tails[connection]++] = depth + 1;
+        runnable.push_back(traffic.connections[connection].to);
+      } else if (heads[connection] < tails[connection]) {
+        depth = std::max(depth, depths[heads[connection]++]);
+      } else {
+        break;
+      }
+      const bool ends_wave = next + 1 == uses.size() || uses[next + 1].wave != uses[next].wave;
+      if (ends_wave) hashes[id] = hash_of(hashes[id], depth);
+    }
+  }
+  return hashes;
+}
+
+class Refiner {
+ public:
+  Refiner(const Traffic& traffic, const Fabric& fabric) : traffic_(traffic) {
+    std::vector<std::uint64_t> loads(fabric.links().size());
+    for (const Traffic::Connection& connection : traffic.connections) {
+      const std::uint64_t load = std::uint64_t{1} * connection.messages * traffic.workers[connection.from].weight;
+      for (const LinkId link : traffic.route_of(connection)) loads[link] += load;
+    }
+    colours_.workers = causal_depths(traffic);
+    for (std::size_t id = 0; id < traffic.workers.size(); ++id) {
+      loads[traffic.workers[id].memory] += traffic.workers[id].weight;
+      colours_.workers[id] = hash_of(colours_.workers[id], traffic.workers[id].shape);
+    }
+    for (std::size_t id = 0; id < loads.size(); ++id) {
+      const Link& link = fabric.links()[id];
+      colours_.links.push_back(
+          hash_of(link.kind, link.descends, std::bit_cast<std::uint64_t>(link.capacity.bytes_per_second), loads[id]));
+    }
+    colours_.connections.resize(traffic.connections.size());
+  }
+
+  Colouring fold() && {
+    if (refine(false, budget_for_neighbours)) {
+      Colouring pooled{colours_.workers, {}, colours_.links};
+      if (refine(true, budget_for_shared_links)) return std::move(colours_);
+      colours_.workers = std::move(pooled.workers);
+      colours_.links = std::move(pooled.links);
+    }
+    colour_connections(false);
+    return std::move(colours_);
+  }
+
+ private:
+  struct Census {
+    std::size_t colours = 0;
+    std::size_t turns = 0;
+  };
+
+  [[nodiscard]] Census count() const {
+    std::unordered_set<std::uint64_t> seen(colours_.links.begin(), colours_.links.end(), 0);
+    std::size_t turns = 0;
+    for (std::size_t id = 0; id < traffic_.workers.size(); ++id) {
+      if (seen.insert(colours_.workers[id]).second) turns += traffic_.workers[id].turns;
+    }
+    return {seen.size(), turns};
+  }
+
+  /// Returns whether the colours became stable within the budget. If not, the workers keep their last affordable ones.
+  bool refine(bool through_links, std::size_t budget) {
+    Census before = count();
+    for (int round = 0; round < max_refinements; ++round) {
+      std::vector<std::uint64_t> previous = colours_.workers;
+      colour_connections(through_links);
+      split_by_neighbours(through_links);
+      const Census after = count();
+      if (after.colours == before.colours) return true;
+      if (after.turns > budget && (through_links || after.turns > before.turns)) {
+        colours_.workers = std::move(previous);
+        break;
+      }
+      before = after;
+    }
+    return false;
+  }
+
+  void colour_connections(bool through_links) {
+    for (std::size_t id = 0; id < traffic_.connections.size(); ++id) {
+      const Traffic::Connection& connection = traffic_.connections[id];
+      std::uint64_t colour = hash_of(connection.shape, colours_.workers[connection.from] * 3 + colours_.workers[connection.to]);
+      if (through_links) {
+        colour += traffic_.workers[connection.from].weight;
+        for (const LinkId link : traffic_.route_of(connection)) colour = colour * 31 + colours_.links[link];
+      }
+      colours_.connections[id] = colour;
+    }
+  }
+
+  void split_by_neighbours(bool through_links) {
+    std::vector<std::uint64_t> around_worker(traffic_.workers.size());
+    std::vector<std::uint64_t> around_link(colours_.links.size());
+    for (std::size_t id = 0; id < traffic_.connections.size(); ++id) {
+      const Traffic::Connection& connection = traffic_.connections[id];
+      const std::uint64_t colour = hash_of(crosses, colours_.connections[id]);
+      around_worker[connection.from] += colour;
+      around_worker[connection.to] += std::rotl(colour, 32);
+      if (!through_links) continue;
+      for (const LinkId link : traffic_.route_of(connection)) around_link[link] += colour;
+    }
+    for (std::size_t id = 0; id < around_worker.size(); ++id) {
+      const Traffic::Worker& worker = traffic_.workers[id];
+      if (through_links) {
+        around_worker[id] += hash_of(worker.weight, colours_.links[worker.memory]);
+        around_link[worker.memory] += hash_of(works_in, worker.weight, colours_.workers[id]);
+      }
+      colours_.workers[id] = hash_of(colours_.workers[id], around_worker[id]);
+    }
+    for (std::size_t id = 0; through_links && id < around_link.size(); ++id) {
+      colours_.links[id] = hash_of(colours_.links[id], around_link[id]);
+    }
+  }
+
+  const Traffic& traffic_;
+  Colouring colours_;
+};
+
+std::vector<std::uint64_t> all_different(std::size_t count) {
+  std::vector<std::uint64_t> colours(count);
+  std::iota(colours.begin(), colours.end(), 0);
+  return colours;
 }
 
 }  // namespace
 
-void refine_colours(ColouredTraffic& traffic) {
-  enum Relation : std::uint8_t { sends, receives, crosses, works_in };
-  for (std::size_t before = 0, after = count_colours(traffic); after != before;
-       before = after, after = count_colours(traffic)) {
-    std::vector<std::uint64_t> around_worker(traffic.workers.size());
-    std::vector<std::uint64_t> around_link(traffic.link_colours.size());
-    for (auto& connection : traffic.connections) {
-      const auto& sender = traffic.workers[connection.from];
-      connection.colour = hash_of(connection.colour, sender.colour, traffic.workers[connection.to].colour);
-      for (const int link : traffic.route(connection)) {
-        connection.colour = hash_of(connection.colour, traffic.link_colours[link]);
-      }
-      around_worker[connection.from] += hash_of(sends, connection.colour);
-      around_worker[connection.to] += hash_of(receives, connection.colour);
-      int hop = 0;  // Tells a link's way up from its way down.
-      for (const int link : traffic.route(connection)) around_link[link] += hash_of(crosses, hop++, connection.colour);
-    }
-    for (std::size_t i = 0; i < traffic.workers.size(); ++i) {
-      auto& worker = traffic.workers[i];
-      around_link[worker.memory] += hash_of(works_in, worker.colour);
-      worker.colour = hash_of(worker.colour, around_worker[i], traffic.link_colours[worker.memory]);
-    }
-    for (std::size_t i = 0; i < around_link.size(); ++i) {
-      traffic.link_colours[i] = hash_of(traffic.link_colours[i], around_link[i]);
-    }
-  }
+Colouring colour_all_differently(const Traffic& traffic, const Fabric& fabric) {
+  return {all_different(traffic.workers.size()), all_different(traffic.connections.size()),
+          all_different(fabric.links().size())};
+}
+
+Colouring colour_alike(const Traffic& traffic, const Fabric& fabric) {
+  return Refiner(traffic, fabric).fold();
 }
 
 }  // namespace tutti

@@ -35,6 +35,9 @@ enum class Loops : std::uint8_t {
   kept  ///< A loop with the same peers in every turn stays one wave, whose blocks are those of its first turn.
 };
 
+/// A kept loop is timed for at least this many turns before the rest is extrapolated.
+inline constexpr int shortest_loop = 32;
+
 /// An algorithm applied to a job. It makes each rank's program on demand, and holds nothing for each rank.
 class Schedule {
  public:

@@ -22,7 +22,7 @@ Bytes divide_up(Bytes value, Bytes divisor) {
 /// One of `parts` equal pieces: whole 16-byte vectors, or whole cache lines once the padding is negligible.
 Bytes piece_of(Bytes bytes, Bytes parts) {
   const Bytes piece = std::max<Bytes>(1, divide_up(bytes, parts));
-  const Bytes unit = piece >= 16 * cache_line ? cache_line : 16;
+  const Bytes unit = piece >= 128 * cache_line ? cache_line : 16;
   return divide_up(piece, unit) * unit;
 }
 

@@ -1,205 +1,179 @@
 #include "algorithms/task_graph.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <functional>
+#include <map>
 #include <unordered_map>
 
 #include "algorithms/folding.hpp"
-#include "models/error.hpp"
 #include "models/hash.hpp"
 
 namespace tutti {
 namespace {
 
-constexpr std::size_t max_exact_connections = 20'000;
+/// Loops are played in full up to this many operations for each slice.
+constexpr double loop_budget = 4'000;
 
-/// Numbers colours in order of first appearance.
-class Classes {
- public:
-  /// The colour's class, and whether it is new.
-  std::pair<int, bool> add(std::uint64_t colour) {
-    const auto [entry, is_new] = indices_.try_emplace(colour, static_cast<int>(indices_.size()));
-    return {entry->second, is_new};
-  }
-  [[nodiscard]] int of(std::uint64_t colour) const { return indices_.at(colour); }
+/// For each item, the number of its colour in order of first appearance.
+std::vector<int> number_colours(const std::vector<std::uint64_t>& colours) {
+  std::unordered_map<std::uint64_t, int> numbers;
+  std::vector<int> classes(colours.size());
+  std::ranges::transform(colours, classes.begin(), [&](std::uint64_t colour) {
+    return numbers.try_emplace(colour, static_cast<int>(numbers.size())).first->second;
+  });
+  return classes;
+}
 
- private:
-  std::unordered_map<std::uint64_t, int> indices_;
-};
-
+/// Makes one item of the graph from each colour.
 class Builder {
  public:
   Builder(const Schedule& schedule, const Fabric& fabric, int channels, Detail detail)
       : schedule_(schedule),
         fabric_(fabric),
-        exact_(detail == Detail::exact),
-        variants_(exact_ ? channels : std::min(channels, schedule.variants())) {
+        loops_(detail == Detail::exact ? Loops::written_out : Loops::kept),
+        traffic_(trace_traffic(schedule, fabric, channels, loops_)) {
     graph_.detail = detail;
     graph_.channels = channels;
     graph_.blocks = schedule.blocks();
+    const Colouring colours =
+        detail == Detail::exact ? colour_all_differently(traffic_, fabric) : colour_alike(traffic_, fabric);
+    resource_of_ = number_colours(colours.links);
+    worker_of_ = number_colours(colours.workers);
+    connection_of_ = number_colours(colours.connections);
   }
 
   TaskGraph build() && {
-    for (const Link& link : fabric_.links()) {
-      traffic_.link_colours.push_back(hash_of(link.kind, std::bit_cast<std::uint64_t>(link.capacity.bytes_per_second)));
-    }
-    for (int worker = 0; worker < variants_ * schedule_.ranks(); ++worker) add_worker(worker);
-    first_connection_.push_back(traffic_.connections.size());
-    if (exact_) {
-      colour_all_differently();
-    } else {
-      colour_by_use();
-      refine_colours(traffic_);
-    }
-    collect_classes();
-    for (TaskGraph::Worker& worker : graph_.workers) add_tasks(worker);
+    add_resources();
+    add_workers();
+    add_connections();
+    drop_redundant_crossings();
+    add_messages();
+    cut_long_loops();
     return std::move(graph_);
   }
 
  private:
-  [[nodiscard]] int rank_of(int worker) const { return worker % schedule_.ranks(); }
-  [[nodiscard]] int channel_of(int worker) const { return worker / schedule_.ranks(); }
-  [[nodiscard]] int worker_of(int rank, int channel) const { return channel * schedule_.ranks() + rank; }
-  [[nodiscard]] Unrolled unroll(int worker) const {
-    return schedule_.unroll(rank_of(worker), channel_of(worker), exact_ ? Loops::written_out : Loops::kept);
+  void add_resources() {
+    for (std::size_t id = 0; id < fabric_.links().size(); ++id) {
+      const Link& link = fabric_.links()[id];
+      if (resource_of_[id] == std::ssize(graph_.resources)) graph_.resources.push_back({link.kind, {}});
+      TaskGraph::Resource& resource = graph_.resources[resource_of_[id]];
+      resource.capacity.bytes_per_second += link.capacity.bytes_per_second;
+      ++resource.members;
+    }
   }
 
-  /// Calls visit(wave index, port, is source) for each port of a program.
-  template <class Visit>
-  static void for_each_port(const Unrolled& program, Visit visit) {
-    for (std::size_t index = 0; index < program.waves.size(); ++index) {
+  void add_workers() {
+    for (std::size_t id = 0; id < traffic_.workers.size(); ++id) {
+      const Traffic::Worker& worker = traffic_.workers[id];
+      if (worker_of_[id] == std::ssize(graph_.workers)) graph_.workers.push_back(first_of_its_class(worker));
+      graph_.workers[worker_of_[id]].members += worker.weight;
+    }
+  }
+
+  TaskGraph::Worker first_of_its_class(const Traffic::Worker& worker) {
+    const Unrolled program = schedule_.unroll(worker.rank, worker.channel, loops_);
+    std::vector<TaskGraph::Task> tasks(program.waves.size());
+    for (std::size_t index = 0; index < tasks.size(); ++index) {
       const Wave& wave = program.waves[index];
       const auto ports = program.ports_of(wave);
-      for (std::uint32_t i = 0; i < ports.size(); ++i) visit(index, ports[i], ports[i].is_source);
+      TaskGraph::Task& task = tasks[index];
+      task.repeats = task.played = program.repeats[index];
+      for (const Port& port : ports.first(wave.lane_ports())) ++(port.is_local() ? task.local_ports : task.peer_ports);
+      for (std::size_t i = 0; i < ports.size(); i += wave.lane_ports()) task.lane_blocks.push_back(ports[i].block);
+      const auto sends = std::ranges::count_if(ports, [](Port port) { return !port.is_local() && !port.is_source; });
+      graph_.widest_send = std::max(graph_.widest_send, static_cast<int>(sends));
     }
+    return {worker.rank, worker.channel, 0, resource_of_[worker.memory], program.waves, std::move(tasks)};
   }
 
-  ColouredTraffic::Connection& connection_at(int worker, const Port& port, bool is_source) {
-    const int peer = worker_of(port.peer, channel_of(worker));
-    const int from = is_source ? peer : worker;
-    const auto all = std::span(traffic_.connections);
-    const auto outgoing = all.subspan(first_connection_[from], first_connection_[from + 1] - first_connection_[from]);
-    return *std::ranges::lower_bound(outgoing, is_source ? worker : peer, {}, &ColouredTraffic::Connection::to);
-  }
-
-  void add_worker(int worker) {
-    const int rank = rank_of(worker);
-    const int channel = channel_of(worker);
-    const int weight = (graph_.channels - channel - 1) / variants_ + 1;
-    traffic_.workers.push_back({hash_of(weight), fabric_.memory_of(rank), weight});
-
-    std::vector<int> peers;
-    for_each_port(unroll(worker), [&](std::size_t, const Port& port, bool is_source) {
-      if (!is_source && !port.is_local()) peers.push_back(port.peer);
-    });
-    std::ranges::sort(peers);
-    peers.erase(std::unique(peers.begin(), peers.end()), peers.end());
-    first_connection_.push_back(traffic_.connections.size());
-    for (const int peer : peers) {
-      const Route route = fabric_.route(rank, peer);
-      traffic_.connections.push_back({hash_of(std::bit_cast<std::uint64_t>(route.latency.count()), route.staged), worker,
-                                      worker_of(peer, channel), static_cast<std::uint32_t>(traffic_.route_links.size()),
-                                      static_cast<std::uint32_t>(route.links.size())});
-      traffic_.route_links.insert(traffic_.route_links.end(), route.links.begin(), route.links.end());
-    }
-    if (exact_ && traffic_.connections.size() > max_exact_connections) {
-      throw InputError("an exact run holds at most {} connections, and {} on {} ranks and {} channels has more",
-                       max_exact_connections, schedule_.algorithm().name, schedule_.ranks(), graph_.channels);
-    }
-  }
-
-  void colour_all_differently() {
-    std::uint64_t next = 0;
-    for (auto& colour : traffic_.link_colours) colour = next++;
-    for (auto& worker : traffic_.workers) worker.colour = next++;
-    for (auto& connection : traffic_.connections) connection.colour = next++;
-  }
-
-  /// A worker by the shape of its waves, and a connection by the waves that use it at each end.
-  void colour_by_use() {
-    for (int worker = 0; worker < std::ssize(traffic_.workers); ++worker) {
-      const Unrolled program = unroll(worker);
-      std::uint64_t& colour = traffic_.workers[worker].colour;
-      for (std::size_t i = 0; i < program.waves.size(); ++i) {
-        const Wave& wave = program.waves[i];
-        colour = hash_of(colour, wave.lanes, wave.sources, wave.sinks, wave.lag, program.repeats[i]);
+  void add_connections() {
+    for (std::size_t id = 0; id < traffic_.connections.size(); ++id) {
+      const Traffic::Connection& connection = traffic_.connections[id];
+      const Traffic::Worker& sender = traffic_.workers[connection.from];
+      if (connection_of_[id] == std::ssize(graph_.connections)) {
+        const Route route = fabric_.route(sender.rank, traffic_.workers[connection.to].rank);
+        graph_.connections.push_back(
+            {worker_of_[connection.from], worker_of_[connection.to], {}, route.latency, route.staged});
+        examples_.push_back(static_cast<int>(id));
       }
-      for_each_port(program, [&](std::size_t wave, const Port& port, bool is_source) {
-        if (!port.is_local()) connection_at(worker, port, is_source).colour += hash_of(wave, is_source);
+      auto& crossings = graph_.connections[connection_of_[id]].crossings;
+      for (const LinkId link : traffic_.route_of(connection)) {
+        const int resource = resource_of_[link];
+        auto crossing = std::ranges::find(crossings, resource, &TaskGraph::Crossing::resource);
+        if (crossing == crossings.end()) crossing = crossings.insert(crossing, {resource, 0, {}});
+        crossing->members += sender.weight;
+        double& limit = crossing->limit.bytes_per_second;
+        limit = std::min(limit + fabric_.links()[link].capacity.bytes_per_second,
+                         graph_.resources[resource].capacity.bytes_per_second);
+      }
+    }
+  }
+
+  /// Of resources that carry the very same traffic, such as a NIC and its PCIe link, only the slowest matters.
+  void drop_redundant_crossings() {
+    std::vector<std::uint64_t> loads(graph_.resources.size());
+    for (std::size_t id = 0; id < graph_.connections.size(); ++id) {
+      for (const TaskGraph::Crossing& crossing : graph_.connections[id].crossings) {
+        loads[crossing.resource] += hash_of(id, crossing.members, graph_.resources[crossing.resource].members);
+      }
+    }
+    std::map<std::uint64_t, int> slowest;
+    const auto capacity = [&](int resource) { return graph_.resources[resource].capacity.bytes_per_second; };
+    for (int resource = 0; resource < std::ssize(loads); ++resource) {
+      int& kept = slowest.try_emplace(loads[resource], resource).first->second;
+      if (capacity(resource) < capacity(kept)) kept = resource;
+    }
+    for (TaskGraph::Connection& connection : graph_.connections) {
+      std::erase_if(connection.crossings, [&](const TaskGraph::Crossing& crossing) {
+        return slowest[loads[crossing.resource]] != crossing.resource;
       });
     }
   }
 
-  void collect_classes() {
-    for (std::size_t link = 0; link < fabric_.links().size(); ++link) {
-      const auto [index, is_new] = links_.add(traffic_.link_colours[link]);
-      if (is_new) graph_.resources.push_back({fabric_.links()[link].kind, {}});
-      graph_.resources[index].capacity.bytes_per_second += fabric_.links()[link].capacity.bytes_per_second;
-    }
-    const auto resource_of = [&](int link) { return links_.of(traffic_.link_colours[link]); };
-    for (int id = 0; id < std::ssize(traffic_.workers); ++id) {
-      const auto& worker = traffic_.workers[id];
-      const auto [index, is_new] = workers_.add(worker.colour);
-      if (is_new) graph_.workers.push_back({rank_of(id), channel_of(id), 0, resource_of(worker.memory), {}, {}});
-      graph_.workers[index].members += worker.weight;
-    }
-    for (const auto& connection : traffic_.connections) {
-      const auto [index, is_new] = connections_.add(connection.colour);
-      if (is_new) {
-        const Route route = fabric_.route(rank_of(connection.from), rank_of(connection.to));
-        graph_.connections.push_back({workers_.of(traffic_.workers[connection.from].colour),
-                                      workers_.of(traffic_.workers[connection.to].colour), 0, {}, route.latency,
-                                      route.staged});
-        for (const int link : route.links) graph_.connections.back().resources.push_back(resource_of(link));
-      }
-      graph_.connections[index].members += traffic_.workers[connection.from].weight;
-    }
-  }
-
-  void add_tasks(TaskGraph::Worker& worker) {
-    const int id = worker_of(worker.rank, worker.channel);
-    const Unrolled program = unroll(id);
-    worker.waves = program.waves;
-    for (std::size_t index = 0; index < program.waves.size(); ++index) {
-      const Wave& wave = program.waves[index];
-      const auto ports = program.ports_of(wave);
-      TaskGraph::Task& task = worker.tasks.emplace_back();
-      task.repeats = program.repeats[index];
-      for (std::uint32_t i = 0; i < ports.size(); ++i) {
-        const Port& port = ports[i];
-        if (i < wave.lane_ports()) ++(port.is_local() ? task.local_ports : task.peer_ports);
-        if (i % wave.lane_ports() == 0) task.lane_blocks.push_back(port.block);
-        if (port.is_local()) continue;
-        const int connection = connections_.of(connection_at(id, port, ports[i].is_source).colour);
-        if (ports[i].is_source) {
+  void add_messages() {
+    for (std::size_t id = 0; id < traffic_.workers.size(); ++id) {
+      for (const Traffic::Use& use : traffic_.uses_of(traffic_.workers[id])) {
+        const int connection = connection_of_[use.connection];
+        if (examples_[connection] != use.connection) continue;
+        TaskGraph::Task& task = graph_.workers[worker_of_[id]].tasks[use.wave];
+        if (use.is_source) {
           task.receives.push_back(connection);
         } else {
-          task.sends.push_back({connection, port.block});
+          task.sends.push_back({connection, use.block});
         }
       }
-      graph_.widest_send = std::max(graph_.widest_send, static_cast<int>(task.sends.size()));
-      keep_one_of_each(task.receives, std::identity{});
-      keep_one_of_each(task.sends, &TaskGraph::Send::connection);
     }
   }
 
-  template <class Item, class Key>
-  static void keep_one_of_each(std::vector<Item>& items, Key key) {
-    std::ranges::sort(items, {}, key);
-    const auto same = [&](const Item& a, const Item& b) { return std::invoke(key, a) == std::invoke(key, b); };
-    items.erase(std::unique(items.begin(), items.end(), same), items.end());
+  template <class Visit>
+  void for_each_task(Visit visit) {
+    for (TaskGraph::Worker& worker : graph_.workers) std::ranges::for_each(worker.tasks, visit);
+  }
+
+  void cut_long_loops() {
+    const double operations = graph_.operations();
+    if (operations <= loop_budget) return;
+    int longest = 1;
+    for_each_task([&](const TaskGraph::Task& task) { longest = std::max(longest, task.repeats); });
+    const int turns = std::max(1, static_cast<int>(longest * loop_budget / operations / shortest_loop)) * shortest_loop;
+
+    std::vector<int> unmatched(graph_.connections.size());
+    for_each_task([&](const TaskGraph::Task& task) {
+      for (const int connection : task.receives) unmatched[connection] -= std::min(task.repeats, turns);
+      for (const TaskGraph::Send& send : task.sends) unmatched[send.connection] += std::min(task.repeats, turns);
+    });
+    if (std::ranges::any_of(unmatched, [](int messages) { return messages != 0; })) return;
+    for_each_task([&](TaskGraph::Task& task) { task.played = std::min(task.repeats, turns); });
   }
 
   const Schedule& schedule_;
   const Fabric& fabric_;
-  bool exact_;
-  int variants_;
-  ColouredTraffic traffic_;
-  std::vector<std::size_t> first_connection_;  // For each worker, where its outgoing connections begin.
-  Classes links_;
-  Classes workers_;
-  Classes connections_;
+  Loops loops_;
+  Traffic traffic_;
+  std::vector<int> resource_of_;
+  std::vector<int> worker_of_;
+  std::vector<int> connection_of_;
+  std::vector<int> examples_;  // For each connection of the graph, the first of its members.
   TaskGraph graph_;
 };
 
@@ -208,7 +182,11 @@ class Builder {
 double TaskGraph::operations() const {
   double total = 0;
   for (const Worker& worker : workers) {
-    for (const Task& task : worker.tasks) total += task.repeats * (1.0 + static_cast<double>(task.sends.size()));
+    for (const Task& task : worker.tasks) {
+      std::size_t each_turn = 1;
+      for (const Send& send : task.sends) each_turn += connections[send.connection].crossings.size();
+      total += task.played * static_cast<double>(each_turn);
+    }
   }
   return total;
 }

@@ -14,17 +14,25 @@ enum class Detail : std::uint8_t {
 
 /// A schedule laid on a fabric: what the estimate and the simulator both time. It holds no sizes.
 struct TaskGraph {
+  /// Links that are timed as one.
   struct Resource {
     LinkKind kind = LinkKind::memory;
     Bandwidth capacity;  ///< Of all members together.
+    int members = 0;
+  };
+
+  /// What a connection puts on a resource.
+  struct Crossing {
+    int resource = 0;
+    double members = 0;
+    Bandwidth limit;  ///< The capacity of those links that it touches.
   };
 
   /// A FIFO from one worker to another.
   struct Connection {
     int from = 0;
     int to = 0;
-    double members = 0;
-    std::vector<int> resources;
+    std::vector<Crossing> crossings;
     Seconds latency{};
     bool staged = false;
   };
@@ -37,6 +45,7 @@ struct TaskGraph {
   /// The timing side of a wave.
   struct Task {
     int repeats = 1;
+    int played = 1;  ///< Fewer than `repeats` where the loop is so long that the rest is extrapolated.
     double local_ports = 0;  ///< In each lane.
     double peer_ports = 0;
     std::vector<int> lane_blocks;
@@ -67,11 +76,11 @@ struct TaskGraph {
   std::vector<Connection> connections;
   std::vector<Worker> workers;
 
-  /// The copies and messages of one slice, which measures the cost of timing it.
+  /// The copies and link crossings that playing one slice takes.
   [[nodiscard]] double operations() const;
 };
 
-/// Throws InputError where the job has too many connections to hold.
+/// Throws InputError where an exact graph would be too large.
 TaskGraph build_task_graph(const Schedule& schedule, const Fabric& fabric, int channels, Detail detail);
 
 }  // namespace tutti

@@ -88,7 +88,7 @@ class Wiring {
   }
 
   LinkId duplex(LinkKind kind, Bandwidth capacity) {
-    links_.insert(links_.end(), 2, {kind, capacity});
+    links_.insert(links_.end(), {{kind, capacity, false}, {kind, capacity, true}});
     return static_cast<LinkId>(links_.size()) - 2;
   }
 

@@ -18,6 +18,7 @@ enum class LinkKind : std::uint8_t { memory, nvlink, pcie, nic, uplink };
 struct Link {
   LinkKind kind = LinkKind::memory;
   Bandwidth capacity;
+  bool descends = false;  ///< Leads towards a GPU.
 };
 
 struct Route {

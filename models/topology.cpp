@@ -17,10 +17,10 @@ std::vector<std::string_view> known_paths() {
           "nic.bandwidth", "nic.efficiency", "nic.latency",
           "network.nodes_per_leaf", "network.oversubscription", "network.latency",
           "library.launch_latency", "library.channel_latency", "library.max_channels",
-          "library.ll.step_latency", "library.ll.signal_latency", "library.ll.block_bandwidth",
-          "library.ll.slice", "library.ll.window",
-          "library.simple.step_latency", "library.simple.signal_latency", "library.simple.block_bandwidth",
-          "library.simple.slice", "library.simple.window"};
+          "library.ll.step_latency", "library.ll.peer_latency", "library.ll.signal_latency",
+          "library.ll.block_bandwidth", "library.ll.slice", "library.ll.window",
+          "library.simple.step_latency", "library.simple.peer_latency", "library.simple.signal_latency",
+          "library.simple.block_bandwidth", "library.simple.slice", "library.simple.window"};
   // clang-format on
 }
 
@@ -65,7 +65,7 @@ class Values {
     for (const Protocol protocol : every<Protocol>()) {
       const std::string prefix = fmt::format("library.{}.", name_of(protocol));
       costs.protocols.at(static_cast<std::size_t>(protocol)) = {
-          get(prefix + "step_latency", parse_duration), get(prefix + "signal_latency", parse_duration), get(prefix + "block_bandwidth", parse_bandwidth),
+          get(prefix + "step_latency", parse_duration), get(prefix + "peer_latency", parse_duration), get(prefix + "signal_latency", parse_duration), get(prefix + "block_bandwidth", parse_bandwidth),
           get(prefix + "slice", parse_buffer_size), get(prefix + "window", parse_buffer_size)};
     }
     return costs;

@@ -35,6 +35,7 @@ struct NetworkSpec {
 
 struct ProtocolCosts {
   Seconds step_latency{};     ///< Holds a thread block in each step.
+  Seconds peer_latency{};     ///< Likewise, for each peer that one turn of the step reads or writes.
   Seconds signal_latency{};   ///< Delays each message, but not its sender.
   Bandwidth block_bandwidth;  ///< One thread block's loads plus stores.
   Bytes slice = 0;            ///< The most payload that one message carries.

@@ -3,8 +3,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
-#include <span>
 
 #include "models/units.hpp"
 
@@ -21,12 +19,12 @@ class FlowNetwork {
   FlowNetwork& operator=(const FlowNetwork&) = delete;
   virtual ~FlowNetwork() = default;
 
-  /// Links and paths are numbered in order of creation, and must all exist before the first flow starts.
+  /// Links and lanes are numbered in order of creation, and must all exist before the first flow starts.
   virtual int add_link(Bandwidth capacity) = 0;
-  /// A flow on this path claims the share of `members` flows, and never runs faster than `limit`.
-  virtual int add_path(std::span<const int> links, double members, std::optional<Bandwidth> limit) = 0;
+  /// A way across a link, on which a flow claims the share of `members` flows and never runs faster than `limit`.
+  virtual int add_lane(int link, double members, Bandwidth limit) = 0;
 
-  virtual void start_flow(int path, double bytes, Token token) = 0;
+  virtual void start_flow(int lane, double bytes, Token token) = 0;
   virtual void set_timer(Seconds time, Token token) = 0;
   /// Reports each flow's end and each timer, in order of time, until none is left. `on_event` may add more.
   virtual void run(const std::function<void(Token)>& on_event) = 0;

@@ -17,7 +17,6 @@ namespace {
 namespace s4u = simgrid::s4u;
 
 constexpr double clock_precision = 1e-9;  // SimGrid's default, in its own unit of time.
-constexpr double unlimited = 1e18;        // Bytes per second.
 
 class SimGridNetwork final : public FlowNetwork {
  public:
@@ -26,7 +25,7 @@ class SimGridNetwork final : public FlowNetwork {
     xbt_log_control_set("root.thresh:error");
     engine_ = new s4u::Engine("tutti");  // Never deleted: the process ends with the run.
     // CM02 shares links without TCP's corrections once the window and cross-traffic are off. It weighs a flow by
-    // 1 / latency, which gives each path its share; the factor keeps that latency from taking any time.
+    // 1 / latency, which gives each lane its share; the factor keeps that latency from taking any time.
     for (const char* setting : {"network/model:CM02", "network/crosstraffic:0", "network/TCP-gamma:1e100",
                                 "network/latency-factor:1e-15"}) {
       s4u::Engine::set_config(setting);
@@ -59,19 +58,17 @@ class SimGridNetwork final : public FlowNetwork {
     return static_cast<int>(links_.size()) - 1;
   }
 
-  int add_path(std::span<const int> links, double members, std::optional<Bandwidth> limit) override {
-    s4u::Link* own = new_link(limit.value_or(Bandwidth{unlimited}));
+  int add_lane(int link, double members, Bandwidth limit) override {
+    s4u::Link* own = new_link(limit);
     own->set_latency(1 / members)->set_sharing_policy(s4u::Link::SharingPolicy::FATPIPE)->seal();
-    std::vector<s4u::LinkInRoute> route{s4u::LinkInRoute(own)};
-    for (const int link : links) route.emplace_back(links_[link]);
-    sources_.push_back(new_host(route));
+    sources_.push_back(new_host({s4u::LinkInRoute(own), s4u::LinkInRoute(links_[link])}));
     return static_cast<int>(sources_.size()) - 1;
   }
 
-  void start_flow(int path, double bytes, Token token) override {
+  void start_flow(int lane, double bytes, Token token) override {
     seal();
     const auto payload = static_cast<std::uint64_t>(std::max(1.0, std::ceil(bytes)));
-    s4u::CommPtr comm = s4u::Comm::sendto_async(sources_[path], sink_, payload);
+    s4u::CommPtr comm = s4u::Comm::sendto_async(sources_[lane], sink_, payload);
     flows_.emplace(comm.get(), Flow{comm, token});
   }
 

@@ -1,55 +1,82 @@
 #include "sim/simulation.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <deque>
-#include <map>
 
+#include "algorithms/pace.hpp"
 #include "models/error.hpp"
 #include "sim/flow_network.hpp"
 
 // A worker's task waits for a message on each connection that it receives from and a free slot on each that it
 // sends to. After the protocol's step latency it copies, as a flow through its GPU's memory at no more than a
-// thread block's rate. Each send is a flow along its route, which starts with the copy, or after it where a NIC
-// must fetch the data. It arrives a latency after both have ended, and its slot is free again a latency after
-// the receiver's copy.
+// thread block's rate. Each send is a flow on every link of its route, which starts with the copy, or after it
+// where a NIC must fetch the data. It arrives a latency after they have all ended, and its slot is free again a
+// latency after the receiver's copy.
+//
+// Each link is shared on its own, as between switches with buffers. Tying a route's links into one flow would
+// join all flows into one problem, which SimGrid solves anew at every event.
 namespace tutti {
 namespace {
 
-constexpr double max_operations = 1e7;
-constexpr std::uint32_t warm_up_slices = 4;
-constexpr double steady_tolerance = 0.002;
+constexpr double max_flows = 5e6;
+/// Beyond this many flows, slices are extrapolated.
+constexpr double flow_budget = 6'000;
+
+/// How many slices of a job to play, and over how many of them to measure their pace.
+struct Sample {
+  std::uint32_t slices = 0;
+  int window = 1;
+};
+
+Sample sample_of(const Job& job) {
+  if (job.graph->detail == Detail::exact) return {job.slicing.slices};
+  std::uint32_t lag = 0;
+  int longest_loop = 0;
+  for (const TaskGraph::Worker& worker : job.graph->workers) {
+    for (const Wave& wave : worker.waves) lag = std::max(lag, wave.lag);
+    for (const TaskGraph::Task& task : worker.tasks) longest_loop = std::max(longest_loop, task.played);
+  }
+  // Messages leave a FIFO in bursts, and a window holds whole ones. A long loop has many in every slice.
+  const auto burst = static_cast<int>(longest_loop >= shortest_loop ? 1 : fifo_slots(job.protocol));
+  const int window = burst * std::max(1, static_cast<int>(flow_budget / job.graph->operations() / 4 / burst));
+  const int warm_up = longest_loop >= shortest_loop ? window : 2 * window;
+  return {std::min(job.slicing.slices, lag + warm_up + 2 * window), window};
+}
 
 class Player {
  public:
   Player(const Job& job, FlowNetwork& network)
-      : job_(job), graph_(*job.graph), costs_(job.costs->of(job.protocol)), network_(network) {
+      : job_(job),
+        graph_(*job.graph),
+        costs_(job.costs->of(job.protocol)),
+        network_(network),
+        sample_(sample_of(job)),
+        slices_(graph_, static_cast<int>(sample_.slices), sample_.window),
+        loops_(graph_) {
     for (const TaskGraph::Resource& resource : graph_.resources) network.add_link(resource.capacity);
-    for (const TaskGraph::Connection& connection : graph_.connections) {  // Path i is that of connection i.
-      network.add_path(connection.resources, connection.members, std::nullopt);
+    for (const TaskGraph::Connection& connection : graph_.connections) {
+      fifos_.push_back({.first_lane = static_cast<int>(lanes_.size())});
+      fifos_.back().free_slots.resize(fifo_slots(job.protocol));
+      for (const TaskGraph::Crossing& crossing : connection.crossings) {
+        network.add_lane(crossing.resource, crossing.members, crossing.limit);
+        const double factor = crossing.members * job.copies() * wire_factor(job.protocol);
+        lanes_.push_back({static_cast<int>(fifos_.size()) - 1, factor});
+      }
     }
     for (const TaskGraph::Worker& worker : graph_.workers) {
       const Bandwidth limit = costs_.block_bandwidth * (worker.members * job.copies());
-      copy_paths_.push_back(network.add_path(std::span(&worker.memory, 1), worker.members, limit));
+      const Playhead playhead(worker.waves.data(), worker.waves.size(), sample_.slices);
+      workers_.push_back({playhead, playhead.index(), network.add_lane(worker.memory, worker.members, limit)});
     }
   }
 
-  /// Plays the first `slices` slices from idle.
-  Outcome play(std::uint32_t slices) {
-    const Seconds start = network_.now();
-    fifos_.assign(graph_.connections.size(), {});
-    for (Fifo& fifo : fifos_) fifo.free_slots.assign(fifo_slots(job_.protocol), start);
-    workers_.clear();
-    for (const TaskGraph::Worker& worker : graph_.workers) {
-      workers_.push_back({Playhead(worker.waves.data(), worker.waves.size(), slices)});
-    }
+  Outcome play() {
     for (int worker = 0; worker < std::ssize(workers_); ++worker) start_when_ready(worker);
     network_.run([this](FlowNetwork::Token token) { handle(token); });
-
     if (!std::ranges::all_of(workers_, [](const WorkerState& worker) { return worker.playhead.done(); })) {
       throw std::logic_error("the schedule deadlocked");
     }
-    Outcome outcome{job_.costs->launch(static_cast<int>(job_.slicing.channels)) + network_.now() - start, {}};
+    Outcome outcome{job_.costs->launch(static_cast<int>(job_.slicing.channels)) + network_.now() + skipped_time(), {}};
     for (const Fifo& fifo : fifos_) outcome.delivered.push_back(fifo.delivered);
     return outcome;
   }
@@ -59,18 +86,41 @@ class Player {
 
   struct WorkerState {
     Playhead playhead;
+    std::uint32_t first_task = 0;
+    int copy_lane = 0;
     int turn = 0;
     bool busy = false;
   };
 
+  struct Message {
+    double bytes = 0;
+    std::size_t parts_left = 0;  // The sender's copy, and a flow on each lane.
+  };
+
   struct Fifo {
-    std::deque<Seconds> free_slots;  // When the sender learns of each.
-    std::deque<double> unsent;       // Payloads; the first one's flow is under way.
-    int written = 0;                 // Messages whose copy has ended, and that have not yet arrived.
-    int carried = 0;                 // Messages whose flow has ended, likewise.
-    std::deque<Seconds> arrivals;
+    int first_lane = 0;
+    std::deque<Seconds> free_slots = {};  // When the sender learns of each.
+    std::deque<Message> in_flight = {};
+    std::size_t landed = 0;  // Messages before the first in flight.
+    std::deque<Seconds> arrivals = {};
     double delivered = 0;
   };
+
+  /// A connection's messages cross each link one at a time.
+  struct Lane {
+    int connection = 0;
+    double bytes_factor = 1;
+    std::size_t carried = 0;
+    std::size_t queued = 0;
+  };
+
+  [[nodiscard]] Seconds skipped_time() const {
+    const std::uint32_t skipped_slices = job_.slicing.slices - sample_.slices;
+    if (skipped_slices == 0 && loops_.empty()) return {};
+    const ResourceTimes busy(job_);
+    const Seconds in_loops = loops_.skipped_time(busy);
+    return sample_.slices * in_loops + skipped_slices * std::max(slices_.period() + in_loops, busy.busiest_in_slice());
+  }
 
   static FlowNetwork::Token token(Event event, int index) { return FlowNetwork::Token{event_kinds} * index + event; }
 
@@ -111,7 +161,7 @@ class Player {
     for (const int connection : task.receives) fifos_[connection].arrivals.pop_front();
     for (const TaskGraph::Send& send : task.sends) fifos_[send.connection].free_slots.pop_front();
     workers_[worker].busy = true;
-    network_.set_timer(ready + costs_.step_latency, token(copy_starts, worker));
+    network_.set_timer(ready + job_.latency_of(task), token(copy_starts, worker));
   }
 
   void start_copy(int worker) {
@@ -119,56 +169,64 @@ class Player {
     double bytes = 0;
     for (const int block : task.lane_blocks) bytes += slice_bytes(worker, block);
     bytes *= task.traffic_factor(job_.protocol) * graph_.workers[worker].members * job_.copies();
-    network_.start_flow(copy_paths_[worker], bytes, token(copy_ends, worker));
+    network_.start_flow(workers_[worker].copy_lane, bytes, token(copy_ends, worker));
+    for (const TaskGraph::Send& send : task.sends) {
+      const std::size_t parts = 1 + graph_.connections[send.connection].crossings.size();
+      fifos_[send.connection].in_flight.push_back({slice_bytes(worker, send.block), parts});
+    }
     queue_sends(worker, false);
   }
 
   void queue_sends(int worker, bool staged) {
     for (const TaskGraph::Send& send : task_of(worker).sends) {
-      if (graph_.connections[send.connection].staged != staged) continue;
-      Fifo& fifo = fifos_[send.connection];
-      fifo.unsent.push_back(slice_bytes(worker, send.block));
-      if (fifo.unsent.size() == 1) start_flow(send.connection);
+      const TaskGraph::Connection& connection = graph_.connections[send.connection];
+      for (int i = 0; connection.staged == staged && i < std::ssize(connection.crossings); ++i) {
+        const int lane = fifos_[send.connection].first_lane + i;
+        if (lanes_[lane].queued++ == lanes_[lane].carried) start_flow(lane);
+      }
     }
   }
 
-  void start_flow(int connection) {
-    const double members = graph_.connections[connection].members * job_.copies();
-    network_.start_flow(connection, fifos_[connection].unsent.front() * members * wire_factor(job_.protocol),
-                        token(flow_ends, connection));
+  Message& message_on(const Lane& lane) {
+    Fifo& fifo = fifos_[lane.connection];
+    return fifo.in_flight[lane.carried - fifo.landed];
   }
 
-  void end_flow(int connection) {
-    Fifo& fifo = fifos_[connection];
-    fifo.delivered += fifo.unsent.front();
-    fifo.unsent.pop_front();
-    if (!fifo.unsent.empty()) start_flow(connection);
-    ++fifo.carried;
-    deliver(connection);
+  void start_flow(int lane) {
+    network_.start_flow(lane, message_on(lanes_[lane]).bytes * lanes_[lane].bytes_factor, token(flow_ends, lane));
   }
 
-  void deliver(int connection) {
+  void end_flow(int id) {
+    Lane& lane = lanes_[id];
+    Message& message = message_on(lane);
+    if (++lane.carried < lane.queued) start_flow(id);
+    finish_part(lane.connection, message);
+  }
+
+  void finish_part(int connection, Message& message) {
+    if (--message.parts_left > 0) return;
     Fifo& fifo = fifos_[connection];
-    if (fifo.written == 0 || fifo.carried == 0) return;
-    --fifo.written;
-    --fifo.carried;
-    fifo.arrivals.push_back(network_.now() + graph_.connections[connection].latency);
+    fifo.delivered += message.bytes;
+    fifo.in_flight.pop_front();  // Each part ends its messages in order, so this is the first.
+    ++fifo.landed;
+    fifo.arrivals.push_back(network_.now() + costs_.signal_latency + graph_.connections[connection].latency);
     start_when_ready(graph_.connections[connection].to);
   }
 
   void end_copy(int worker) {
     const TaskGraph::Task& task = task_of(worker);
     queue_sends(worker, true);
-    for (const TaskGraph::Send& send : task.sends) {
-      ++fifos_[send.connection].written;
-      deliver(send.connection);
-    }
+    for (const TaskGraph::Send& send : task.sends) finish_part(send.connection, fifos_[send.connection].in_flight.back());
     for (const int connection : task.receives) {
       fifos_[connection].free_slots.push_back(network_.now() + graph_.connections[connection].latency);
       start_when_ready(graph_.connections[connection].from);
     }
     WorkerState& state = workers_[worker];
-    if (++state.turn == task.repeats) {
+    loops_.record(worker, state.playhead.index(), ++state.turn, network_.now());
+    if (state.turn == task.played) {
+      if (state.playhead.index() == state.first_task) {
+        slices_.record(worker, static_cast<int>(state.playhead.slice()) + 1, network_.now());
+      }
       state.turn = 0;
       state.playhead.advance();
     }
@@ -180,59 +238,26 @@ class Player {
   const TaskGraph& graph_;
   const ProtocolCosts& costs_;
   FlowNetwork& network_;
-  std::vector<int> copy_paths_;
+  Sample sample_;
+  Pace slices_;
+  LoopPaces loops_;
   std::vector<WorkerState> workers_;
   std::vector<Fifo> fifos_;
+  std::vector<Lane> lanes_;  // Numbered as in the network.
 };
-
-/// Enough to fill the deepest pipeline.
-std::uint32_t first_sample(const Job& job) {
-  std::uint32_t lag = 0;
-  for (const TaskGraph::Worker& worker : job.graph->workers) {
-    for (const Wave& wave : worker.waves) lag = std::max(lag, wave.lag);
-  }
-  return warm_up_slices + lag;
-}
-
-/// Plays ever more slices until each further one adds the same time, then adds that for the rest.
-Outcome play_to_steady_state(const Job& job, Player& player) {
-  const std::uint32_t slices = job.slicing.slices;
-  const Seconds busiest = busiest_resource_time(job);
-  std::uint32_t sample = first_sample(job);
-  if (slices <= 8 * sample) return player.play(slices);
-
-  Seconds time = player.play(sample).time;
-  for (Seconds last_period{}; 4 * sample <= slices;) {
-    const Seconds longer = player.play(2 * sample).time;
-    const Seconds period = (longer - time) / sample;
-    sample *= 2;
-    time = longer;
-    const bool settled = abs(period - last_period) <= steady_tolerance * period;
-    // A period that the busiest resource cannot sustain means that FIFOs are still filling.
-    if (settled && period >= (1 - steady_tolerance) * busiest) {
-      return {time + (slices - sample) * std::max(period, busiest), {}};
-    }
-    last_period = period;
-  }
-  return player.play(slices);
-}
 
 }  // namespace
 
 void check_affordable(const Job& job) {
-  const bool exact = job.graph->detail == Detail::exact;
-  const double slices = exact ? job.slicing.slices : std::min(job.slicing.slices, 8 * first_sample(job));
-  if (const double flows = job.graph->operations() * slices; flows > max_operations) {
-    throw InputError("this needs {:.0f} million flows, and the limit is {:.0f} million; {}", flows / 1e6,
-                     max_operations / 1e6,
-                     exact ? "leave out --exact" : "equally filled nodes and NVLink domains need far fewer");
+  if (const double flows = job.graph->operations() * sample_of(job).slices; flows > max_flows) {
+    throw InputError("this needs {:.0f} million flows, and the limit is {:.0f} million{}", flows / 1e6, max_flows / 1e6,
+                     job.graph->detail == Detail::exact ? "; leave out --exact" : "");
   }
 }
 
 Outcome simulate(const Job& job) {
   const auto network = make_flow_network(std::max<Seconds>(estimate(job), Microseconds(1)));
-  Player player(job, *network);
-  return job.graph->detail == Detail::exact ? player.play(job.slicing.slices) : play_to_steady_state(job, player);
+  return Player(job, *network).play();
 }
 
 }  // namespace tutti

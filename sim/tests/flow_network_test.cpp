@@ -11,11 +11,11 @@ namespace tutti {
 namespace {
 
 struct Flow {
-  std::vector<int> links;
+  int link = 0;
   double bytes = 0;
   double start_us = 0;
   double members = 1;
-  std::optional<Bandwidth> limit = {};
+  Bandwidth limit{1e12};
 };
 
 /// When each flow ends, in microseconds, on links of 1 GB/s (1,000 bytes a microsecond).
@@ -23,7 +23,7 @@ Numbers end_times(const std::vector<Flow>& flows) {
   const std::function<Numbers()> work = [&] {
     const auto network = make_flow_network(Microseconds(10));
     for (int link = 0; link < 3; ++link) network->add_link({1e9});
-    for (const Flow& flow : flows) network->add_path(flow.links, flow.members, flow.limit);
+    for (const Flow& flow : flows) network->add_lane(flow.link, flow.members, flow.limit);
     for (std::size_t i = 0; i < flows.size(); ++i) network->set_timer(Microseconds(flows[i].start_us), 2 * i);
     Numbers ends(flows.size());
     network->run([&](FlowNetwork::Token token) {
@@ -40,24 +40,24 @@ auto are_about(const Numbers& expected) {
 }
 
 TEST(FlowNetwork, AFlowAloneGetsTheWholeLinkEvenForANanosecond) {
-  EXPECT_THAT(end_times({{{0}, 1e9}, {{1, 2}, 1}}), are_about({1e6, 0.001}));
+  EXPECT_THAT(end_times({{0, 1e9}, {1, 1}}), are_about({1e6, 0.001}));
 }
 
 TEST(FlowNetwork, TwoFlowsOnOneLinkEachGetHalf) {
-  EXPECT_THAT(end_times({{{0}, 1000}, {{0}, 1000}}), are_about({2, 2}));
-  EXPECT_THAT(end_times({{{0}, 1000}, {{0, 1, 2}, 1000}}), are_about({2, 2}));
+  EXPECT_THAT(end_times({{0, 1000}, {0, 1000}}), are_about({2, 2}));
+  EXPECT_THAT(end_times({{0, 1000}, {1, 1000}}), are_about({1, 1}));
 }
 
 TEST(FlowNetwork, SharesChangeAsFlowsComeAndGo) {
-  EXPECT_THAT(end_times({{{0}, 3000}, {{0}, 500, 1}}), are_about({3.5, 2}));
+  EXPECT_THAT(end_times({{0, 3000}, {0, 500, 1}}), are_about({3.5, 2}));
 }
 
 TEST(FlowNetwork, AFoldedFlowClaimsAShareForEachMember) {
-  EXPECT_THAT(end_times({{{0}, 1000}, {{0}, 3000, 0, 3}}), are_about({4, 4}));
+  EXPECT_THAT(end_times({{0, 1000}, {0, 3000, 0, 3}}), are_about({4, 4}));
 }
 
 TEST(FlowNetwork, WhatALimitedFlowLeavesGoesToTheOthers) {
-  EXPECT_THAT(end_times({{{0}, 900}, {{0}, 1000, 0, 1, Bandwidth{1e8}}}), are_about({1, 10}));
+  EXPECT_THAT(end_times({{0, 900}, {0, 1000, 0, 1, Bandwidth{1e8}}}), are_about({1, 10}));
 }
 
 TEST(Isolation, FailuresReachTheCaller) {

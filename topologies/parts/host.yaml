@@ -12,12 +12,14 @@ library:
   max_channels: 32
   ll:
     step_latency: {value: 0.05 us, origin: assumed}
+    peer_latency: {value: 50 ns, origin: assumed}
     signal_latency: {value: 0 us, origin: assumed}
     block_bandwidth: {value: 4 GB/s, origin: assumed}
     slice: 4 KiB
     window: 16 KiB
   simple:
     step_latency: {value: 0.05 us, origin: assumed}
+    peer_latency: {value: 50 ns, origin: assumed}
     signal_latency: {value: 0.1 us, origin: assumed}
     block_bandwidth: {value: 15 GB/s, origin: assumed}
     slice: 128 KiB
