@@ -10,6 +10,6 @@ include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder topologies models algorithms sim kernels runtime validation cli)
+foreach(folder topologies models algorithms sim kernels runtime validation cli examples)
   add_subdirectory(${folder})
 endforeach()

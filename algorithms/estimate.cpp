@@ -73,7 +73,8 @@ class CriticalPath {
       const TaskGraph::Connection& connection = graph_.connections[send.connection];
       Seconds transfer{};
       for (const TaskGraph::Crossing& crossing : connection.crossings) {
-        transfer = std::max({transfer, busy(crossing.resource), crossing.limit.time_for(wire_bytes * crossing.members)});
+        transfer =
+            std::max({transfer, busy(crossing.resource), crossing.limit.time_for(wire_bytes * crossing.members)});
       }
       const Seconds sent = connection.staged ? end + transfer : std::max(end, copy_start + transfer);
       const Seconds arrival = sent + costs_.signal_latency + connection.latency;

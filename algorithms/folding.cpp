@@ -124,7 +124,8 @@ class Refiner {
   void colour_connections(bool through_links) {
     for (std::size_t id = 0; id < traffic_.connections.size(); ++id) {
       const Traffic::Connection& connection = traffic_.connections[id];
-      std::uint64_t colour = hash_of(connection.shape, colours_.workers[connection.from] * 3 + colours_.workers[connection.to]);
+      std::uint64_t colour =
+          hash_of(connection.shape, colours_.workers[connection.from] * 3 + colours_.workers[connection.to]);
       if (through_links) {
         colour += traffic_.workers[connection.from].weight;
         for (const LinkId link : traffic_.route_of(connection)) colour = colour * 31 + colours_.links[link];

@@ -57,7 +57,8 @@ int Schedule::reseat(int index, int channel, Mapping mapping) const {
   const int rotation = channel / algorithm_->shapes % rotations_;
   const int offset = index - start;
   const bool odd_domain = (next_start - layout_.domain_starts.begin()) % 2 == 0;
-  if (layout_.keep_to_rails && algorithm_->gateways == Gateways::first_and_last && odd_domain) return start + wrap(rotation - 1 - offset, size);
+  if (layout_.keep_to_rails && algorithm_->gateways == Gateways::first_and_last && odd_domain)
+    return start + wrap(rotation - 1 - offset, size);
   return start + wrap(mapping == Mapping::position_to_rank ? offset + rotation : offset - rotation, size);
 }
 
@@ -84,7 +85,9 @@ void Schedule::append_lane(const Step& step, int turn, int rank, int channel, Un
       }
     }
   };
-  const auto append_local = [&](std::int32_t port) { out.ports.push_back({port, blocks_of(port) == 1 ? 0 : block, 0}); };
+  const auto append_local = [&](std::int32_t port) {
+    out.ports.push_back({port, blocks_of(port) == 1 ? 0 : block, 0});
+  };
 
   const auto first = std::ssize(out.ports);
   if (step.read) append_local(Port::input);

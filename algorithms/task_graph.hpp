@@ -45,7 +45,7 @@ struct TaskGraph {
   /// The timing side of a wave.
   struct Task {
     int repeats = 1;
-    int played = 1;  ///< Fewer than `repeats` where the loop is so long that the rest is extrapolated.
+    int played = 1;          ///< Fewer than `repeats` where the loop is so long that the rest is extrapolated.
     double local_ports = 0;  ///< In each lane.
     double peer_ports = 0;
     std::vector<int> lane_blocks;

@@ -37,7 +37,8 @@ class SymbolicRun {
  public:
   SymbolicRun(const Schedule& schedule, const std::vector<Unrolled>& programs, std::uint32_t slices, bool in_place)
       : schedule_(schedule), programs_(programs), slices_(slices), in_place_(in_place), outputs_(programs.size()) {
-    for (const Unrolled& program : programs) playheads_.emplace_back(program.waves.data(), program.waves.size(), slices);
+    for (const Unrolled& program : programs)
+      playheads_.emplace_back(program.waves.data(), program.waves.size(), slices);
   }
 
   void check() {

@@ -108,8 +108,8 @@ struct Slicing {
   /// The length of the slice at `offset` in a block. An empty slice is still signalled.
   [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t bytes_at(std::uint32_t block, std::uint64_t offset) const {
     const auto least = [](std::int64_t a, std::int64_t b) { return a < b ? a : b; };
-    const auto block_length = least(static_cast<std::int64_t>(block_bytes),
-                                    static_cast<std::int64_t>(total_bytes - block * block_bytes));
+    const auto block_length =
+        least(static_cast<std::int64_t>(block_bytes), static_cast<std::int64_t>(total_bytes - block * block_bytes));
     const std::int64_t length = least(block_length - static_cast<std::int64_t>(offset), slice_bytes);
     return length < 0 ? 0 : static_cast<std::uint32_t>(length);
   }

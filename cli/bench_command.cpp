@@ -37,8 +37,8 @@ Json record_of(const Measurement& measurement, int ranks) {
 Table start_table(const Call& call, const Team& team, const Bench& bench, const BenchMethod& method) {
   const std::string device = team.gpus() > 0 ? fmt::format("{} x {}", team.gpus(), team.device(0).name()) : "the host";
   std::vector<std::string> notes = {
-      fmt::format("Measured {} with {} ranks on {}, at most {} channels", name_of(call.collective), team.ranks(), device,
-                  bench.tutti().max_channels()),
+      fmt::format("Measured {} with {} ranks on {}, at most {} channels", name_of(call.collective), team.ranks(),
+                  device, bench.tutti().max_channels()),
       fmt::format("{}; the median of {} batches, each timed by its slowest rank",
                   method.graph ? "Graph replays" : "Plain calls", method.batches)};
   std::vector<std::vector<Column>> columns = {{{"/bytes", "size", "(B)", 12},

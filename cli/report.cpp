@@ -55,7 +55,8 @@ std::vector<Column> speed_columns(const std::string& pointer, const std::string&
 }
 
 std::vector<Column> choice_columns(const std::string& pointer) {
-  return {{pointer + "/algo", "algo", "", 9}, {pointer + "/proto", "proto", "", 6}, {pointer + "/channels", "ch", "", 3}};
+  return {
+      {pointer + "/algo", "algo", "", 9}, {pointer + "/proto", "proto", "", 6}, {pointer + "/channels", "ch", "", 3}};
 }
 
 Table::Table(const std::vector<std::string>& notes, const std::vector<std::vector<Column>>& groups) {

@@ -56,7 +56,8 @@ Json predict_system(const Fabric& fabric, const Question& question) {
 }
 
 Json document_for(const Question& question) {
-  return {{"schema", 1}, {"library", "tutti"}, {"dtype", name_of(question.call.type)}, {"op", name_of(question.call.op)}};
+  return {
+      {"schema", 1}, {"library", "tutti"}, {"dtype", name_of(question.call.type)}, {"op", name_of(question.call.op)}};
 }
 
 std::string heading(const Question& question) {
@@ -95,7 +96,8 @@ void print_side_by_side(const Question& question, const Json& systems) {
     columns.push_back(choice_columns(pointer));
     if (i > 0) columns.push_back({{pointer + "/ratio", "ratio", "", 7}});
   }
-  if (systems.size() > 1) notes.push_back(fmt::format("ratio: the time over that of {0}; above 1, {0} is faster", first));
+  if (systems.size() > 1)
+    notes.push_back(fmt::format("ratio: the time over that of {0}; above 1, {0} is faster", first));
 
   const Table table(notes, columns);
   for (std::size_t size = 0; size < question.sizes.size(); ++size) {

@@ -148,7 +148,8 @@ class Channel {
   }
 
   TUTTI_INLINE std::uint64_t fifo_offset(std::uint32_t sender) const {
-    return launch_.region.slots + std::uint64_t{(channel_ * launch_.ranks + sender) * slots} * launch_.region.slot_bytes;
+    return launch_.region.slots +
+           std::uint64_t{(channel_ * launch_.ranks + sender) * slots} * launch_.region.slot_bytes;
   }
 
   /// For a source's message, or for a free slot at a sink.

@@ -43,7 +43,8 @@ TUTTI_INLINE bool wait_until(const Launch& launch, Ready ready, OddPeer odd_peer
     pause(polls);
     if (polls % polls_between_checks != 0) continue;
     if (const std::int32_t peer = odd_peer(); peer >= 0) {
-      report_disagreement(launch.inboxes, launch.ranks, Disagreement::between(launch.rank, static_cast<std::uint32_t>(peer)));
+      report_disagreement(launch.inboxes, launch.ranks,
+                          Disagreement::between(launch.rank, static_cast<std::uint32_t>(peer)));
     }
     if (must_give_up(launch.inbox, launch.status)) return false;
   }

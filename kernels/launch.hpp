@@ -52,7 +52,7 @@ struct alignas(16) Counters {
 struct Control {
   alignas(64) std::uint64_t arrived[fifo_slots(Protocol::simple)];  ///< The peer's flag for each slot that it filled.
   alignas(64) std::uint32_t consumed;                               ///< How many of our messages the peer has read.
-  alignas(64) Counters counters[2];  ///< Sent, then received.
+  alignas(64) Counters counters[2];                                 ///< Sent, then received.
 };
 
 /// Each rank has an inbox, which it polls and its peers write. It starts with this, zeroed like the rest.

@@ -105,14 +105,17 @@ class LowLatency {
   template <std::uint32_t Batch>
   TUTTI_INLINE static bool move_vectors(const Launch& launch, Work work) {
     Wave& wave = work.wave;
-    if constexpr (Batch <= 2) wave.sources = Batch == 0 ? 1 : Batch;  // Known here, so the compiler drops what it rules out.
+    if constexpr (Batch <= 2)
+      wave.sources = Batch == 0 ? 1 : Batch;  // Known here, so the compiler drops what it rules out.
     // Each lane gets a power of two of items, which spares a division.
     const std::uint32_t shift = bit_width(launch.slicing.slice_bytes / sizeof(Vector) - 1);
     for (std::uint32_t item = work.threads.index; item < wave.lanes << shift; item += work.threads.count) {
       const std::uint32_t lane = item >> shift;
       const std::uint32_t index = item - (lane << shift);
       const Endpoint* ports = work.endpoints + lane * wave.lane_ports();
-      if ((index * std::uint32_t{sizeof(Vector)} < ports->bytes || index == 0) && !move_vector<Batch>(launch, wave, ports, index)) return false;
+      if ((index * std::uint32_t{sizeof(Vector)} < ports->bytes || index == 0) &&
+          !move_vector<Batch>(launch, wave, ports, index))
+        return false;
     }
     return true;
   }

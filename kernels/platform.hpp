@@ -99,10 +99,11 @@ template <int Id>
 TUTTI_INLINE bool gate(std::uint32_t threads, bool value) {
   std::uint32_t all;
   __syncwarp();
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.and.aligned.pred p, %2, %3, p; selp.u32 %0, 1, 0, p; }"
-               : "=r"(all)
-               : "r"(value ? 1 : 0), "n"(Id), "r"(threads)
-               : "memory");
+  asm volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.and.aligned.pred p, %2, %3, p; selp.u32 %0, 1, 0, p; }"
+      : "=r"(all)
+      : "r"(value ? 1 : 0), "n"(Id), "r"(threads)
+      : "memory");
   return all != 0;
 }
 TUTTI_INLINE bool warp_all(bool value) {

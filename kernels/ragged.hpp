@@ -33,7 +33,8 @@ TUTTI_INLINE void store_ragged(std::byte* address, std::uint32_t left, Vector ve
   if (left >= sizeof(Vector) && is_aligned(address)) return store_data(address, vector, hint);
   TUTTI_UNROLL
   for (std::uint32_t at = 0; at < sizeof(Vector); at += sizeof(Piece<T>)) {
-    if (at < left) *reinterpret_cast<Piece<T>*>(address + at) = static_cast<Piece<T>>(vector.word[at / 4] >> at % 4 * 8);
+    if (at < left)
+      *reinterpret_cast<Piece<T>*>(address + at) = static_cast<Piece<T>>(vector.word[at / 4] >> at % 4 * 8);
   }
 }
 

@@ -64,7 +64,8 @@ class Simple {
     constexpr std::uint32_t tile_bytes = Rows * row_bytes;
     const std::uint32_t lane_bytes = (launch.slicing.slice_bytes + tile_bytes - 1) / tile_bytes * tile_bytes;
     const std::uint32_t stride = work.threads.count / warp_width * tile_bytes;
-    std::uint32_t offset = work.threads.index / warp_width * tile_bytes + work.threads.index % warp_width * sizeof(Vector);
+    std::uint32_t offset =
+        work.threads.index / warp_width * tile_bytes + work.threads.index % warp_width * sizeof(Vector);
     for (std::uint32_t lane = 0; lane < wave.lanes; ++lane, offset -= lane_bytes) {
       const Endpoint* ports = work.endpoints + lane * wave.lane_ports();
       const std::uint32_t bytes = ports->bytes;
@@ -115,13 +116,15 @@ class Simple {
   }
 
   template <int Rows, bool Ragged>
-  TUTTI_INLINE static void store_rows(const Endpoint& sink, std::uint32_t offset, std::uint32_t left, const Vector* rows) {
+  TUTTI_INLINE static void store_rows(const Endpoint& sink, std::uint32_t offset, std::uint32_t left,
+                                      const Vector* rows) {
     std::byte* address = sink.address + offset;
     const CacheHint hint = cache_hint(sink.is_local());
     TUTTI_UNROLL
     for (std::uint32_t row = 0; row < Rows; ++row) {
       const std::uint32_t at = row * row_bytes;
-      if (at < left) Ragged ? store_ragged<T>(address + at, left - at, rows[row], hint) : store_data(address + at, rows[row], hint);
+      if (at < left)
+        Ragged ? store_ragged<T>(address + at, left - at, rows[row], hint) : store_data(address + at, rows[row], hint);
     }
   }
 };

@@ -60,13 +60,16 @@ class Values {
   }
 
   [[nodiscard]] LibraryCosts library() const {
-    LibraryCosts costs{get("library.launch_latency", parse_duration), get("library.channel_latency", parse_duration),
-                       count("library.max_channels", 1, 256), {}};
+    LibraryCosts costs{get("library.launch_latency", parse_duration),
+                       get("library.channel_latency", parse_duration),
+                       count("library.max_channels", 1, 256),
+                       {}};
     for (const Protocol protocol : every<Protocol>()) {
       const std::string prefix = fmt::format("library.{}.", name_of(protocol));
       costs.protocols.at(static_cast<std::size_t>(protocol)) = {
-          get(prefix + "step_latency", parse_duration), get(prefix + "peer_latency", parse_duration), get(prefix + "signal_latency", parse_duration), get(prefix + "block_bandwidth", parse_bandwidth),
-          get(prefix + "slice", parse_buffer_size), get(prefix + "window", parse_buffer_size)};
+          get(prefix + "step_latency", parse_duration),   get(prefix + "peer_latency", parse_duration),
+          get(prefix + "signal_latency", parse_duration), get(prefix + "block_bandwidth", parse_bandwidth),
+          get(prefix + "slice", parse_buffer_size),       get(prefix + "window", parse_buffer_size)};
     }
     return costs;
   }

@@ -153,7 +153,8 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
 }
 
 ncclResult_t ncclCommInitRank(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank) {
-  return tutti::as_group([&](Group& group) { tutti::defer_init(group, comm, ranks, id, rank, tutti::choose_device()); });
+  return tutti::as_group(
+      [&](Group& group) { tutti::defer_init(group, comm, ranks, id, rank, tutti::choose_device()); });
 }
 
 ncclResult_t ncclCommInitAll(ncclComm_t* comms, int ranks, const int* devices) {

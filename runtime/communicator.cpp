@@ -48,7 +48,9 @@ void Communicator::check(const Request& request) const {
   if (call.count > 0 && ((reads && request.input == nullptr) || (writes && request.output == nullptr))) {
     throw RuntimeError(ncclInvalidArgument, "{} on rank {} was given a null buffer", name_of(call.collective), rank_);
   }
-  const auto is_askew = [&](const void* buffer) { return std::bit_cast<std::uintptr_t>(buffer) % size_of(call.type) != 0; };
+  const auto is_askew = [&](const void* buffer) {
+    return std::bit_cast<std::uintptr_t>(buffer) % size_of(call.type) != 0;
+  };
   if (call.count > 0 && ((reads && is_askew(request.input)) || (writes && is_askew(request.output)))) {
     throw RuntimeError(ncclInvalidArgument, "a buffer of {} must be aligned to {} bytes", name_of(call.type),
                        size_of(call.type));
@@ -97,7 +99,8 @@ void Communicator::run(const Request& request) {
   const ProgramTable::Entry& program = programs_.at(plan.choice.algorithm, call.collective, call.root);
   last_choice_ = plan.choice;
   backend_->launch(launch_for(request, plan, program), call.type, plan.choice.protocol,
-                   program.most_lanes * std::bit_ceil(plan.slicing.slice_bytes / sizeof(kernels::Vector)), request.stream);
+                   program.most_lanes * std::bit_ceil(plan.slicing.slice_bytes / sizeof(kernels::Vector)),
+                   request.stream);
   if (launch_blocks()) check_health();
 }
 

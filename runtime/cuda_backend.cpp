@@ -42,8 +42,9 @@ class CudaInbox final : public OwnedInbox {
 class MappedInbox final : public Inbox {
  public:
   MappedInbox(int device, const InboxHandle& handle) : device_(device) {
-    check_cuda(cudaIpcOpenMemHandle(&address_, std::bit_cast<cudaIpcMemHandle_t>(handle), cudaIpcMemLazyEnablePeerAccess),
-               "mapping another process's GPU memory");
+    check_cuda(
+        cudaIpcOpenMemHandle(&address_, std::bit_cast<cudaIpcMemHandle_t>(handle), cudaIpcMemLazyEnablePeerAccess),
+        "mapping another process's GPU memory");
   }
   ~MappedInbox() override {
     const DeviceScope scope(device_);

@@ -25,17 +25,18 @@ Fabric local_fabric(std::span<const DeviceInfo> devices, int channel_limit) {
     // Blocks wait for each other, so those of all the ranks on a GPU must be resident at once.
     const auto sharers = static_cast<int>(std::ranges::count(devices, device.uuid, &DeviceInfo::uuid));
     if (sharers > device.resident_blocks) {
-      throw RuntimeError(ncclInvalidUsage, "{} ranks share a GPU that runs {} at most", sharers, device.resident_blocks);
+      throw RuntimeError(ncclInvalidUsage, "{} ranks share a GPU that runs {} at most", sharers,
+                         device.resident_blocks);
     }
     library.max_channels = std::min(library.max_channels, device.resident_blocks / sharers);
   }
   topology.gpus_per_node = static_cast<int>(devices.size());
-  topology.network.reset();
 
   for (const Protocol protocol : every<Protocol>()) {
     Bytes& slice = library.protocols.at(static_cast<std::size_t>(protocol)).slice;
     const Bytes slots = devices.size() * library.max_channels * fifo_slots(protocol);
-    slice = std::clamp(fifo_budget / slots / wire_factor(protocol) / shortest_slice * shortest_slice, shortest_slice, slice);
+    slice = std::clamp(fifo_budget / slots / wire_factor(protocol) / shortest_slice * shortest_slice, shortest_slice,
+                       slice);
   }
   return {std::move(topology), std::move(seats)};
 }

@@ -96,7 +96,8 @@ std::vector<std::shared_ptr<Inbox>> connect_inboxes(Bootstrap& bootstrap, Backen
     InboxHandle handle;
   };
   const LocalListing listing(own);
-  const std::vector<Card> cards = bootstrap.all_gather(Card{listing.serial(), one_process ? InboxHandle{} : own->handle()});
+  const std::vector<Card> cards =
+      bootstrap.all_gather(Card{listing.serial(), one_process ? InboxHandle{} : own->handle()});
 
   std::vector<std::shared_ptr<Inbox>> inboxes;
   for (std::size_t rank = 0; rank < cards.size(); ++rank) {

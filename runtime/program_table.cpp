@@ -34,7 +34,8 @@ ProgramTable::ProgramTable(const Layout& layout, int rank) {
 
 ProgramTable::Entry ProgramTable::append(const Schedule& schedule, int rank) {
   constexpr std::size_t vector_bytes = sizeof(kernels::Vector);
-  Entry entry{.first_vector = bytes_.size() / vector_bytes, .variants = static_cast<std::uint32_t>(schedule.variants())};
+  Entry entry{.first_vector = bytes_.size() / vector_bytes,
+              .variants = static_cast<std::uint32_t>(schedule.variants())};
   std::vector<std::vector<std::byte>> variants;
   for (int channel = 0; channel < schedule.variants(); ++channel) {
     const Unrolled program = schedule.unroll(rank, channel);

@@ -73,7 +73,8 @@ void StreamOrder::after_launch(cudaStream_t stream) {
   cudaGraphNode_t kernel = state.dependencies.front();
   Capture& capture = *capture_;
   if (capture.record == nullptr) {
-    check_cuda(cudaGraphAddEventRecordNode(&capture.record, state.graph, &kernel, 1, latest_.get()), "ordering a graph");
+    check_cuda(cudaGraphAddEventRecordNode(&capture.record, state.graph, &kernel, 1, latest_.get()),
+               "ordering a graph");
   } else {
     check_cuda(cudaGraphRemoveDependencies(state.graph, &capture.last_kernel, &capture.record, TUTTI_NO_EDGE_DATA 1),
                "ordering a graph");

@@ -26,8 +26,8 @@ class SimGridNetwork final : public FlowNetwork {
     engine_ = new s4u::Engine("tutti");  // Never deleted: the process ends with the run.
     // CM02 shares links without TCP's corrections once the window and cross-traffic are off. It weighs a flow by
     // 1 / latency, which gives each lane its share; the factor keeps that latency from taking any time.
-    for (const char* setting : {"network/model:CM02", "network/crosstraffic:0", "network/TCP-gamma:1e100",
-                                "network/latency-factor:1e-15"}) {
+    for (const char* setting :
+         {"network/model:CM02", "network/crosstraffic:0", "network/TCP-gamma:1e100", "network/latency-factor:1e-15"}) {
       s4u::Engine::set_config(setting);
     }
 #if SIMGRID_VERSION >= 40000
@@ -72,7 +72,9 @@ class SimGridNetwork final : public FlowNetwork {
     flows_.emplace(comm.get(), Flow{comm, token});
   }
 
-  void set_timer(Seconds time, Token token) override { timers_.emplace(time / unit_, token); }
+  void set_timer(Seconds time, Token token) override {
+    timers_.emplace(time / unit_, token);
+  }
 
   void run(const std::function<void(Token)>& on_event) override {
     seal();
@@ -92,7 +94,9 @@ class SimGridNetwork final : public FlowNetwork {
     }
   }
 
-  [[nodiscard]] Seconds now() const override { return s4u::Engine::get_clock() * unit_; }
+  [[nodiscard]] Seconds now() const override {
+    return s4u::Engine::get_clock() * unit_;
+  }
 
  private:
   struct Flow {

@@ -69,10 +69,12 @@ class Child {
   Numbers collect() {
     std::string bytes;
     std::array<char, 4096> buffer{};
-    for (ssize_t count = 0; (count = read(pipe_, buffer.data(), buffer.size())) > 0;) bytes.append(buffer.data(), count);
+    for (ssize_t count = 0; (count = read(pipe_, buffer.data(), buffer.size())) > 0;)
+      bytes.append(buffer.data(), count);
     int status = 0;
     waitpid(std::exchange(pid_, 0), &status, 0);
-    if (WIFSIGNALED(status)) throw std::runtime_error(fmt::format("a simulation died: {}", strsignal(WTERMSIG(status))));
+    if (WIFSIGNALED(status))
+      throw std::runtime_error(fmt::format("a simulation died: {}", strsignal(WTERMSIG(status))));
     if (WEXITSTATUS(status) == sent_input_error) throw InputError("{}", bytes);
     if (WEXITSTATUS(status) != sent_numbers) throw std::runtime_error("a simulation failed: " + bytes);
     Numbers numbers(bytes.size() / sizeof(double));

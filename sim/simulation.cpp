@@ -216,7 +216,8 @@ class Player {
   void end_copy(int worker) {
     const TaskGraph::Task& task = task_of(worker);
     queue_sends(worker, true);
-    for (const TaskGraph::Send& send : task.sends) finish_part(send.connection, fifos_[send.connection].in_flight.back());
+    for (const TaskGraph::Send& send : task.sends)
+      finish_part(send.connection, fifos_[send.connection].in_flight.back());
     for (const int connection : task.receives) {
       fifos_[connection].free_slots.push_back(network_.now() + graph_.connections[connection].latency);
       start_when_ready(graph_.connections[connection].from);

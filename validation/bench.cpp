@@ -99,8 +99,8 @@ std::uint64_t Bench::count_wrong(const Call& call, bool in_place) {
   return wrong;
 }
 
-std::vector<std::function<void()>> Bench::batch(const TeamCommunicator& comm, const Call& call, bool in_place, int calls,
-                                                bool graph) const {
+std::vector<std::function<void()>> Bench::batch(const TeamCommunicator& comm, const Call& call, bool in_place,
+                                                int calls, bool graph) const {
   std::vector<std::function<void()>> batches(team_.ranks());
   team_.run([&](int rank) {
     batches[rank] = [&comm, rank, call, calls, memory = buffers(rank, call, in_place)] {

@@ -28,7 +28,8 @@ CollectiveLibrary::CollectiveLibrary(const std::string& path)
       reduce_(TUTTI_FUNCTION(*this, ncclReduce)) {}
 
 CollectiveLibrary CollectiveLibrary::own() {
-  return CollectiveLibrary(std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() / "lib/libtutti.so");
+  return CollectiveLibrary(std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() /
+                           "lib/libtutti.so");
 }
 
 void* CollectiveLibrary::symbol(const char* name) const {

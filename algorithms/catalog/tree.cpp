@@ -114,8 +114,11 @@ Program program(const Role& me) {
 
 Algorithm tree() {
   using enum Collective;
-  return {
-      .name = "tree", .collectives = {all_reduce, broadcast, reduce}, .program = program, .shapes = 2, .gateways = Gateways::first};
+  return {.name = "tree",
+          .collectives = {all_reduce, broadcast, reduce},
+          .program = program,
+          .shapes = 2,
+          .gateways = Gateways::first};
 }
 
 }  // namespace tutti::catalog

@@ -102,7 +102,8 @@ TEST(Verifier, RejectsAnOverwriteThatOnlyHappensInPlace) {
     steps[1].lag = 0;
     std::swap(steps[0], steps[1]);
   };
-  EXPECT_THAT(fault_after("one_shot", Collective::all_reduce, write_then_send), HasSubstr("in place, rank 0 overwrites"));
+  EXPECT_THAT(fault_after("one_shot", Collective::all_reduce, write_then_send),
+              HasSubstr("in place, rank 0 overwrites"));
 }
 
 TEST(Verifier, RejectsABlockInTheWrongPlace) {

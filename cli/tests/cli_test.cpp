@@ -95,7 +95,8 @@ TEST_F(Cli, BenchChecksAndReportsEachSize) {
 TEST_F(Cli, AWrongTopologyExitsWithTheFileTheLineAndTheCause) {
   const auto sim = [&](const std::string& text) { return "sim " + folder_.write("t.yaml", text); };
   expect_refusal(sim("extends: hgx-h100\nnodez: 2\n"), "t.yaml:2: unknown key 'nodez'");
-  expect_refusal(sim("extends: hgx-h100\nnvlink:\n  bandwidth: 450\n"), "t.yaml:3: nvlink.bandwidth: '450' needs a unit");
+  expect_refusal(sim("extends: hgx-h100\nnvlink:\n  bandwidth: 450\n"),
+                 "t.yaml:3: nvlink.bandwidth: '450' needs a unit");
   expect_refusal(sim("extends: hgx-h100\nnodes: 2\nnode:\n  nics: 0\n"), "t.yaml:4: GPU 0 of node 1 is unreachable");
   expect_refusal(sim("nodes: 2\nextends: t.yaml\n"), "t.yaml:2: include cycle");
   expect_refusal("sim hgx-h10", "did you mean 'hgx-h100'?");

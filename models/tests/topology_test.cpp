@@ -59,8 +59,10 @@ TEST_F(TopologyFile, LaterFilesAndOverridesWin) {
 TEST_F(TopologyFile, ReadsFilesAsEditorsSaveThem) {
   std::string utf16 = "\xff\xfe";
   for (const char letter : std::string("extends: hgx-h100\r\nnodes: 4\r\n")) utf16 += {letter, '\0'};
-  for (const std::string& text : {std::string("\xef\xbb\xbf" "extends: hgx-h100\r\n\r\nnodes: 4\r\n"), utf16,
-                                  std::string("# title\n---\nextends: 'hgx-h100'  # base\nnodes: \"4\"\n...\n")}) {
+  for (const std::string& text :
+       {std::string("\xef\xbb\xbf"
+                    "extends: hgx-h100\r\n\r\nnodes: 4\r\n"),
+        utf16, std::string("# title\n---\nextends: 'hgx-h100'  # base\nnodes: \"4\"\n...\n")}) {
     EXPECT_EQ(load(text).nodes, 4);
   }
 }

@@ -10,8 +10,8 @@ namespace tutti {
 namespace {
 
 TEST(Units, SpellingsOfOneBandwidthAgree) {
-  for (const char* text : {"400 Gb/s", "400Gbps", " 400 Gbit/s ", "50 GB/s", "50GBps", "0.4 Tb/s", "5e4 MB/s",
-                           "400\u00a0Gb/s"}) {
+  for (const char* text :
+       {"400 Gb/s", "400Gbps", " 400 Gbit/s ", "50 GB/s", "50GBps", "0.4 Tb/s", "5e4 MB/s", "400\u00a0Gb/s"}) {
     EXPECT_DOUBLE_EQ(parse_bandwidth(text).bytes_per_second, 50e9) << text;
   }
   EXPECT_DOUBLE_EQ(parse_bandwidth("1 GiB/s").bytes_per_second, 1 << 30);

@@ -33,7 +33,8 @@ TEST(Prediction, NothingIsZeroOrBeatsItsLinks) {
     const Topology& topology = fabric.topology();
     const bool one_domain = fabric.seats().back().domain == 0;
     const int group = one_domain ? 1 : topology.gpus_per_node;
-    const double inflow = (one_domain ? topology.nvlink->link.usable() : topology.network->nic.usable() * group).bytes_per_second;
+    const double inflow =
+        (one_domain ? topology.nvlink->link.usable() : topology.network->nic.usable() * group).bytes_per_second;
     for (const Algorithm& algorithm : all_algorithms()) {
       for (const Collective collective : algorithm.collectives) {
         for (const Prediction& p : predict(fabric, {{collective}, {0, 8, 3 << 20, 3 * gibibyte}, {&algorithm}})) {
@@ -83,10 +84,10 @@ TEST(Prediction, FoldedRunsAgreeWithExactOnes) {
   const auto pick = [&](const auto& items) { return items[random() % items.size()]; };
   for (int trial = 0; trial < 60; ++trial) {
     const int gpus = 2 + static_cast<int>(random() % 11);
-    const Fabric fabric = preset_fabric(
-        "hgx-h100", gpus,
-        {"node.gpus=4", pick(std::array{"node.nics=1", "node.nics=4"}), "network.nodes_per_leaf=2",
-         pick(std::array{"network.oversubscription=1", "network.oversubscription=3"})});
+    const Fabric fabric =
+        preset_fabric("hgx-h100", gpus,
+                      {"node.gpus=4", pick(std::array{"node.nics=1", "node.nics=4"}), "network.nodes_per_leaf=2",
+                       pick(std::array{"network.oversubscription=1", "network.oversubscription=3"})});
     const Algorithm& algorithm = all_algorithms()[random() % all_algorithms().size()];
     const Collective collective = pick(algorithm.collectives);
     const Constraints forced{&algorithm, pick(every<Protocol>()), pick(std::array{1, 2, 3, 4})};

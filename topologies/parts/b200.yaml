@@ -7,4 +7,4 @@ gpu:
 nvlink:
   bandwidth: {value: 900 GB/s, origin: datasheet}
   efficiency: {value: 74%, origin: fitted}
-  latency: {value: 1.2 us, origin: fitted}
+  latency: {value: 1.25 us, origin: fitted}

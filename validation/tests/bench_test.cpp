@@ -49,7 +49,8 @@ class Collectives : public testing::TestWithParam<std::tuple<BenchBackend, int>>
 TEST_P(Collectives, EveryAlgorithmAndProtocolIsRightAtOddSizes) {
   const std::vector<Bytes> sizes = {0, 4, 1024, 65'564, on_gpu() ? 41'000'012U : 2'400'012U};
   Bench bench(*team_, sizes.back(), {.graph = on_gpu()});
-  for_each_way([&](const Constraints& forced, Collective collective) { expect_right(bench, forced, {collective}, sizes); });
+  for_each_way(
+      [&](const Constraints& forced, Collective collective) { expect_right(bench, forced, {collective}, sizes); });
 }
 
 TEST_P(Collectives, UnalignedBytesOnThreeChannelsAreRight) {

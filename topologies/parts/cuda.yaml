@@ -1,0 +1,8 @@
+# The CUDA backend's view of a machine, from which it makes its choices.
+schema: 1
+extends: hgx-h100
+gpu:
+  # Above the datasheet, since the FIFOs stay in the L2 cache.
+  memory_bandwidth: {value: 4.4 TB/s, origin: fitted}
+  memory_efficiency: {value: 100%, origin: fitted}
+network: none
