@@ -37,8 +37,8 @@ std::vector<int> channel_counts(const Constraints& constraints, int max_channels
 }  // namespace
 
 void Constraints::check_algorithm(Collective collective) const {
-  const std::vector<const Algorithm*> applicable = algorithms_for(collective);
-  if (algorithm != nullptr && std::ranges::count(applicable, algorithm) == 0) {
+  if (algorithm != nullptr && std::ranges::count(algorithm->collectives, collective) == 0) {
+    const std::vector<const Algorithm*> applicable = algorithms_for(collective);
     std::vector<std::string_view> names(applicable.size());
     std::ranges::transform(applicable, names.begin(), &Algorithm::name);
     throw InputError("{} does not apply to {}; choose from {}", algorithm->name, name_of(collective),

@@ -66,10 +66,10 @@ class SymbolicRun {
   std::optional<int> blocker_of(int rank) {
     const Wave& wave = playheads_[rank].wave();
     const auto ports = programs_[rank].ports_of(wave);
-    for (std::uint32_t i = 0; i < ports.size(); ++i) {
-      const int peer = ports[i].peer;
-      if (ports[i].is_local()) continue;
-      if (ports[i].is_source ? fifos_[{peer, rank}].empty() : fifos_[{rank, peer}].size() == slots) return peer;
+    for (const Port& port : ports) {
+      const int peer = port.peer;
+      if (port.is_local()) continue;
+      if (port.is_source ? fifos_[{peer, rank}].empty() : fifos_[{rank, peer}].size() == slots) return peer;
     }
     return std::nullopt;
   }

@@ -19,13 +19,13 @@ std::optional<BenchBackend> backend_of(const BenchOptions& options) {
 Json record_of(const Measurement& measurement, int ranks) {
   const Call& call = measurement.call;
   const Seconds time = measurement.out_of_place.time;
-  Json record = result_record(call.collective, ranks, measurement.size, time, measurement.choice);
+  Json record = result_record(call, ranks, measurement.size, time, measurement.choice);
   record["count"] = call.count;
   record["dtype"] = name_of(call.type);
   record["op"] = reduces(call.collective) ? name_of(call.op) : "none";
   record["root"] = has_root(call.collective) ? call.root : -1;
   record["wrong"] = measurement.out_of_place.wrong + measurement.in_place.wrong;
-  record["in_place"] = speed_record(call.collective, ranks, measurement.size, measurement.in_place.time);
+  record["in_place"] = speed_record(call, ranks, measurement.in_place.time);
   record["in_place"]["wrong"] = measurement.in_place.wrong;
   if (measurement.peer_time) {
     record["peer"] = {{"time_us", Microseconds(*measurement.peer_time).count()},

@@ -32,16 +32,16 @@ void print_line(const std::string& line) {
 
 }  // namespace
 
-Json speed_record(Collective collective, int ranks, Bytes size, Seconds time) {
-  const Throughput speed = throughput(collective, ranks, size, time);
+Json speed_record(const Call& call, int ranks, Seconds time) {
+  const Throughput speed = throughput(call, ranks, time);
   return {{"time_us", Microseconds(time).count()},
           {"algbw_GBps", speed.algorithm.gigabytes_per_second()},
           {"busbw_GBps", speed.bus.gigabytes_per_second()}};
 }
 
-Json result_record(Collective collective, int ranks, Bytes size, Seconds time, const std::optional<Choice>& choice) {
-  Json record = {{"collective", name_of(collective)}, {"bytes", size}};
-  record.update(speed_record(collective, ranks, size, time));
+Json result_record(const Call& call, int ranks, Bytes size, Seconds time, const std::optional<Choice>& choice) {
+  Json record = {{"collective", name_of(call.collective)}, {"bytes", size}};
+  record.update(speed_record(call, ranks, time));
   record["algo"] = choice ? choice->algorithm->name : "none";
   record["proto"] = choice ? name_of(choice->protocol) : "none";
   record["channels"] = choice ? choice->channels : 0;

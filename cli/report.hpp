@@ -13,9 +13,9 @@ namespace tutti::cli {
 using Json = nlohmann::ordered_json;
 
 /// The fields that every result has, whether predicted or measured.
-Json result_record(Collective collective, int ranks, Bytes size, Seconds time, const std::optional<Choice>& choice);
+Json result_record(const Call& call, int ranks, Bytes size, Seconds time, const std::optional<Choice>& choice);
 /// Its time and bandwidths alone.
-Json speed_record(Collective collective, int ranks, Bytes size, Seconds time);
+Json speed_record(const Call& call, int ranks, Seconds time);
 
 struct Column {
   std::string pointer;  ///< Into a row, as a JSON pointer.

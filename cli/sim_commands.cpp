@@ -49,8 +49,9 @@ Json predict_system(const Fabric& fabric, const Question& question) {
                  {"nvlink_domains", last.domain + 1},
                  {"results", Json::array()}};
   for (const Prediction& prediction : predict(fabric, question, progress_line(fabric.topology().name))) {
+    const Call call = question.call.at_size(prediction.size, fabric.ranks());
     system["results"].push_back(
-        result_record(question.call.collective, fabric.ranks(), prediction.size, prediction.time, prediction.choice));
+        result_record(call, fabric.ranks(), prediction.size, prediction.time, prediction.choice));
   }
   return system;
 }

@@ -73,6 +73,7 @@ class Channel {
     if (threads.index == threads.count / 2) {
       link(Port::input, true) = {const_cast<std::byte*>(launch_.input), 0, 0, nullptr, 0};
       link(Port::output, false) = {launch_.output, 0, 0, nullptr, 0};
+      relay_disagreement(launch_.inbox, launch_.status);  // A rank that only sends may never wait long enough to look.
     }
   }
 

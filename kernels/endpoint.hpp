@@ -29,10 +29,15 @@ TUTTI_OUTLINE void report_disagreement(std::byte* const* inboxes, std::uint32_t 
   }
 }
 
-TUTTI_OUTLINE bool must_give_up(const std::byte* inbox, Status* status) {
+/// Passes on to the host what any rank has reported.
+TUTTI_INLINE bool relay_disagreement(const std::byte* inbox, Status* status) {
   const std::uint32_t code = load_flag(&reinterpret_cast<const InboxHeader*>(inbox)->disagreement.code);
   if (code != 0) store_flag(&status->disagreement.code, code);
-  return code != 0 || load_flag(&status->abort) != 0;
+  return code != 0;
+}
+
+TUTTI_OUTLINE bool must_give_up(const std::byte* inbox, Status* status) {
+  return relay_disagreement(inbox, status) || load_flag(&status->abort) != 0;
 }
 
 /// Polls until `ready()`. Now and then it asks `odd_peer()` for a peer whose flag belongs to another call (or -1),

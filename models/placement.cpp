@@ -26,7 +26,10 @@ Placement place(const Topology& topology, const JobSize& size) {
   const int nodes = size.nodes.value_or(size.gpus ? bins_needed(*size.gpus, per_node) : topology.nodes);
   const std::int64_t room = std::int64_t{nodes} * per_node;
   const std::int64_t wanted = size.gpus ? *size.gpus : room;
-  if (wanted > max_job_ranks) throw InputError("{} GPUs is past the limit of {}", wanted, max_job_ranks);
+  if (wanted > max_job_ranks) {
+    const std::string blame = size.nodes || size.gpus ? "" : topology.location_of("nodes") + ": ";
+    throw InputError("{}{} GPUs is past the limit of {}", blame, wanted, max_job_ranks);
+  }
   if (wanted > room || wanted < nodes || (size.nodes && size.gpus_per_node && wanted != room)) {
     throw InputError("{} GPUs do not match {} nodes of {} GPUs", wanted, nodes, per_node);
   }

@@ -113,6 +113,9 @@ Topology parse_topology(std::string file, Settings settings, std::span<const std
   if (settings.has_section("nvlink")) {
     topology.nvlink = {values.link("nvlink."), values.count("nvlink.nodes_per_domain", 1, many)};
   }
+  for (const std::string part : {"pcie", "nic"}) {  // A mistake is one even where there is no network.
+    if (settings.has_section(part)) static_cast<void>(values.link(part + "."));
+  }
   if (settings.has_section("network")) {
     topology.network = {values.link("pcie."), values.link("nic."), values.count("network.nodes_per_leaf", 1, many),
                         values.get("network.oversubscription", parse_ratio),

@@ -33,6 +33,14 @@ struct Source {
   }
 };
 
+std::vector<std::string_view> embedded_names(bool parts) {
+  std::vector<std::string_view> names;
+  for (const EmbeddedTopology& file : embedded_topologies()) {
+    if (file.name.starts_with("parts/") == parts) names.push_back(file.name);
+  }
+  return names;
+}
+
 /// `blame` prefixes errors with the place that named the file.
 Source open_source(const std::string& reference, const fs::path& folder, const std::string& blame) {
   for (const EmbeddedTopology& file : embedded_topologies()) {
@@ -43,7 +51,7 @@ Source open_source(const std::string& reference, const fs::path& folder, const s
   if (!fs::exists(path, error)) {
     if (path.has_extension()) throw InputError("{}there is no file '{}'", blame, path.string());
     throw InputError("{}'{}' is neither a preset nor a file; {}", blame, reference,
-                     suggestion(reference, preset_names()));
+                     suggestion(reference, embedded_names(reference.starts_with("parts/"))));
   }
   std::ifstream stream(path, std::ios::binary);
   if (!stream || fs::is_directory(path)) throw InputError("{}cannot read '{}' as a file", blame, path.string());
@@ -56,15 +64,23 @@ Source open_source(const std::string& reference, const fs::path& folder, const s
   return {path.string(), std::move(text), error ? path : canonical};
 }
 
+/// The causes of a syntax error that an editor does not show.
+std::string_view invisible_cause(const std::string& text) {
+  if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos)
+    return "; end lines with LF, not CR";
+  if (text.find('\t') != std::string::npos) return "; indent with spaces, not tabs";
+  return text.find("\u00a0") != std::string::npos ? "; replace the no-break spaces with plain ones" : "";
+}
+
 YAML::Node parse_document(const Source& source) {
   std::vector<YAML::Node> documents;
   try {
     documents = YAML::LoadAll(source.text);
   } catch (const YAML::Exception& error) {
-    throw InputError("{}: not valid YAML: {}", source.at(error.mark), error.msg);
+    throw InputError("{}: not valid YAML: {}{}", source.at(error.mark), error.msg, invisible_cause(source.text));
   }
   std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
-  if (documents.empty()) throw InputError("{}:1: the file is empty", source.name);
+  if (documents.empty()) throw InputError("{}:1: the file holds no keys{}", source.name, invisible_cause(source.text));
   if (documents.size() > 1) throw InputError("{}: a second document begins here", source.at(documents[1].Mark()));
   if (!documents[0].IsMap()) {
     throw InputError("{}: expected keys, such as 'extends: hgx-h100'", source.at(documents[0].Mark()));
@@ -121,7 +137,8 @@ class Reader {
     if (!reference.IsScalar()) throw InputError("{}: 'extends' takes a preset, a path, or a list of them", location);
     if (++files_ > max_files) throw InputError("{}: a topology may draw on at most {} files", location, max_files);
 
-    const Source parent = open_source(reference.Scalar(), fs::path(child.name).parent_path(), location + ": ");
+    const fs::path file = fs::is_symlink(child.name) ? child.path : fs::path(child.name);
+    const Source parent = open_source(reference.Scalar(), file.parent_path(), location + ": ");
     const auto repeated = std::ranges::find_if(
         chain_, [&](const Source* open) { return !parent.path.empty() && open->path == parent.path; });
     if (repeated != chain_.end()) {
@@ -158,11 +175,7 @@ class Reader {
 }  // namespace
 
 std::vector<std::string_view> preset_names() {
-  std::vector<std::string_view> names;
-  for (const EmbeddedTopology& file : embedded_topologies()) {
-    if (!file.name.starts_with("parts/")) names.push_back(file.name);
-  }
-  return names;
+  return embedded_names(false);
 }
 
 Topology load_topology(const std::string& name_or_path, std::span<const std::string> overrides) {

@@ -41,16 +41,20 @@ Bytes Call::output_bytes(int ranks) const {
   return count_bytes() * (output_is_per_rank(collective) ? ranks : 1);
 }
 
-Call Call::at_size(Bytes size, int ranks) const {
+Bytes Call::size(int ranks) const {
+  return std::max(input_bytes(ranks), output_bytes(ranks));
+}
+
+Call Call::at_size(Bytes wanted, int ranks) const {
   Call sized = *this;
   sized.count = 1;
-  const Bytes per_element = std::max(sized.input_bytes(ranks), sized.output_bytes(ranks));
-  sized.count = size == 0 ? 0 : std::max<Bytes>(1, size / per_element);
+  sized.count = wanted == 0 ? 0 : std::max<Bytes>(1, wanted / sized.size(ranks));
   return sized;
 }
 
-Throughput throughput(Collective collective, int ranks, Bytes size, Seconds time) {
-  const Bandwidth algorithm{size == 0 ? 0 : static_cast<double>(size) / time.count()};
+Throughput throughput(const Call& call, int ranks, Seconds time) {
+  const Collective collective = call.collective;
+  const Bandwidth algorithm{call.count == 0 ? 0 : static_cast<double>(call.size(ranks)) / time.count()};
   if (has_root(collective)) return {algorithm, algorithm};
   const double remote_share = (ranks - 1.0) / ranks;
   return {algorithm, algorithm * (collective == Collective::all_reduce ? 2 * remote_share : remote_share)};

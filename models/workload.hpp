@@ -27,8 +27,10 @@ struct Call {
   [[nodiscard]] Bytes count_bytes() const { return count * size_of(type); }
   [[nodiscard]] Bytes input_bytes(int ranks) const;
   [[nodiscard]] Bytes output_bytes(int ranks) const;
+  /// The larger of the two.
+  [[nodiscard]] Bytes size(int ranks) const;
   /// This call at one of nccl-tests' sizes, which measure the larger buffer. Only size 0 gives no elements.
-  [[nodiscard]] Call at_size(Bytes size, int ranks) const;
+  [[nodiscard]] Call at_size(Bytes wanted, int ranks) const;
 
   bool operator==(const Call&) const = default;
 };
@@ -38,7 +40,7 @@ struct Throughput {
   Bandwidth algorithm;
   Bandwidth bus;
 };
-Throughput throughput(Collective collective, int ranks, Bytes size, Seconds time);
+Throughput throughput(const Call& call, int ranks, Seconds time);
 
 std::vector<Bytes> size_sweep(Bytes first, Bytes last, int factor);
 

@@ -17,6 +17,7 @@ struct DeviceInfo {
   BackendKind kind = BackendKind::host;
   std::array<char, 16> uuid{};
   int resident_blocks = 0;  ///< How many channels it can run at once, over all the ranks that share it.
+  Bytes cache_bytes = 0;    ///< Likewise shared.
 };
 
 /// What another process needs to map an inbox.

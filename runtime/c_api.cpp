@@ -170,8 +170,12 @@ ncclResult_t ncclCommInitAll(ncclComm_t* comms, int ranks, const int* devices) {
 }
 
 ncclResult_t ncclCommDestroy(ncclComm_t comm) {
-  const std::unique_ptr<ncclComm> owner(comm);
-  return comm == nullptr ? ncclSuccess : guarded([&] { comm->drain(); });
+  if (comm == nullptr) return ncclSuccess;
+  return guarded([&] {
+    const std::shared_ptr<ncclComm> owner(comm);
+    if (Group& group = Group::of_this_thread(); group.is_open()) return group.hold(owner);
+    comm->drain();
+  });
 }
 
 ncclResult_t ncclCommAbort(ncclComm_t comm) {

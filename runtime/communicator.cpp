@@ -34,6 +34,13 @@ Communicator::Communicator(std::unique_ptr<Backend> backend, Bootstrap& bootstra
   bootstrap.barrier();  // Set-up may wait for the whole GPU, so no rank launches before all are through.
 }
 
+Communicator::~Communicator() {
+  try {
+    drain();
+  } catch (const RuntimeError&) {  // The GPU has failed, so nothing is running.
+  }
+}
+
 void Communicator::check(const Request& request) const {
   const Call& call = request.call;
   if (call.root < 0 || call.root >= ranks()) {
@@ -43,6 +50,7 @@ void Communicator::check(const Request& request) const {
     throw RuntimeError(ncclInvalidArgument, "{} elements are past the limit of {}", call.count,
                        format_size(max_message_bytes));
   }
+  planner_.constraints().check_algorithm(call.collective);
   const bool reads = call.collective != Collective::broadcast || rank_ == call.root;
   const bool writes = call.collective != Collective::reduce || rank_ == call.root;
   if (call.count > 0 && ((reads && request.input == nullptr) || (writes && request.output == nullptr))) {

@@ -23,6 +23,9 @@ class Communicator {
  public:
   /// Returns once all ranks have joined.
   Communicator(std::unique_ptr<Backend> backend, Bootstrap& bootstrap, int rank);
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  ~Communicator();
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int ranks() const { return planner_.fabric().ranks(); }

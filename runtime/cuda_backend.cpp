@@ -75,7 +75,8 @@ class CudaBackend final : public Backend {
   [[nodiscard]] DeviceInfo info() const override {
     cudaDeviceProp properties{};
     check_cuda(cudaGetDeviceProperties(&properties, device_), "examining the GPU");
-    return {BackendKind::cuda, std::bit_cast<std::array<char, 16>>(properties.uuid), properties.multiProcessorCount};
+    return {BackendKind::cuda, std::bit_cast<std::array<char, 16>>(properties.uuid), properties.multiProcessorCount,
+            static_cast<Bytes>(properties.l2CacheSize)};
   }
 
   std::shared_ptr<OwnedInbox> make_inbox(Bytes bytes) override {

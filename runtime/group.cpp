@@ -24,6 +24,7 @@ void Group::fail(std::exception_ptr error) {
 void Group::close() {
   if (!is_open()) throw RuntimeError(ncclInvalidUsage, "ncclGroupEnd has no matching ncclGroupStart");
   if (--depth_ > 0) return;
+  const auto held = std::exchange(held_, {});
   const std::vector<Deferred> calls = std::exchange(calls_, {});
   if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
 

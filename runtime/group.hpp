@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <functional>
+#include <memory>
 #include <vector>
 
 namespace tutti {
@@ -15,6 +16,8 @@ class Group {
   void open() { ++depth_; }
   /// Calls with the same `rank` keep their order. One that `blocks` waits for other ranks, which may be in this group.
   void defer(const void* rank, bool blocks, std::function<void()> call);
+  /// Keeps something alive until the group has run or been cancelled.
+  void hold(std::shared_ptr<void> held) { held_.push_back(std::move(held)); }
   /// A refused call fails the whole group, since its peers could not match what is left.
   void fail(std::exception_ptr error);
   /// The outermost close runs the calls, and throws the first error.
@@ -29,6 +32,7 @@ class Group {
 
   int depth_ = 0;
   std::vector<Deferred> calls_;
+  std::vector<std::shared_ptr<void>> held_;
   std::exception_ptr error_;
 };
 

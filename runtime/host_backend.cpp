@@ -84,7 +84,7 @@ class HostInbox final : public OwnedInbox {
 
 class HostBackend final : public Backend {
  public:
-  [[nodiscard]] DeviceInfo info() const override { return {BackendKind::host, {}, INT_MAX}; }
+  [[nodiscard]] DeviceInfo info() const override { return {BackendKind::host, {}, INT_MAX, UINT64_MAX}; }
   std::shared_ptr<OwnedInbox> make_inbox(Bytes bytes) override { return std::make_shared<HostInbox>(bytes); }
   void allow_access(const OwnedInbox& /*inbox*/) override {}
 

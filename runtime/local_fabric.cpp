@@ -1,6 +1,7 @@
 #include "runtime/local_fabric.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "models/names.hpp"
 #include "runtime/error.hpp"
@@ -9,6 +10,7 @@ namespace tutti {
 namespace {
 
 constexpr Bytes fifo_budget = 128 << 20;  // For each protocol of each rank.
+constexpr Bytes windows_in_cache = 6;     // A channel's slots, with room for the data that streams past them.
 constexpr Bytes shortest_slice = 1 << 10;
 
 }  // namespace
@@ -19,6 +21,7 @@ Fabric local_fabric(std::span<const DeviceInfo> devices, int channel_limit) {
   library.max_channels = std::min(library.max_channels, channel_limit);
 
   Placement seats;
+  Bytes cache_share = UINT64_MAX;
   for (const DeviceInfo& device : devices) {
     const auto first_user = std::ranges::find(devices, device.uuid, &DeviceInfo::uuid) - devices.begin();
     seats.push_back({0, 0, static_cast<int>(first_user)});
@@ -29,14 +32,18 @@ Fabric local_fabric(std::span<const DeviceInfo> devices, int channel_limit) {
                          device.resident_blocks);
     }
     library.max_channels = std::min(library.max_channels, device.resident_blocks / sharers);
+    cache_share = std::min(cache_share, device.cache_bytes / sharers);
   }
   topology.gpus_per_node = static_cast<int>(devices.size());
 
   for (const Protocol protocol : every<Protocol>()) {
-    Bytes& slice = library.protocols.at(static_cast<std::size_t>(protocol)).slice;
+    ProtocolCosts& costs = library.protocols.at(static_cast<std::size_t>(protocol));
     const Bytes slots = devices.size() * library.max_channels * fifo_slots(protocol);
-    slice = std::clamp(fifo_budget / slots / wire_factor(protocol) / shortest_slice * shortest_slice, shortest_slice,
-                       slice);
+    const auto at_most = [](Bytes wanted, Bytes room) {
+      return std::clamp(std::bit_floor(room), shortest_slice, wanted);
+    };
+    costs.window = at_most(costs.window, cache_share / library.max_channels / windows_in_cache);
+    costs.slice = at_most(std::min(costs.slice, costs.window), fifo_budget / slots / wire_factor(protocol));
   }
   return {std::move(topology), std::move(seats)};
 }

@@ -20,6 +20,7 @@ class Planner {
   ~Planner() = default;
 
   [[nodiscard]] const Fabric& fabric() const { return fabric_; }
+  [[nodiscard]] const Constraints& constraints() const { return constraints_; }
   void force(const Constraints& constraints);
   Candidate plan(const Call& call);
 

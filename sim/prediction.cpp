@@ -7,8 +7,8 @@
 namespace tutti {
 namespace {
 
-constexpr double shortlist_margin = 1.15;
-constexpr std::size_t shortlist_length = 3;
+constexpr double shortlist_margin = 2;
+constexpr std::size_t shortlist_length = 4;
 
 /// The best channel count of each algorithm and protocol that is within the estimate's error of the first.
 std::vector<Candidate> shortlist(const std::vector<Candidate>& ranked) {

@@ -30,10 +30,6 @@ class StartingLine {
   std::atomic<bool> called_off_ = false;
 };
 
-Bytes larger_buffer(const Call& call, int ranks) {
-  return std::max(call.input_bytes(ranks), call.output_bytes(ranks));
-}
-
 std::uint64_t count_changed(BenchDevice& device, const std::byte* guard) {
   std::array<std::byte, guard_bytes> bytes{};
   device.copy(bytes.data(), guard, guard_bytes);
@@ -74,7 +70,7 @@ Bench::Buffers Bench::buffers(int rank, const Call& call, bool in_place) const {
 }
 
 void Bench::prepare(const Call& call, bool in_place) {
-  const Bytes bytes = larger_buffer(call, team_.ranks());
+  const Bytes bytes = call.size(team_.ranks());
   if (bytes > capacity_) throw std::logic_error("the call is larger than the benchmark's buffers");
   pattern_.emplace(call, team_.ranks(), ++seed_);
   team_.run([&](int rank) {
@@ -93,7 +89,7 @@ std::uint64_t Bench::count_wrong(const Call& call, bool in_place) {
 
     const std::byte* begin = buffers(rank, call, false).output;
     const Bytes written = has_output ? call.output_bytes(team_.ranks()) : 0;
-    const std::byte* end = begin + (in_place ? larger_buffer(call, team_.ranks()) : written);
+    const std::byte* end = begin + (in_place ? call.size(team_.ranks()) : written);
     wrong += count_changed(device, begin - guard_bytes) + count_changed(device, end);
   });
   return wrong;
@@ -128,7 +124,7 @@ Seconds Bench::time(const TeamCommunicator& comm, const Call& call, bool in_plac
   using Clock = std::chrono::steady_clock;
   const Bytes batch_bytes = team_.backend() == BenchBackend::host ? 8 << 20 : 512 << 20;
   const int calls = method_.calls_per_batch.value_or(
-      static_cast<int>(std::clamp<Bytes>(batch_bytes / (larger_buffer(call, team_.ranks()) + 1), 3, 200)));
+      static_cast<int>(std::clamp<Bytes>(batch_bytes / (call.size(team_.ranks()) + 1), 3, 200)));
   run_once(batch(comm, call, in_place, method_.warm_up_calls, false));
   const auto batches = batch(comm, call, in_place, calls, method_.graph);
   if (method_.graph) run_once(batches);

@@ -72,7 +72,8 @@ void append(std::vector<std::byte>& bytes, T element) {
 /// The period from `first` on, repeated as often as one copy to or from a device needs.
 std::vector<std::byte> tiled(const std::vector<std::byte>& once, std::uint64_t first, Bytes needed) {
   std::vector<std::byte> rotated = once;
-  std::ranges::rotate(rotated, rotated.begin() + static_cast<std::ptrdiff_t>(first % period * (once.size() / period)));
+  const auto shift = static_cast<std::ptrdiff_t>(first % period * (once.size() / period));
+  std::rotate(rotated.begin(), rotated.begin() + shift, rotated.end());
   std::vector<std::byte> bytes;
   for (std::uint64_t i = 0; i < periods_per_copy && bytes.size() < needed; ++i) {
     bytes.insert(bytes.end(), rotated.begin(), rotated.end());

@@ -52,6 +52,8 @@ TEST_F(TopologyFile, LaterFilesAndOverridesWin) {
   const std::vector<std::string> overrides = {"nic.bandwidth = 800Gb/s"};
   const Topology topology = load_topology(folder_.write("t.yaml", "extends: sub/base.yaml\n"), overrides);
   EXPECT_EQ(topology.nodes, 2);
+  std::filesystem::create_symlink("sub/base.yaml", folder_.path("link.yaml"));
+  EXPECT_EQ(load_topology(folder_.path("link.yaml")).nics_per_node, 2);
   EXPECT_EQ(topology.nics_per_node, 2);
   EXPECT_DOUBLE_EQ(topology.network->nic.bandwidth.gigabytes_per_second(), 100);
 }
@@ -72,6 +74,8 @@ TEST_F(TopologyFile, ErrorsNameTheLineAndTheCause) {
       {"nic:\n  bandwith: 1 GB/s", "t.yaml:3: unknown key 'nic.bandwith'; did you mean 'bandwidth'?"},
       {"Nodes: 2", "t.yaml:2: unknown key 'Nodes'; did you mean 'nodes'?"},
       {"nic:\n  bandwidth: 400", "t.yaml:3: nic.bandwidth: '400' needs a unit"},
+      {"network: none\nnic.bandwidth: 400", "t.yaml:3: nic.bandwidth: '400' needs a unit"},
+      {"nic:\n\tlatency: 1 us", "not tabs"},
       {"nodes: 2.5", "t.yaml:2: nodes: '2.5' is not a whole number"},
       {"nodes: 2\nnodes: 3", "t.yaml:3: 'nodes' is set twice"},
       {"node.nics: 2\nnode: {nics: 3}", "t.yaml:3: 'node.nics' is set twice"},
@@ -87,7 +91,7 @@ TEST_F(TopologyFile, ErrorsNameTheLineAndTheCause) {
       {"#" + std::string(300'000, 'x'), "past the limit of 256 KiB"},
   };
   for (const auto& [text, message] : cases) EXPECT_THAT(error_of("extends: hgx-h100\n" + text), HasSubstr(message));
-  EXPECT_THAT(error_of(""), HasSubstr("t.yaml:1: the file is empty"));
+  EXPECT_THAT(error_of(""), HasSubstr("t.yaml:1: the file holds no keys"));
   EXPECT_THAT(error_of("nodes: " + std::string(100'000, '[')), HasSubstr("t.yaml:1: not valid YAML"));
   EXPECT_THAT(error_of("\nextends: hgx-h10"), HasSubstr("t.yaml:2: 'hgx-h10' is neither a preset nor a file"));
 }

@@ -51,7 +51,7 @@ TEST(Workload, SizesAndBandwidthsMeanWhatTheyDoInNcclTests) {
   EXPECT_EQ(Call{Collective::all_to_all}.at_size(0, 64).count, 0U);
 
   const auto bus = [](Collective collective) {
-    return throughput(collective, 8, 8'000'000'000, Seconds(1)).bus.gigabytes_per_second();
+    return throughput(Call{collective}.at_size(8'000'000'003, 8), 8, Seconds(1)).bus.gigabytes_per_second();
   };
   EXPECT_DOUBLE_EQ(bus(Collective::all_reduce), 14);
   EXPECT_DOUBLE_EQ(bus(Collective::reduce_scatter), 7);

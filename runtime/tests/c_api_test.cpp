@@ -54,6 +54,38 @@ TEST_F(HostApi, OneThreadDrivesSeveralRanksInAGroup) {
   for (ncclComm_t comm : comms) ASSERT_NCCL(ncclCommDestroy(comm));
 }
 
+TEST_F(HostApi, ARefusedCallCancelsItsGroupAndADestroyWaitsForIt) {
+  std::vector<ncclComm_t> comms(2);
+  ASSERT_NCCL(ncclCommInitAll(comms.data(), 2, nullptr));
+  std::vector<float> values = {1, 2};
+  const auto start_sum = [&] {
+    ASSERT_NCCL(ncclGroupStart());
+    for (const int rank : {0, 1}) {
+      ASSERT_NCCL(tuttiCommForce(comms[rank], {"tree", nullptr, 0}));
+      ASSERT_NCCL(ncclAllReduce(&values[rank], &values[rank], 1, ncclFloat, ncclSum, comms[rank], nullptr));
+    }
+  };
+  start_sum();
+  EXPECT_EQ(ncclAllGather(values.data(), values.data(), 1, ncclFloat, comms[0], nullptr), ncclInvalidUsage);
+  EXPECT_EQ(ncclGroupEnd(), ncclInvalidUsage);
+  EXPECT_THAT(values, testing::ElementsAre(1, 2));
+
+  start_sum();
+  for (ncclComm_t comm : comms) ASSERT_NCCL(ncclCommDestroy(comm));
+  ASSERT_NCCL(ncclGroupEnd());
+  EXPECT_THAT(values, Each(3));
+}
+
+TEST_F(HostApi, ARankThatOnlySentLearnsOfADisagreementAtItsNextCall) {
+  std::vector<ncclComm_t> comms(2);
+  ASSERT_NCCL(ncclCommInitAll(comms.data(), 2, nullptr));
+  std::vector<int> data(8);
+  ASSERT_NCCL(ncclBcast(data.data(), 4, ncclInt32, 0, comms[0], nullptr));
+  EXPECT_EQ(ncclBcast(data.data(), 8, ncclInt32, 0, comms[1], nullptr), ncclInvalidUsage);
+  EXPECT_EQ(ncclBcast(data.data(), 4, ncclInt32, 0, comms[0], nullptr), ncclInvalidUsage);
+  for (ncclComm_t comm : comms) ASSERT_NCCL(ncclCommDestroy(comm));
+}
+
 TEST_F(HostApi, BadArgumentsAreRefusedAndChangeNothing) {
   EXPECT_EQ(ncclGroupEnd(), ncclInvalidUsage);
   ncclComm_t none = nullptr;

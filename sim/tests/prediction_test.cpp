@@ -79,6 +79,20 @@ TEST(Prediction, ChannelsAndProtocolsCostWhatTheyShould) {
   EXPECT_GT(time(gibibyte, Protocol::ll, 32), 1.8 * time(gibibyte, Protocol::simple, 32));
 }
 
+TEST(Prediction, TheDefaultIsAsFastAsAnyForcedAlgorithm) {
+  const std::vector<Bytes> sizes = size_sweep(4096, gibibyte, 4);
+  for (const auto& [name, gpus] : {std::pair{"hgx-h100", 12}, {"hgx-b200", 16}, {"gb200-nvl72", 80}}) {
+    const Fabric fabric = preset_fabric(name, gpus);
+    const std::vector<Prediction> chosen = predict(fabric, {{}, sizes});
+    for (const Algorithm* algorithm : algorithms_for(Collective::all_reduce)) {
+      const std::vector<Prediction> forced = predict(fabric, {{}, sizes, {algorithm}});
+      for (std::size_t i = 0; i < sizes.size(); ++i) {
+        EXPECT_LT(chosen[i].time / forced[i].time, 1.02) << name << " " << algorithm->name << " " << sizes[i];
+      }
+    }
+  }
+}
+
 TEST(Prediction, FoldedRunsAgreeWithExactOnes) {
   std::mt19937 random(7);
   const auto pick = [&](const auto& items) { return items[random() % items.size()]; };

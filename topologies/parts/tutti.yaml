@@ -16,5 +16,5 @@ library:
     peer_latency: {value: 0.1 us, origin: fitted}
     signal_latency: {value: 0.51 us, origin: fitted}
     block_bandwidth: {value: 90 GB/s, origin: fitted}
-    slice: 128 KiB
-    window: 128 KiB
+    slice: 256 KiB
+    window: 256 KiB
