@@ -25,7 +25,6 @@ struct BenchOptions {
 
 void sim(const SharedOptions& shared, const SimOptions& options);
 void compare(const SharedOptions& shared, const SimOptions& options);
-void list_presets();
 ExitStatus bench(const SharedOptions& shared, const BenchOptions& options);
 
 }  // namespace tutti::cli

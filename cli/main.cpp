@@ -4,23 +4,12 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "cli/printable.hpp"
+#include "cli/topo_commands.hpp"
 
 namespace tutti::cli {
 namespace {
-
-/// A whole number in decimal, whatever zeros lead it.
-template <class Target>
-CLI::Option* add_count(CLI::App& command, const std::string& name, Target& target, int least, const std::string& help) {
-  const auto parse = [&target, least, name](const std::string& text) {
-    try {
-      target = parse_count(text, least, 1'000'000);
-    } catch (const std::runtime_error& error) {
-      throw CLI::ValidationError(name, error.what());
-    }
-  };
-  return command.add_option_function<std::string>(name, parse, help)->type_name("N");
-}
 
 void add_shared_options(CLI::App& command, SharedOptions& options, const std::string& default_last_size) {
   command.add_option("--collective", options.collective,
@@ -39,13 +28,8 @@ void add_shared_options(CLI::App& command, SharedOptions& options, const std::st
 }
 
 void add_sim_options(CLI::App& command, SharedOptions& shared, SimOptions& options) {
-  add_count(command, "--nodes", options.size.nodes, 1, "Nodes in the job");
-  add_count(command, "--gpus-per-node", options.size.gpus_per_node, 1, "GPUs used in each node");
-  add_count(command, "--gpus", options.size.gpus, 1, "GPUs in the job");
+  add_job_options(command, options.size, options.overrides);
   add_shared_options(command, shared, "8G");
-  command.add_option("--set", options.overrides, "Override a value of the topology")
-      ->type_name("PATH=VALUE")
-      ->allow_extra_args(false);
   command.add_option("--library", options.library, "Whose choices and costs to predict: tutti");
   command.add_flag("--exact", options.exact, "Simulate every rank, channel and slice; slow");
 }
@@ -86,8 +70,7 @@ int run(int argc, char** argv) {
   bench_command->footer("Example: tutti bench --ranks 4 -b 1K -e 16M -f 4");
   add_bench_options(*bench_command, shared, bench_options);
 
-  CLI::App* topo_command = app.add_subcommand("topo", "Look at topologies")->require_subcommand(1);
-  topo_command->add_subcommand("list", "Name the presets");
+  const CLI::App* topo_command = add_topo_commands(app);
 
   try {
     app.parse(argc, argv);
@@ -99,9 +82,7 @@ int run(int argc, char** argv) {
     sim(shared, sim_options);
   } else if (*compare_command) {
     compare(shared, sim_options);
-  } else if (*topo_command) {
-    list_presets();
-  } else {
+  } else if (!*topo_command) {
     fmt::print(stderr, "{}", app.help());
     return bad_usage;
   }

@@ -139,10 +139,4 @@ void compare(const SharedOptions& shared, const SimOptions& options) {
   print(format, question, systems, {{"systems", systems}});
 }
 
-void list_presets() {
-  for (const std::string_view name : preset_names()) {
-    fmt::print("{:<14}{}\n", name, load_topology(std::string(name)).description);
-  }
-}
-
 }  // namespace tutti::cli

@@ -3,3 +3,5 @@ tutti_library(models
   USES tutti_topologies fmt::fmt Boost::headers PkgConfig::YamlCpp)
 
 tutti_tests(models SOURCES fabric_test.cpp topology_test.cpp units_test.cpp USES tutti_models)
+
+add_subdirectory(import)

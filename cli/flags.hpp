@@ -1,0 +1,32 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "models/placement.hpp"
+
+namespace tutti::cli {
+
+/// A whole number in decimal, whatever zeros lead it.
+template <class Target>
+CLI::Option* add_count(CLI::App& command, const std::string& name, Target& target, int least, const std::string& help) {
+  const auto parse = [&target, least, name](const std::string& text) {
+    try {
+      target = parse_count(text, least, 1'000'000);
+    } catch (const std::runtime_error& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+  };
+  return command.add_option_function<std::string>(name, parse, help)->type_name("N");
+}
+
+/// The options of every command that puts a job on a topology.
+inline void add_job_options(CLI::App& command, JobSize& size, std::vector<std::string>& overrides) {
+  add_count(command, "--nodes", size.nodes, 1, "Nodes in the job");
+  add_count(command, "--gpus-per-node", size.gpus_per_node, 1, "GPUs used in each node");
+  add_count(command, "--gpus", size.gpus, 1, "GPUs in the job");
+  command.add_option("--set", overrides, "Override a value of the topology")
+      ->type_name("PATH=VALUE")
+      ->allow_extra_args(false);
+}
+
+}  // namespace tutti::cli
