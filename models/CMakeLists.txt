@@ -1,7 +1,11 @@
 tutti_library(models
-  SOURCES fabric.cpp names.cpp placement.cpp settings.cpp topology.cpp topology_file.cpp units.cpp workload.cpp
+  SOURCES fabric.cpp faults.cpp graph.cpp listed_links.cpp names.cpp network_wiring.cpp node_wiring.cpp placement.cpp
+          settings.cpp topology.cpp topology_file.cpp units.cpp wiring.cpp workload.cpp
   USES tutti_topologies fmt::fmt Boost::headers PkgConfig::YamlCpp)
 
-tutti_tests(models SOURCES fabric_test.cpp topology_test.cpp units_test.cpp USES tutti_models)
+tutti_tests(models
+  SOURCES fabric_test.cpp faults_test.cpp network_test.cpp node_test.cpp symmetry_test.cpp topology_test.cpp
+          units_test.cpp
+  USES tutti_models)
 
 add_subdirectory(import)

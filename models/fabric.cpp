@@ -1,172 +1,166 @@
 #include "models/fabric.hpp"
 
-#include <boost/graph/adjacency_list.hpp>
-#include <boost/graph/breadth_first_search.hpp>
-
-#include <map>
-#include <tuple>
+#include <algorithm>
+#include <bit>
+#include <unordered_set>
 
 #include "models/error.hpp"
+#include "models/hash.hpp"
 
 namespace tutti {
 namespace {
 
-// Edges point up, away from the GPUs. A route climbs from both ends to the first device that they share,
-// so it never passes through another GPU.
-//
-//                 spine
-//            ┌──────┴──────┐
-//         leaf 0        leaf 1       (one for each rail and group of nodes)
-//            │             │
-//          NIC 0  NVSwitch NIC 1
-//            │    ╱      ╲ │
-//           GPU 0        GPU 1
-struct Cable {
-  std::optional<LinkId> up;  // The link after it is the way down.
-  Seconds latency{};
-  bool staged = false;
-};
-using Graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property, Cable>;
-using Vertex = Graph::vertex_descriptor;
-
-enum class Device : std::uint8_t { gpu, nvswitch, nic, leaf, spine };
-
-class Wiring {
- public:
-  Wiring(const Topology& topology, std::vector<Link>& links) : topology_(topology), links_(links) {}
-
-  [[nodiscard]] const Graph& graph() const { return graph_; }
-
-  Vertex gpu(const Seat& seat) {
-    return device(Device::gpu, seat.node, seat.gpu, [&](Vertex self) {
-      if (const auto& nvlink = topology_.nvlink) {
-        const Vertex nvswitch = device(Device::nvswitch, seat.domain, 0, [](Vertex) {});
-        connect(self, nvswitch, {duplex(LinkKind::nvlink, nvlink->link.usable()), nvlink->link.latency / 2});
-      }
-      if (const auto& network = topology_.network; network && topology_.nics_per_node > 0) {
-        const Vertex nearest = nic(seat.node, seat.gpu * rails() / topology_.gpus_per_node);
-        connect(self, nearest,
-                {duplex(LinkKind::pcie, network->pcie.usable() * nics_per_rail()), network->pcie.latency, true});
-      }
-    });
+[[noreturn]] void report_unreachable(const Topology& topology, const Seat& from, const Seat& to) {
+  const auto fail = [&](const std::string& blame, std::string_view cause) {
+    return InputError("{}: GPU {} of node {} is unreachable from GPU {} of node {}: {}", blame, to.gpu, to.node,
+                      from.gpu, from.node, cause);
+  };
+  if (!topology.links.empty()) throw fail(topology.location_of("links"), "no chain of links joins them");
+  const auto dead = std::ranges::find(topology.faults, 0.0, &Fault::share);
+  const bool has_nics = topology.type_of(from.node).nics_per_node > 0 && topology.type_of(to.node).nics_per_node > 0;
+  if (dead != topology.faults.end() && (from.domain == to.domain || (has_nics && topology.network))) {
+    throw fail(topology.location_of(path_of(dead->kind)), "the faults leave no way between them");
   }
-
- private:
-  // Where NICs outnumber GPUs, those of one GPU act as one wider NIC.
-  [[nodiscard]] int rails() const { return std::min(topology_.nics_per_node, topology_.gpus_per_node); }
-  [[nodiscard]] double nics_per_rail() const { return static_cast<double>(topology_.nics_per_node) / rails(); }
-  [[nodiscard]] Bandwidth rail_bandwidth() const { return topology_.network->nic.usable() * nics_per_rail(); }
-
-  Vertex nic(int node, int rail) {
-    const NetworkSpec& network = *topology_.network;
-    return device(Device::nic, node, rail, [&](Vertex self) {
-      connect(self, leaf(node / network.nodes_per_leaf, rail),
-              {duplex(LinkKind::nic, rail_bandwidth()), network.nic.latency});
-    });
-  }
-
-  Vertex leaf(int group, int rail) {
-    const NetworkSpec& network = *topology_.network;
-    return device(Device::leaf, group, rail, [&](Vertex self) {
-      Cable uplinks{std::nullopt, network.latency};
-      if (network.oversubscription > 1) {
-        uplinks.up = duplex(LinkKind::uplink, rail_bandwidth() * (network.nodes_per_leaf / network.oversubscription));
-      }
-      connect(self, device(Device::spine, 0, 0, [](Vertex) {}), uplinks);
-    });
-  }
-
-  /// The device's vertex, which is added and wired upwards on first use.
-  template <class WireUp>
-  Vertex device(Device kind, int group, int index, WireUp wire_up) {
-    const auto [entry, is_new] = vertices_.try_emplace({kind, group, index});
-    if (is_new) {
-      entry->second = boost::add_vertex(graph_);
-      wire_up(entry->second);
-    }
-    return entry->second;
-  }
-
-  LinkId duplex(LinkKind kind, Bandwidth capacity) {
-    links_.insert(links_.end(), {{kind, capacity, false}, {kind, capacity, true}});
-    return static_cast<LinkId>(links_.size()) - 2;
-  }
-
-  void connect(Vertex lower, Vertex upper, const Cable& cable) { boost::add_edge(lower, upper, cable, graph_); }
-
-  const Topology& topology_;
-  std::vector<Link>& links_;
-  Graph graph_;
-  std::map<std::tuple<Device, int, int>, Vertex> vertices_;
-};
-
-class AscentRecorder : public boost::default_bfs_visitor {
- public:
-  explicit AscentRecorder(std::vector<Fabric::Ascent>& ascents) : ascents_(&ascents) {}
-
-  void tree_edge(Graph::edge_descriptor edge, const Graph& graph) const {
-    Fabric::Ascent ascent = *std::ranges::find(*ascents_, boost::source(edge, graph), &Fabric::Ascent::top);
-    const Cable& cable = graph[edge];
-    ascent.top = boost::target(edge, graph);
-    ascent.latency += cable.latency;
-    ascent.staged = ascent.staged || cable.staged;
-    if (cable.up) ascent.links.push_back(*cable.up);
-    ascents_->push_back(ascent);
-  }
-
- private:
-  std::vector<Fabric::Ascent>* ascents_;
-};
-
-std::vector<Fabric::Ascent> climb(const Graph& graph, Vertex gpu) {
-  std::vector<Fabric::Ascent> ascents(1);
-  ascents.front().top = gpu;
-  std::map<Vertex, boost::default_color_type> visited;  // Sparse, since a climb sees only a few devices.
-  boost::queue<Vertex> queue;
-  boost::breadth_first_visit(graph, gpu, queue, AscentRecorder(ascents), boost::make_assoc_property_map(visited));
-  return ascents;
-}
-
-[[noreturn]] void report_unreachable(const Topology& topology, const Seat& seat) {
-  const bool has_nics = topology.nics_per_node > 0;
-  const bool blames_nvlink = !topology.nvlink && seat.node == 0;
   const char* key = has_nics ? "network" : "node.nics";
-  throw InputError("{}: GPU {} of node {} is unreachable from GPU 0 of node 0: no NVLink joins them, and {}",
-                   topology.location_of(blames_nvlink ? "nvlink" : key), seat.gpu, seat.node,
-                   has_nics ? "there is no network" : "the nodes have no NICs");
+  throw fail(
+      topology.location_of(!topology.nvlink && from.node == to.node ? "nvlink" : key),
+      has_nics ? "no NVLink joins them, and there is no network" : "no NVLink joins them, and the nodes have no NICs");
 }
 
 }  // namespace
 
 Fabric::Fabric(Topology topology, Placement seats) : topology_(std::move(topology)), seats_(std::move(seats)) {
-  Wiring wiring(topology_, links_);
-  std::map<Vertex, LinkId> memory_of_gpu;
-  for (const Seat& seat : seats_) {
-    const Vertex gpu = wiring.gpu(seat);
-    const auto [memory, is_new] = memory_of_gpu.try_emplace(gpu, static_cast<LinkId>(links_.size()));
-    if (is_new) links_.push_back({LinkKind::memory, topology_.memory.usable()});
-    memories_.push_back(memory->second);
-    ascents_.push_back(climb(wiring.graph(), gpu));
+  FaultLedger faults(topology_.faults);
+  job_ = wire_job(topology_, seats_, wiring_, faults);
+  if (!topology_.links.empty()) listed_ = ListedLinks(topology_, seats_, job_.ranks, wiring_);
+  for (int rank = 0; rank < ranks(); ++rank) {
+    if (const Fault* fault = faults.claim(FaultKind::rank, {rank})) stragglers_[rank] = {fault->share, fault->delay};
+    reduces_in_nvswitch_ = reduces_in_nvswitch_ && job_.ranks[rank].nvlink != absent &&
+                           topology_.type_of(seats_[rank].node).nvlink->reduces;
+    reduces_in_network_ = reduces_in_network_ && reaches_whole_network(rank) && topology_.network->reduces;
   }
-  for (int rank = 1; rank < ranks(); ++rank) {
-    if (!find_route(0, rank)) report_unreachable(topology_, seats_[rank]);
+  faults.expect_all_claimed();
+  colour();
+  expect_connected();
+}
+
+void Fabric::colour() {
+  const bool hashes = topology_.network && topology_.network->routing == Routing::ecmp && job_.network_tiers > 0 &&
+                      seats_.back().domain > 0;
+  const bool all_differ = hashes || !listed_.empty();
+  std::vector<std::uint64_t> colours;
+  for (const Device& device : devices()) colours.push_back(hash_of(device.kind, all_differ ? colours.size() : 0));
+  const auto own_colour = [&](int rank) {
+    const Pace pace = pace_of(rank);
+    return hash_of(std::bit_cast<std::uint64_t>(pace.speed), std::bit_cast<std::uint64_t>(pace.delay.count()));
+  };
+  for (int rank = 0; rank < ranks(); ++rank) colours[job_.ranks[rank].gpu] += own_colour(rank);
+  colours = wiring_.refine(std::move(colours));
+  if (all_differ) wiring_.tell_links_apart();
+  for (int rank = 0; rank < ranks(); ++rank) {
+    symmetries_.push_back(hash_of(colours[job_.ranks[rank].gpu], own_colour(rank)));
   }
 }
 
-std::optional<Route> Fabric::find_route(int from, int to) const {
-  if (memories_[from] == memories_[to]) return Route{{}, topology_.memory.latency, false};
-  for (const Ascent& up : ascents_[from]) {
-    const auto down = std::ranges::find(ascents_[to], up.top, &Ascent::top);
-    if (down == ascents_[to].end()) continue;
-    Route route{up.links, up.latency + down->latency, up.staged};
-    std::for_each(down->links.rbegin(), down->links.rend(), [&](LinkId link) { route.links.push_back(link + 1); });
-    return route;
+// Ranks that reach the whole network reach each other, so only the others are tried, and one of each colour.
+void Fabric::expect_connected() const {
+  std::unordered_set<std::uint64_t> tried;
+  for (int from = 0; from < ranks(); ++from) {
+    if ((from > 0 && reaches_whole_network(from)) || !tried.insert(symmetries_[from]).second) continue;
+    for (int to = 0; to < ranks(); ++to) {
+      if (Route route; !find_route(from, to, route)) report_unreachable(topology_, seats_[from], seats_[to]);
+    }
   }
-  return std::nullopt;
+}
+
+bool Fabric::reaches_whole_network(int rank) const {
+  const int nic = job_.ranks[rank].nic;
+  return nic != absent && (job_.network_tiers == 0 || wiring_.above(nic).stem != absent);
 }
 
 Route Fabric::route(int from, int to) const {
-  return find_route(from, to).value();
+  Route route;
+  find_route(from, to, route);
+  return route;
+}
+
+bool Fabric::find_route(int from, int to, Route& route) const {
+  const Attachment& source = job_.ranks[from];
+  const Attachment& target = job_.ranks[to];
+  if (source.gpu == target.gpu) {
+    route.latency = topology_.type_of(seats_[from].node).memory.latency;
+    return true;
+  }
+  if (!listed_.empty() && listed_.find(from, to, route)) return true;
+  if (seats_[from].domain == seats_[to].domain) {
+    if (find_nvlink_route(source, target, route)) return true;
+    if (source.in_pcie_tree && seats_[from].node == seats_[to].node) {
+      return wiring_.join(source.pcie, target.pcie, 0, route);
+    }
+  }
+  if (source.nic == absent || target.nic == absent) return false;
+  route.staged = true;
+  pass_pcie(source, false, route);
+  const std::uint64_t flow = hash_of(topology_.network->seed, source.gpu, target.gpu);
+  if (source.nic != target.nic && !wiring_.join(source.nic, target.nic, flow, route)) return false;
+  pass_pcie(target, true, route);
+  return true;
+}
+
+bool Fabric::find_nvlink_route(const Attachment& from, const Attachment& to, Route& route) const {
+  return from.mesh_peer == absent ? wiring_.join(from.nvlink, to.nvlink, 0, route)
+                                  : wiring_.cross(from.mesh_peer, to.mesh_peer, route);
+}
+
+void Fabric::pass_pcie(const Attachment& gpu, bool descends, Route& route) const {
+  if (!gpu.in_pcie_tree) return wiring_.follow(gpu.pcie, descends, route);
+  wiring_.join(descends ? gpu.nic_pcie : gpu.pcie, descends ? gpu.pcie : gpu.nic_pcie, 0, route);
+}
+
+bool Fabric::can_reduce_in(Reducer reducer) const {
+  return reducer == Reducer::nvswitch ? reduces_in_nvswitch_ : reduces_in_network_;
+}
+
+Route Fabric::reducer_route(Reducer reducer, int rank, bool descends) const {
+  const Attachment& gpu = job_.ranks[rank];
+  const bool in_network = reducer == Reducer::network;
+  int stem = in_network ? gpu.nic : gpu.nvlink;
+  if (stem == absent) throw InputError("rank {} has no way to {}", rank, in_network ? "the network" : "an NVSwitch");
+
+  Route route;
+  route.staged = in_network;
+  if (in_network && !descends) pass_pcie(gpu, false, route);
+  wiring_.follow(stem, descends, route);
+  if (in_network && descends) pass_pcie(gpu, true, route);
+  for (int tiers = in_network ? job_.network_tiers : 1; tiers > 0 && wiring_.above(stem).stem != absent; --tiers) {
+    stem = wiring_.above(stem).stem;
+    route.latency += wiring_.latency_of(stem);
+  }
+  return route;
+}
+
+bool Fabric::keeps_to_rails() const {
+  const auto& network = topology_.network;
+  return network && network->kind == NetworkKind::rail &&
+         (network->oversubscription > 1 || network->routing == Routing::ecmp);
+}
+
+Fabric::Pace Fabric::pace_of(int rank) const {
+  const auto found = stragglers_.find(rank);
+  return found == stragglers_.end() ? Pace{} : found->second;
+}
+
+std::string Fabric::name_of_device(int device) const {
+  const auto [kind, node, index] = devices()[device];
+  if (kind == DeviceKind::listed) return listed_.name(index);
+  return node == absent ? fmt::format("{} {}", name_of(kind), index)
+                        : fmt::format("node {} {} {}", node, name_of(kind), index);
+}
+
+std::string Fabric::name_of_link(LinkId link) const {
+  const Link& ends = links()[link];
+  if (ends.kind == LinkKind::memory) return name_of_device(ends.from) + " memory";
+  return fmt::format("{} -> {}", name_of_device(ends.from), name_of_device(ends.to));
 }
 
 }  // namespace tutti

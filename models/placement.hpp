@@ -7,7 +7,7 @@
 
 namespace tutti {
 
-inline constexpr int max_job_ranks = 2048;
+inline constexpr int max_job_ranks = 200'000;
 
 /// Where one rank runs. Ranks may share a GPU.
 struct Seat {
@@ -28,5 +28,14 @@ struct JobSize {
 
 /// Spreads the GPUs evenly over the fewest nodes, and the nodes evenly over the fewest NVLink domains.
 Placement place(const Topology& topology, const JobSize& size);
+
+/// Where the job's nodes stand in the cluster, whose slots are numbered along the leaves.
+struct NodeSlots {
+  std::vector<int> of_node;
+  int count = 0;  ///< Of the whole cluster.
+};
+
+/// Follows the topology's `placement`, which moves whole NVLink domains. The topology must have a network.
+NodeSlots slot_nodes(const Topology& topology, const Placement& seats);
 
 }  // namespace tutti

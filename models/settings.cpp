@@ -1,5 +1,8 @@
 #include "models/settings.hpp"
 
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
+
 #include <algorithm>
 
 #include "models/error.hpp"
@@ -13,6 +16,20 @@ bool lies_in(std::string_view path, std::string_view section) {
 }
 
 }  // namespace
+
+std::vector<std::string> split_list(std::string_view text, char separator) {
+  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  std::vector<std::string> items;
+  if (!text.empty()) boost::split(items, text, [&](char letter) { return letter == separator; });
+  for (std::string& item : items) boost::trim(item);
+  return items;
+}
+
+std::pair<std::string, std::string> cut(std::string_view text, std::string_view separator) {
+  const std::size_t at = text.find(separator);
+  const std::string_view after = at == std::string_view::npos ? "" : text.substr(at + separator.size());
+  return {boost::trim_copy(std::string(text.substr(0, at))), boost::trim_copy(std::string(after))};
+}
 
 bool Settings::is_section(std::string_view path) const {
   return std::ranges::any_of(known_, [&](std::string_view key) { return lies_in(key, path); });

@@ -13,7 +13,13 @@ struct Setting {
   std::string text;
   std::string origin;    ///< datasheet, measured, fitted or assumed; empty where the file does not say.
   std::string location;  ///< "file:line", or the override that set it.
+  std::vector<std::string> item_locations = {};  ///< For a list in a file, whose text has commas between the items.
 };
+
+/// The trimmed items of "a, b" or "[a, b]".
+std::vector<std::string> split_list(std::string_view text, char separator = ',');
+/// What comes before and after the first `separator`, trimmed. Without one, all of `text` comes before.
+std::pair<std::string, std::string> cut(std::string_view text, std::string_view separator);
 
 /// A topology before its values are parsed: dotted paths, where a later value replaces an earlier one.
 class Settings {

@@ -1,27 +1,41 @@
 #include "models/topology.hpp"
 
-#include <boost/algorithm/string/trim.hpp>
+#include <algorithm>
+#include <set>
 
 #include "models/error.hpp"
 #include "models/names.hpp"
+#include "models/topology_values.hpp"
 
 namespace tutti {
 namespace {
 
-std::vector<std::string_view> known_paths() {
+constexpr int many = 1'000'000;
+constexpr int max_mesh_gpus = 64;
+
+std::vector<std::string> known_paths() {
   // clang-format off
-  return {"name", "description", "nodes", "node.gpus", "node.nics",
-          "gpu.memory_bandwidth", "gpu.memory_efficiency", "gpu.memory_latency",
-          "nvlink.bandwidth", "nvlink.efficiency", "nvlink.latency", "nvlink.nodes_per_domain",
-          "pcie.bandwidth", "pcie.efficiency", "pcie.latency",
-          "nic.bandwidth", "nic.efficiency", "nic.latency",
-          "network.nodes_per_leaf", "network.oversubscription", "network.latency",
-          "library.launch_latency", "library.channel_latency", "library.max_channels",
-          "library.ll.step_latency", "library.ll.peer_latency", "library.ll.signal_latency",
-          "library.ll.block_bandwidth", "library.ll.slice", "library.ll.window",
-          "library.simple.step_latency", "library.simple.peer_latency", "library.simple.signal_latency",
-          "library.simple.block_bandwidth", "library.simple.slice", "library.simple.window"};
+  std::vector<std::string> paths = {
+      "name", "description", "projected", "nodes", "node_types", "placement", "links",
+      "node.gpus", "node.nics", "node.sockets", "node.pcie_switches", "node.nic_of_gpu",
+      "gpu.memory_bandwidth", "gpu.memory_efficiency", "gpu.memory_latency",
+      "nvlink.bandwidth", "nvlink.efficiency", "nvlink.latency", "nvlink.nodes_per_domain", "nvlink.kind",
+      "nvlink.reduces", "nvlink.nodes_per_rack", "nvlink.oversubscription", "nvlink.rack_latency",
+      "pcie.bandwidth", "pcie.efficiency", "pcie.latency",
+      "socket_link.bandwidth", "socket_link.efficiency", "socket_link.latency",
+      "nic.bandwidth", "nic.efficiency", "nic.latency",
+      "network.kind", "network.transport", "network.tiers", "network.nodes", "network.nodes_per_leaf",
+      "network.nodes_per_pod", "network.oversubscription", "network.spine_oversubscription", "network.latency",
+      "network.routing", "network.seed", "network.reduces",
+      "library.launch_latency", "library.channel_latency", "library.max_channels"};
   // clang-format on
+  for (const FaultKind kind : fault_kinds) paths.emplace_back(path_of(kind));
+  for (const Protocol protocol : every<Protocol>()) {
+    for (const char* key : {"step_latency", "peer_latency", "signal_latency", "block_bandwidth", "slice", "window"}) {
+      paths.push_back(fmt::format("library.{}.{}", name_of(protocol), key));
+    }
+  }
+  return paths;
 }
 
 Bytes parse_buffer_size(std::string_view text) {
@@ -32,61 +46,150 @@ Bytes parse_buffer_size(std::string_view text) {
   return bytes;
 }
 
-/// Parses the values of a topology, and blames errors on the line that set them.
-class Values {
- public:
-  explicit Values(const Topology& topology) : topology_(topology) {}
+LibraryCosts read_library(const Values& values) {
+  LibraryCosts costs{values.get("library.launch_latency", parse_duration),
+                     values.get("library.channel_latency", parse_duration),
+                     values.count("library.max_channels", 1, 256),
+                     {}};
+  for (const Protocol protocol : every<Protocol>()) {
+    const std::string prefix = fmt::format("library.{}.", name_of(protocol));
+    const auto get = [&](const char* key, auto parse) { return values.get(prefix + key, parse); };
+    costs.protocols.at(static_cast<std::size_t>(protocol)) = {
+        get("step_latency", parse_duration),   get("peer_latency", parse_duration),
+        get("signal_latency", parse_duration), get("block_bandwidth", parse_bandwidth),
+        get("slice", parse_buffer_size),       get("window", parse_buffer_size)};
+  }
+  return costs;
+}
 
-  template <class Parse>
-  auto get(const std::string& path, Parse parse) const {
-    const Setting* setting = topology_.settings.find(path);
-    if (setting == nullptr) {
-      throw InputError("{}: '{}' is missing; set it, or extend a preset", topology_.location_of(path), path);
+NvlinkSpec read_nvlink(const Values& values, int gpus) {
+  NvlinkSpec nvlink{values.link("nvlink."), values.count_or("nvlink.nodes_per_domain", 1, many, 1),
+                    values.choice<NvlinkKind>("nvlink.kind", {"switch", "mesh"}), values.flag("nvlink.reduces")};
+  if (nvlink.kind == NvlinkKind::mesh) {
+    if (nvlink.nodes_per_domain > 1) values.refuse("nvlink.kind", "is a mesh, so nvlink.nodes_per_domain must be 1");
+    if (gpus > max_mesh_gpus) values.refuse("nvlink.kind", fmt::format("is a mesh, of at most {} GPUs", max_mesh_gpus));
+    nvlink.reduces = false;  // It describes the switch that a mesh replaces.
+  }
+  nvlink.nodes_per_rack = values.count_or("nvlink.nodes_per_rack", 1, nvlink.nodes_per_domain, nvlink.nodes_per_domain);
+  if (nvlink.nodes_per_rack == nvlink.nodes_per_domain) {
+    values.expect_unset({"nvlink.oversubscription", "nvlink.rack_latency"},
+                        "fewer nodes_per_rack than nodes_per_domain");
+  }
+  nvlink.oversubscription = values.get_or("nvlink.oversubscription", parse_ratio, 1.0);
+  nvlink.rack_latency = values.get_or("nvlink.rack_latency", parse_duration, nvlink.link.latency / 2);
+  return nvlink;
+}
+
+PcieTree read_pcie_tree(const Values& values, int gpus) {
+  PcieTree tree{values.link("pcie."), values.count_or("node.sockets", 1, 16, 1),
+                values.count_or("node.pcie_switches", 0, gpus, 0)};
+  if (tree.sockets > 1) tree.socket_link = values.link("socket_link.");
+  return tree;
+}
+
+NetworkSpec read_network(const Values& values) {
+  NetworkSpec network{values.link("pcie."), values.link("nic."), values.count("network.nodes_per_leaf", 1, many),
+                      values.get("network.oversubscription", parse_ratio),
+                      values.get("network.latency", parse_duration)};
+  network.kind = values.choice<NetworkKind>("network.kind", {"rail", "fat_tree", "dragonfly"});
+  network.transport = values.choice<Transport>("network.transport", {"infiniband", "roce", "efa", "slingshot"});
+  network.routing = values.choice<Routing>("network.routing", {"adaptive", "ecmp"});
+  network.seed = values.count_or("network.seed", 0, INT32_MAX, 0);
+  network.reduces = values.flag("network.reduces");
+  if (values.has("network.nodes")) network.nodes = values.count("network.nodes", 1, many);
+  if (network.kind == NetworkKind::dragonfly) values.expect_unset({"network.tiers"}, "a rail network or a fat tree");
+  network.tiers = values.count_or("network.tiers", 2, 3, 2);
+  if (!network.has_pods()) {
+    values.expect_unset({"network.nodes_per_pod", "network.spine_oversubscription"}, "three tiers or a dragonfly");
+  }
+  // By default a pod has as many rows of nodes as a row has nodes.
+  const int row = network.nodes_per_leaf;
+  network.nodes_per_pod = values.count_or("network.nodes_per_pod", row, many, row * std::min(row, many / row));
+  if (network.nodes_per_pod % row != 0) values.refuse("network.nodes_per_pod", "is not a multiple of nodes_per_leaf");
+  network.spine_oversubscription = values.get_or("network.spine_oversubscription", parse_ratio, 1.0);
+  return network;
+}
+
+/// "gpu3" is short for "gpu0/3".
+std::string parse_link_end(const std::string& name, const Topology& topology) {
+  if (name.empty() || name.find(' ') != std::string::npos) throw InputError("'{}' is not a name of one word", name);
+  if (!name.starts_with("gpu")) return name;
+  const auto [node, gpu] = cut((name.find('/') == std::string::npos ? "0/" : "") + name.substr(3), "/");
+  const int most = topology.node_types.empty() ? topology.gpus_per_node - 1 : many;
+  return listed_name_of_gpu(parse_count(node, 0, many), parse_count(gpu, 0, most));
+}
+
+ListedLink parse_link(std::string_view text, const Topology& topology) {
+  const auto [ends, numbers] = cut(text, " at ");
+  const auto [a, b] = cut(ends, " - ");
+  const auto [bandwidth, latency] = cut(numbers, " after ");
+  if (b.empty() || latency.empty()) throw InputError("'{}' is not like 'gpu0 - hub at 50 GB/s after 1 us'", text);
+  ListedLink link{
+      {parse_link_end(a, topology), parse_link_end(b, topology)}, parse_bandwidth(bandwidth), parse_duration(latency)};
+  if (link.ends[0] == link.ends[1]) throw InputError("'{}' joins a device to itself", text);
+  return link;
+}
+
+void read_lists(const Values& values, Topology& topology) {
+  values.each("node.nic_of_gpu", [&](const std::string& text, const std::string& /*location*/) {
+    if (topology.nics_per_node == 0) throw InputError("the node has no NICs");
+    topology.nic_of_gpu.push_back(parse_count(text, 0, topology.nics_per_node - 1));
+  });
+  if (values.has("node.nic_of_gpu") && std::ssize(topology.nic_of_gpu) != topology.gpus_per_node) {
+    values.refuse("node.nic_of_gpu", fmt::format("needs a NIC for each of {} GPUs", topology.gpus_per_node));
+  }
+  int typed_nodes = 0;
+  values.each("node_types", [&](const std::string& text, const std::string& location) {
+    const auto [count, reference] = cut(text, " x ");
+    if (reference.empty()) throw InputError("'{}' is not like '4 x hgx-h100'", text);
+    typed_nodes += topology.node_types.emplace_back(NodeType{parse_count(count, 1, many), reference, location}).count;
+  });
+  topology.nodes = std::max(topology.nodes, typed_nodes);
+  std::set<std::pair<std::string, std::string>> joined;
+  values.each("links", [&](const std::string& text, const std::string& /*location*/) {
+    const auto& ends = topology.links.emplace_back(parse_link(text, topology)).ends;
+    if (!joined.insert(std::minmax(ends[0], ends[1])).second) {
+      throw InputError("{} and {} are joined twice; give one link the sum of the bandwidths", ends[0], ends[1]);
     }
-    try {
-      return parse(setting->text);
-    } catch (const InputError& error) {
-      throw InputError("{}: {}: {}", setting->location, path, error.what());
-    }
+  });
+  for (const FaultKind kind : fault_kinds) {
+    values.each(path_of(kind), [&](const std::string& text, const std::string& location) {
+      topology.faults.emplace_back(parse_fault(kind, text)).blame =
+          fmt::format("{}: {}: '{}'", location, path_of(kind), text);
+    });
   }
-
-  [[nodiscard]] int count(const std::string& path, int least, int most) const {
-    return get(path, [&](std::string_view text) { return parse_count(text, least, most); });
-  }
-
-  [[nodiscard]] LinkSpec link(const std::string& prefix) const {
-    return {get(prefix + "bandwidth", parse_bandwidth), get(prefix + "efficiency", parse_percentage),
-            get(prefix + "latency", parse_duration)};
-  }
-
-  [[nodiscard]] LibraryCosts library() const {
-    LibraryCosts costs{get("library.launch_latency", parse_duration),
-                       get("library.channel_latency", parse_duration),
-                       count("library.max_channels", 1, 256),
-                       {}};
-    for (const Protocol protocol : every<Protocol>()) {
-      const std::string prefix = fmt::format("library.{}.", name_of(protocol));
-      costs.protocols.at(static_cast<std::size_t>(protocol)) = {
-          get(prefix + "step_latency", parse_duration),   get(prefix + "peer_latency", parse_duration),
-          get(prefix + "signal_latency", parse_duration), get(prefix + "block_bandwidth", parse_bandwidth),
-          get(prefix + "slice", parse_buffer_size),       get(prefix + "window", parse_buffer_size)};
-    }
-    return costs;
-  }
-
- private:
-  const Topology& topology_;
-};
+}
 
 void apply_override(const std::string& assignment, Settings& settings) {
   const std::string location = "--set " + assignment;
-  const std::size_t equals = assignment.find('=');
-  if (equals == std::string::npos) throw InputError("{}: expected PATH=VALUE, as in nic.bandwidth=800Gb/s", location);
-  settings.set(boost::trim_copy(assignment.substr(0, equals)),
-               {boost::trim_copy(assignment.substr(equals + 1)), "", location});
+  if (assignment.find('=') == std::string::npos) {
+    throw InputError("{}: expected PATH=VALUE, as in nic.bandwidth=800Gb/s", location);
+  }
+  const auto [path, text] = cut(assignment, "=");
+  settings.set(path, {text, "", location});
 }
 
 }  // namespace
+
+std::string listed_name_of_gpu(int node, int gpu) {
+  return fmt::format("gpu{}/{}", node, gpu);
+}
+
+const Topology& Topology::type_of(int node) const {
+  for (const NodeType& type : node_types) {
+    if (node < type.count) return *type.node;
+    node -= type.count;
+  }
+  return *this;
+}
+
+int Topology::rails() const {
+  return nic_of_gpu.empty() ? std::min(nics_per_node, gpus_per_node) : nics_per_node;
+}
+
+int Topology::rail_of(int gpu) const {
+  return nic_of_gpu.empty() ? gpu * rails() / gpus_per_node : nic_of_gpu.at(gpu);
+}
 
 std::string Topology::location_of(std::string_view path) const {
   const Setting* setting = settings.find(path);
@@ -95,14 +198,18 @@ std::string Topology::location_of(std::string_view path) const {
 }
 
 Settings blank_settings() {
-  return Settings(known_paths());
+  static const std::vector<std::string> paths = known_paths();
+  return Settings(std::vector<std::string_view>(paths.begin(), paths.end()));
+}
+
+bool takes_list(std::string_view path) {
+  return path == "node.nic_of_gpu" || path == "node_types" || path == "links" || path.starts_with("faults.");
 }
 
 Topology parse_topology(std::string file, Settings settings, std::span<const std::string> overrides) {
   for (const std::string& assignment : overrides) apply_override(assignment, settings);
   Topology topology{.settings = settings, .file = std::move(file)};
 
-  constexpr int many = 1'000'000;
   const Values values(topology);
   topology.name = settings.find("name")->text;
   topology.description = settings.find("description")->text;
@@ -110,18 +217,20 @@ Topology parse_topology(std::string file, Settings settings, std::span<const std
   topology.gpus_per_node = values.count("node.gpus", 1, 1024);
   topology.nics_per_node = values.count("node.nics", 0, topology.gpus_per_node * 8);
   topology.memory = values.link("gpu.memory_");
-  if (settings.has_section("nvlink")) {
-    topology.nvlink = {values.link("nvlink."), values.count("nvlink.nodes_per_domain", 1, many)};
-  }
-  for (const std::string part : {"pcie", "nic"}) {  // A mistake is one even where there is no network.
+  topology.projected = values.flag("projected");
+  if (settings.has_section("nvlink")) topology.nvlink = read_nvlink(values, topology.gpus_per_node);
+  for (const std::string part : {"pcie", "nic", "socket_link"}) {  // A mistake is one even in a part that is not used.
     if (settings.has_section(part)) static_cast<void>(values.link(part + "."));
   }
-  if (settings.has_section("network")) {
-    topology.network = {values.link("pcie."), values.link("nic."), values.count("network.nodes_per_leaf", 1, many),
-                        values.get("network.oversubscription", parse_ratio),
-                        values.get("network.latency", parse_duration)};
+  if (values.has("node.sockets") || values.has("node.pcie_switches") ||
+      (!topology.nvlink && settings.has_section("pcie"))) {
+    topology.pcie_tree = read_pcie_tree(values, topology.gpus_per_node);
   }
-  topology.library = values.library();
+  if (settings.has_section("network")) topology.network = read_network(values);
+  topology.placement = values.choice<Scatter>("placement", {"compact", "spread", "random"});
+  if (topology.placement != Scatter::compact && !topology.network) values.refuse("placement", "needs a network");
+  topology.library = read_library(values);
+  read_lists(values, topology);
   return topology;
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 
+#include "models/faults.hpp"
 #include "models/kinds.hpp"
 #include "models/settings.hpp"
 #include "models/units.hpp"
@@ -19,18 +21,69 @@ struct LinkSpec {
   [[nodiscard]] Bandwidth usable() const { return bandwidth * efficiency; }
 };
 
+enum class NvlinkKind : std::uint8_t { switched, mesh };
+
+/// NVLink or xGMI.
 struct NvlinkSpec {
   LinkSpec link;  ///< One GPU's ports together. The latency is from GPU to GPU.
   int nodes_per_domain = 1;
+  NvlinkKind kind = NvlinkKind::switched;
+  bool reduces = false;
+  int nodes_per_rack = 1;       ///< A domain of several racks has a second tier of switches.
+  double oversubscription = 1;  ///< Of a rack's uplinks.
+  Seconds rack_latency{};       ///< Between a rack's switch and the second tier.
 };
 
-/// NIC i of each node hangs off a leaf switch of rail i, and one spine joins all leaves.
+/// GPUs are spread evenly over the switches, and switches over the sockets.
+struct PcieTree {
+  LinkSpec link;
+  int sockets = 1;
+  int switches = 0;  ///< Without any, GPUs are on the root complexes.
+  LinkSpec socket_link = {};
+};
+
+enum class NetworkKind : std::uint8_t { rail, fat_tree, dragonfly };
+enum class Routing : std::uint8_t { adaptive, ecmp };
+enum class Transport : std::uint8_t { infiniband, roce, efa, slingshot };
+enum class Scatter : std::uint8_t { compact, spread, random };
+
 struct NetworkSpec {
   LinkSpec pcie;
   LinkSpec nic;
   int nodes_per_leaf = 1;
   double oversubscription = 1;
-  Seconds latency{};  ///< Between a leaf and the spine.
+  Seconds latency{};  ///< From one switch to the next.
+  NetworkKind kind = NetworkKind::rail;
+  Transport transport = Transport::infiniband;
+  int tiers = 2;
+  int nodes_per_pod = 1;  ///< Under one set of spines, or in a dragonfly's group.
+  double spine_oversubscription = 1;
+  Routing routing = Routing::adaptive;
+  int seed = 0;
+  bool reduces = false;
+  std::optional<int> nodes = {};  ///< Of the whole cluster.
+
+  [[nodiscard]] bool has_pods() const { return tiers == 3 || kind == NetworkKind::dragonfly; }
+};
+
+/// One item of `links`.
+struct ListedLink {
+  std::array<std::string, 2> ends;
+  Bandwidth bandwidth;
+  Seconds latency{};
+};
+
+/// What the ends of a ListedLink call a GPU.
+std::string listed_name_of_gpu(int node, int gpu);
+
+struct Topology;
+
+/// One item of `node_types`.
+struct NodeType {
+  int count = 0;
+  std::string reference;  ///< A preset or a file.
+  std::string location;
+  std::shared_ptr<const Topology> node = {};  ///< Filled in by load_topology.
 };
 
 struct ProtocolCosts {
@@ -67,6 +120,20 @@ struct Topology {
   std::optional<NvlinkSpec> nvlink = {};
   std::optional<NetworkSpec> network = {};
   LibraryCosts library = {};
+  bool projected = false;  ///< From announced figures, of hardware that nobody has measured.
+  std::optional<PcieTree> pcie_tree = {};
+  std::vector<int> nic_of_gpu = {};
+  Scatter placement = Scatter::compact;
+  std::vector<NodeType> node_types = {};  ///< The first nodes of a job. The rest are as described here.
+  std::vector<ListedLink> links = {};
+  std::vector<Fault> faults = {};
+
+  /// The topology that describes a node of the job.
+  [[nodiscard]] const Topology& type_of(int node) const;
+  /// A node's NICs, where those of one GPU count as one wider NIC.
+  [[nodiscard]] int rails() const;
+  [[nodiscard]] int rail_of(int gpu) const;
+  [[nodiscard]] int nodes_per_domain() const { return nvlink ? nvlink->nodes_per_domain : 1; }
 
   /// Where `path` was set or removed, for messages.
   [[nodiscard]] std::string location_of(std::string_view path) const;
@@ -74,6 +141,8 @@ struct Topology {
 
 /// Settings that know a topology's keys and hold no value yet.
 Settings blank_settings();
+/// Whether the key holds a list, which a Setting keeps as text with commas.
+bool takes_list(std::string_view path);
 
 /// Applies `overrides` (each PATH=VALUE) and parses every value. Throws InputError with the place and the cause.
 Topology parse_topology(std::string file, Settings settings, std::span<const std::string> overrides);

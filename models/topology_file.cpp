@@ -105,6 +105,33 @@ Setting read_value(const YAML::Node& node, const std::string& path, const std::s
   return {node["value"].Scalar(), origin, location};
 }
 
+/// A scalar, or for `node_types` also `{extends: PRESET, count: N}`.
+std::string read_item(const YAML::Node& item, const std::string& path, const std::string& location) {
+  if (path == "node_types" && item.IsMap()) {
+    const YAML::Node type = item["extends"] ? item["extends"] : item["preset"];
+    if (item.size() != 2 || !type || !item["count"]) {
+      throw InputError("{}: a node type is like {{extends: hgx-h100, count: 4}}", location);
+    }
+    return fmt::format("{} x {}", item["count"].Scalar(), type.Scalar());
+  }
+  if (!item.IsScalar() || item.Scalar().find(',') != std::string::npos) {
+    throw InputError("{}: an item of '{}' is one value without commas", location, path);
+  }
+  return item.Scalar();
+}
+
+Setting read_list(const Source& source, const YAML::Node& list, const std::string& path, const std::string& location) {
+  Setting setting{"", "", location};
+  for (const YAML::Node& item : list) {
+    if (!setting.item_locations.empty()) setting.text += ", ";
+    setting.text += read_item(item, path, setting.item_locations.emplace_back(source.at(item.Mark())));
+    if (setting.text.size() > max_file_bytes) {  // Aliases could make it far longer than the file.
+      throw InputError("{}: '{}' is past the limit of {}", location, path, format_size(max_file_bytes));
+    }
+  }
+  return setting;
+}
+
 class Reader {
  public:
   explicit Reader(Settings& settings) : settings_(settings) {}
@@ -161,6 +188,8 @@ class Reader {
       settings_.expect_known(path, location);
       if (settings_.is_section(path) && entry.second.IsMap()) {
         read_section(source, entry.second, path + ".", seen);
+      } else if (takes_list(path) && entry.second.IsSequence()) {
+        settings_.set(path, read_list(source, entry.second, path, location));
       } else {
         settings_.set(path, read_value(entry.second, path, location));
       }
@@ -172,6 +201,22 @@ class Reader {
   int files_ = 1;
 };
 
+Topology read_topology(const Source& source, std::span<const std::string> overrides) {
+  Settings settings = blank_settings();
+  Reader(settings).read(source);
+  return parse_topology(source.name, std::move(settings), overrides);
+}
+
+void load_node_type(NodeType& type) {
+  const fs::path folder = type.location.starts_with("--set") ? "" : fs::path(type.location).parent_path();
+  const Topology node = read_topology(open_source(type.reference, folder, type.location + ": "), {});
+  if (!node.node_types.empty() || !node.links.empty() || !node.faults.empty()) {
+    throw InputError("{}: '{}' cannot be a node type, since it has node_types, links or faults", type.location,
+                     type.reference);
+  }
+  type.node = std::make_shared<const Topology>(node);
+}
+
 }  // namespace
 
 std::vector<std::string_view> preset_names() {
@@ -179,10 +224,15 @@ std::vector<std::string_view> preset_names() {
 }
 
 Topology load_topology(const std::string& name_or_path, std::span<const std::string> overrides) {
-  const Source source = open_source(name_or_path, "", "");
-  Settings settings = blank_settings();
-  Reader(settings).read(source);
-  return parse_topology(source.name, std::move(settings), overrides);
+  Topology topology = read_topology(open_source(name_or_path, "", ""), overrides);
+  if (topology.node_types.size() > max_files) {
+    throw InputError("{}: a topology may have at most {} node types", topology.location_of("node_types"), max_files);
+  }
+  for (NodeType& type : topology.node_types) {
+    load_node_type(type);
+    topology.projected = topology.projected || type.node->projected;
+  }
+  return topology;
 }
 
 }  // namespace tutti

@@ -1,19 +1,10 @@
-#include <gmock/gmock.h>
-
-#include "models/error.hpp"
-#include "models/tests/preset_fabric.hpp"
+#include "models/tests/route_checks.hpp"
 
 namespace tutti {
 namespace {
 
 using enum LinkKind;
 using testing::ElementsAre;
-
-std::vector<LinkKind> kinds_on(const Fabric& fabric, int from, int to) {
-  std::vector<LinkKind> kinds;
-  for (const LinkId link : fabric.route(from, to).links) kinds.push_back(fabric.links()[link].kind);
-  return kinds;
-}
 
 TEST(Fabric, RoutesTakeNvlinkThenTheRailThenTheSpine) {
   const Fabric fabric = preset_fabric("hgx-h100", 16, {"network.oversubscription=2:1"});

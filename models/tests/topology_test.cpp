@@ -26,10 +26,11 @@ class TopologyFile : public testing::Test {
 };
 
 TEST(Presets, EveryQuantityHasAnOrigin) {
-  ASSERT_FALSE(preset_names().empty());
+  ASSERT_EQ(preset_names().size(), 14U);
   for (const std::string_view name : preset_names()) {
     const Topology topology = load_topology(std::string(name));
     EXPECT_EQ(topology.name, name);
+    EXPECT_EQ(topology.projected, name == "vera-rubin-nvl72");
     for (const auto& [path, setting] : topology.settings.values()) {
       if (path.ends_with("bandwidth") || path.ends_with("latency") || path.ends_with("efficiency")) {
         EXPECT_NE(setting.origin, "") << name << ": " << path;
@@ -81,6 +82,9 @@ TEST_F(TopologyFile, ErrorsNameTheLineAndTheCause) {
       {"node.nics: 2\nnode: {nics: 3}", "t.yaml:3: 'node.nics' is set twice"},
       {"nodes:", "t.yaml:2: 'nodes' has no value"},
       {"nodes: [1, 2]", "t.yaml:2: 'nodes' takes one value"},
+      {"network.kind: torus", "t.yaml:2: network.kind: unknown value 'torus'; choose from rail, fat_tree, dragonfly"},
+      {"faults.nic:\n- 0/0 dead\n- [0, 1]", "t.yaml:4: an item of 'faults.nic' is one value"},
+      {"node_types:\n- {count: 2}", "t.yaml:3: a node type is like"},
       {"nic: 400 Gb/s", "t.yaml:2: 'nic' is a section"},
       {"nic: none", "t.yaml:2: 'nic.bandwidth' is missing"},
       {"nodes: {value: 2, origin: guessed}", "t.yaml:2: unknown origin 'guessed'"},

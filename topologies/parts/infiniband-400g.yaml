@@ -11,4 +11,5 @@ nic:
 network:
   nodes_per_leaf: 32
   oversubscription: 1
+  reduces: true
   latency: {value: 0.3 us, origin: assumed}

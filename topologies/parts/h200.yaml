@@ -1,0 +1,6 @@
+# NVIDIA H200 SXM: an H100 with faster memory.
+schema: 1
+extends: parts/h100
+gpu:
+  memory_bandwidth: {value: 4.8 TB/s, origin: datasheet}
+  memory_efficiency: {value: 90%, origin: assumed}

@@ -1,0 +1,11 @@
+# AMD Instinct MI355X with seven xGMI links of 76.8 GB/s.
+schema: 1
+gpu:
+  memory_bandwidth: {value: 8 TB/s, origin: datasheet}
+  memory_efficiency: {value: 90%, origin: assumed}
+  memory_latency: {value: 0.4 us, origin: assumed}
+nvlink:
+  bandwidth: {value: 537.6 GB/s, origin: datasheet}
+  efficiency: {value: 76%, origin: fitted}
+  latency: {value: 1 us, origin: assumed}
+  kind: mesh
