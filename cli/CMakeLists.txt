@@ -1,11 +1,12 @@
-add_executable(tutti_cli bench_command.cpp main.cpp options.cpp report.cpp sim_commands.cpp topo_commands.cpp)
+add_executable(tutti_cli bench_command.cpp main.cpp options.cpp report.cpp sim_commands.cpp topo_commands.cpp
+                         topo_show.cpp)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)
-target_link_libraries(tutti_cli PRIVATE tutti_validation CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(tutti_cli PRIVATE tutti_import tutti_validation CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
-  tutti_tests(cli SOURCES cli_test.cpp USES fmt::fmt nlohmann_json::nlohmann_json)
+  tutti_tests(cli SOURCES cli_test.cpp topo_test.cpp USES fmt::fmt nlohmann_json::nlohmann_json)
   target_compile_definitions(cli_tests PRIVATE
     TUTTI_PROGRAM="$<TARGET_FILE:tutti_cli>" TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_dependencies(cli_tests tutti_cli)

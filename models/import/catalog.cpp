@@ -23,7 +23,8 @@ GpuModel parse_gpu(const YAML::Node& entry) {
                  entry["architecture"].Scalar(),
                  entry["pci_ids"].as<std::vector<std::string>>(),
                  parse_bandwidth(entry["memory"].Scalar()),
-                 parse_bandwidth(entry["pcie"].Scalar())};
+                 parse_bandwidth(entry["pcie"].Scalar()),
+                 entry["c2c"].IsDefined()};
   if (entry["wiring"]) {
     const std::map<std::string, Wiring> wirings = {
         {"switch", Wiring::through_switch}, {"mesh", Wiring::mesh}, {"bridge", Wiring::bridge}};
@@ -69,7 +70,7 @@ const GpuModel& likeliest_model(const Gpu& gpu) {
   const auto fit = [&](const GpuModel& model) {
     const double pcie_ratio = gpu.slot.link ? gpu.slot.link->bytes_per_second / model.pcie.bytes_per_second : 0;
     return std::tuple(is_amd(model.architecture, "") == is_amd(gpu.architecture, gpu.pci_id),
-                      gpu.links() == 0 || model.links > 0, model.architecture == gpu.architecture,
+                      gpu.links() == 0 || model.links > 0, model.architecture == gpu.architecture, model.c2c == gpu.c2c,
                       model.links >= gpu.links(), gpu.links_known && model.links == gpu.links(),
                       std::abs(pcie_ratio - 1) < 0.05);
   };

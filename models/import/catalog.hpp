@@ -16,6 +16,7 @@ struct GpuModel {
   std::vector<std::string> pci_ids;
   Bandwidth memory;
   Bandwidth pcie;
+  bool c2c = false;
   Wiring wiring = Wiring::none;
   int links = 0;
   Bandwidth link = {};

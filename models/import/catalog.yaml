@@ -2,6 +2,7 @@
 #
 # Where a source gives only an architecture, a number of links or a PCIe rate, the first GPU that fits is assumed.
 # `wiring` is how such GPUs are usually joined: by a `switch`, as a `mesh`, or by a `bridge` between neighbours.
+# A GPU with `c2c` reaches its host by that link, and reports a PCIe link that carries no data.
 gpus:
   - {name: h100, preset: hgx-h100, architecture: sm90, pci_ids: ['10de:2330'],
      memory: 3.35 TB/s, pcie: 63 GB/s, wiring: switch, links: 18, link: 25 GB/s}
@@ -23,15 +24,15 @@ gpus:
      memory: 4.8 TB/s, pcie: 63 GB/s, wiring: switch, links: 18, link: 25 GB/s}
   - {name: h200-nvl, preset: hgx-h200, architecture: sm90, pci_ids: ['10de:233b'],
      memory: 4.8 TB/s, pcie: 63 GB/s, wiring: bridge, links: 18, link: 25 GB/s}
-  - {name: gh200, preset: gh200-slingshot, architecture: sm90, pci_ids: ['10de:2342'],
+  - {name: gh200, preset: gh200-slingshot, architecture: sm90, pci_ids: ['10de:2342'], c2c: true,
      memory: 4 TB/s, pcie: 63 GB/s, wiring: mesh, links: 18, link: 25 GB/s}
   - {name: b200, preset: hgx-b200, architecture: sm100, pci_ids: ['10de:2901'],
      memory: 8 TB/s, pcie: 63 GB/s, wiring: switch, links: 18, link: 50 GB/s}
-  - {name: gb200, preset: gb200-nvl72, architecture: sm100, pci_ids: ['10de:2941'],
+  - {name: gb200, preset: gb200-nvl72, architecture: sm100, pci_ids: ['10de:2941'], c2c: true,
      memory: 8 TB/s, pcie: 63 GB/s, wiring: switch, links: 18, link: 50 GB/s}
   - {name: b300, preset: hgx-b300, architecture: sm103, pci_ids: ['10de:3182'],
      memory: 8 TB/s, pcie: 121 GB/s, wiring: switch, links: 18, link: 50 GB/s}
-  - {name: gb300, preset: gb300-nvl72, architecture: sm103, pci_ids: ['10de:31c2'],
+  - {name: gb300, preset: gb300-nvl72, architecture: sm103, pci_ids: ['10de:31c2'], c2c: true,
      memory: 8 TB/s, pcie: 121 GB/s, wiring: switch, links: 18, link: 50 GB/s}
   - {name: l40s, preset: pcie-l40s, architecture: sm89, pci_ids: ['10de:26b9'],
      memory: 864 GB/s, pcie: 31.5 GB/s}

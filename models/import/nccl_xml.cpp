@@ -170,7 +170,7 @@ class XmlReader {
       for (const char* kind : {"nvlink", "xgmi"}) {
         for (const Element link : element.children(kind)) read_link(link, index_of_bus, gpu);
       }
-      if (element.child("c2c")) node_.assume("The GPUs' C2C links to the CPU are left out; PCIe stands in for them.");
+      gpu.c2c = !element.child("c2c").empty();
       node_.gpus.push_back(std::move(gpu));
     }
   }

@@ -29,6 +29,7 @@ struct Gpu {
   Slot slot = {};
   std::string pci_id = {};        ///< Vendor and device, as in "10de:2330"; empty if unknown.
   std::string architecture = {};  ///< As in "sm90" or "gfx942"; empty if unknown.
+  bool c2c = false;               ///< Reaches its host by C2C rather than PCIe.
   bool links_known = true;        ///< False where the source is silent about them, rather than saying there are none.
   int switch_links = 0;
   std::map<int, int> peer_links = {};  ///< By the peer's index.

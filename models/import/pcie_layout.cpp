@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 #include <tuple>
 
@@ -100,13 +99,13 @@ int count_distinct(const std::vector<int>& labels) {
   return static_cast<int>(std::set(labels.begin(), labels.end()).size());
 }
 
-/// Whether the labels form `groups` runs of equal length.
+/// Whether the labels change just where those of `groups` even runs would.
 bool is_even(const std::vector<int>& labels, int groups) {
-  const std::size_t length = labels.size() / groups;
-  for (std::size_t index = 0; index < labels.size(); ++index) {
-    if (labels[index] != labels[index - index % length]) return false;
+  const auto run_of = [&](std::size_t index) { return index * groups / labels.size(); };
+  for (std::size_t index = 1; index < labels.size(); ++index) {
+    if ((labels[index] == labels[index - 1]) != (run_of(index) == run_of(index - 1))) return false;
   }
-  return count_distinct(labels) == groups && length * groups == labels.size();
+  return true;
 }
 
 }  // namespace
@@ -116,19 +115,18 @@ PcieLayout lay_out_pcie(Node& node) {
   std::vector<int> switches;
   for (const Gpu& gpu : node.gpus) {
     sockets.push_back(gpu.slot.socket);
-    if (is_on_switch(node, gpu)) switches.push_back(gpu.slot.bridges.front());
+    switches.push_back(is_on_switch(node, gpu) ? gpu.slot.bridges.front() : -1 - static_cast<int>(switches.size()));
   }
-  // Each level must divide the one below it.
-  const int gpus = static_cast<int>(node.gpus.size());
+  constexpr int most_sockets = 16;
   PcieLayout layout;
-  layout.switches = switches.empty() ? 0 : std::gcd(count_distinct(switches) + gpus - std::ssize(switches), gpus);
-  layout.sockets = std::gcd(count_distinct(sockets), layout.switches > 0 ? layout.switches : gpus);
+  layout.sockets = std::min(count_distinct(sockets), most_sockets);
+  if (std::ranges::max(switches) >= 0) {
+    layout.switches = count_distinct(switches);
+    if (std::ranges::min(switches) < 0) node.assume("A GPU that is on no PCIe switch is given one of its own.");
+  }
   if (!is_even(sockets, layout.sockets) ||
-      (layout.switches > 0 && (std::ssize(switches) < gpus || !is_even(switches, layout.switches)))) {
-    node.assume(fmt::format(
-        "The PCIe tree is uneven (sockets: {}, switches: {}); the GPUs are spread evenly and in order over one with "
-        "sockets: {}, switches: {}.",
-        count_distinct(sockets), count_distinct(switches), layout.sockets, layout.switches));
+      (layout.switches > 0 && (!is_even(switches, layout.switches) || layout.switches % layout.sockets != 0))) {
+    node.assume("The GPUs lie unevenly or out of order in the PCIe tree; they are spread over it evenly and in order.");
   }
   if (has_nested_switches(node)) node.assume("PCIe switches below another are merged into it.");
   if (!node.nics.empty()) choose_nics(node, layout);
