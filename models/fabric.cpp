@@ -10,15 +10,20 @@
 namespace tutti {
 namespace {
 
+const FabricFault* first_dead(const Topology& topology) {
+  const auto dead = std::ranges::find(topology.faults, 0.0, &FabricFault::share);
+  return dead == topology.faults.end() ? nullptr : &*dead;
+}
+
 [[noreturn]] void report_unreachable(const Topology& topology, const Seat& from, const Seat& to) {
   const auto fail = [&](const std::string& blame, std::string_view cause) {
     return InputError("{}: GPU {} of node {} is unreachable from GPU {} of node {}: {}", blame, to.gpu, to.node,
                       from.gpu, from.node, cause);
   };
   if (!topology.links.empty()) throw fail(topology.location_of("links"), "no chain of links joins them");
-  const auto dead = std::ranges::find(topology.faults, 0.0, &Fault::share);
+  const FabricFault* dead = first_dead(topology);
   const bool has_nics = topology.type_of(from.node).nics_per_node > 0 && topology.type_of(to.node).nics_per_node > 0;
-  if (dead != topology.faults.end() && (from.domain == to.domain || (has_nics && topology.network))) {
+  if (dead != nullptr && (from.domain == to.domain || (has_nics && topology.network))) {
     throw fail(topology.location_of(path_of(dead->kind)), "the faults leave no way between them");
   }
   const char* key = has_nics ? "network" : "node.nics";
@@ -34,7 +39,8 @@ Fabric::Fabric(Topology topology, Placement seats) : topology_(std::move(topolog
   job_ = wire_job(topology_, seats_, wiring_, faults);
   if (!topology_.links.empty()) listed_ = ListedLinks(topology_, seats_, job_.ranks, wiring_);
   for (int rank = 0; rank < ranks(); ++rank) {
-    if (const Fault* fault = faults.claim(FaultKind::rank, {rank})) stragglers_[rank] = {fault->share, fault->delay};
+    if (const FabricFault* fault = faults.claim(FaultKind::rank, {rank}))
+      stragglers_[rank] = {fault->share, fault->delay};
     reduces_in_nvswitch_ = reduces_in_nvswitch_ && job_.ranks[rank].nvlink != absent &&
                            topology_.type_of(seats_[rank].node).nvlink->reduces;
     reduces_in_network_ = reduces_in_network_ && reaches_whole_network(rank) && topology_.network->reduces;
@@ -45,8 +51,8 @@ Fabric::Fabric(Topology topology, Placement seats) : topology_(std::move(topolog
 }
 
 void Fabric::colour() {
-  const bool hashes = topology_.network && topology_.network->routing == Routing::ecmp && job_.network_tiers > 0 &&
-                      seats_.back().domain > 0;
+  const bool leaves_domains = seats_.back().domain > 0 || first_dead(topology_) != nullptr;
+  const bool hashes = leaves_domains && job_.network_tiers > 0 && topology_.network->routing == Routing::ecmp;
   const bool all_differ = hashes || !listed_.empty();
   std::vector<std::uint64_t> colours;
   for (const Device& device : devices()) colours.push_back(hash_of(device.kind, all_differ ? colours.size() : 0));

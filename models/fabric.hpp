@@ -71,7 +71,7 @@ class Fabric {
 
   Topology topology_;
   Placement seats_;
-  Wiring wiring_;
+  WiringGraph wiring_;
   WiredJob job_;
   ListedLinks listed_;
   std::map<int, Pace> stragglers_;

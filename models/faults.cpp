@@ -41,13 +41,13 @@ const char* path_of(FaultKind kind) {
   return form_of(kind).path;
 }
 
-Fault parse_fault(FaultKind kind, std::string_view text) {
+FabricFault parse_fault(FaultKind kind, std::string_view text) {
   const Form& form = form_of(kind);
   const auto malformed = [&] { return InputError("'{}' is not like {}", text, form.example); };
   const auto [head, delay] = cut(text, " late ");
   const auto [target, health] = cut(head, " ");
 
-  Fault fault{kind, {}};
+  FabricFault fault{kind, {}};
   for (const std::string& number : split_list(target, '/')) fault.target.push_back(parse_count(number, 0, 100'000'000));
   if (fault.target.size() < form.least_numbers || fault.target.size() > form.most_numbers) throw malformed();
   if (fault.target.size() == 3) std::sort(fault.target.begin() + 1, fault.target.end());  // A cable has two ends.
@@ -64,15 +64,15 @@ Fault parse_fault(FaultKind kind, std::string_view text) {
   return fault;
 }
 
-FaultLedger::FaultLedger(std::span<const Fault> faults) {
-  for (const Fault& fault : faults) {
+FaultLedger::FaultLedger(std::span<const FabricFault> faults) {
+  for (const FabricFault& fault : faults) {
     if (!entries_.try_emplace(key_of(fault.kind, fault.target), Entry{&fault}).second) {
       throw InputError("{} repeats the target of another fault", fault.blame);
     }
   }
 }
 
-const Fault* FaultLedger::claim(FaultKind kind, std::initializer_list<int> target) {
+const FabricFault* FaultLedger::claim(FaultKind kind, std::initializer_list<int> target) {
   if (entries_.empty()) return nullptr;
   const auto found = entries_.find(key_of(kind, std::span(target.begin(), target.size())));
   if (found == entries_.end()) return nullptr;
@@ -81,7 +81,7 @@ const Fault* FaultLedger::claim(FaultKind kind, std::initializer_list<int> targe
 }
 
 double FaultLedger::share(FaultKind kind, std::initializer_list<int> target) {
-  const Fault* fault = claim(kind, target);
+  const FabricFault* fault = claim(kind, target);
   return fault == nullptr ? 1 : fault->share;
 }
 

@@ -46,7 +46,7 @@ Paths shortest_paths(const Graph& graph, int source) {
 }  // namespace
 
 ListedLinks::ListedLinks(const Topology& topology, const Placement& seats, std::span<const Attachment> ranks,
-                         Wiring& wiring)
+                         WiringGraph& wiring)
     : vertex_of_rank_(seats.size(), absent) {
   std::map<std::string, int> vertices;
   for (const ListedLink& link : topology.links) {

@@ -12,7 +12,7 @@ class ListedLinks {
  public:
   ListedLinks() = default;
   /// Throws InputError about a path of more than `max_route_links`.
-  ListedLinks(const Topology& topology, const Placement& seats, std::span<const Attachment> ranks, Wiring& wiring);
+  ListedLinks(const Topology& topology, const Placement& seats, std::span<const Attachment> ranks, WiringGraph& wiring);
 
   [[nodiscard]] bool empty() const { return hops_.empty(); }
   /// False, with `route` untouched, if the links do not join the two.

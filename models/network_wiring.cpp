@@ -19,7 +19,7 @@ std::vector<double> whole_cables(double uplinks) {
 
 }  // namespace
 
-NetworkWiring::NetworkWiring(const Topology& topology, const Placement& seats, Wiring& wiring, FaultLedger& faults)
+NetworkWiring::NetworkWiring(const Topology& topology, const Placement& seats, WiringGraph& wiring, FaultLedger& faults)
     : topology_(topology),
       network_(*topology.network),
       wiring_(wiring),

@@ -16,7 +16,7 @@ namespace tutti {
 ///   leaf 0 leaf 1 leaf 2 leaf 3        One for each row of nodes, or on rails for each row and NIC.
 class NetworkWiring {
  public:
-  NetworkWiring(const Topology& topology, const Placement& seats, Wiring& wiring, FaultLedger& faults);
+  NetworkWiring(const Topology& topology, const Placement& seats, WiringGraph& wiring, FaultLedger& faults);
 
   /// The leaf above a NIC.
   Junction leaf(int node, int rail);
@@ -35,7 +35,7 @@ class NetworkWiring {
 
   const Topology& topology_;
   const NetworkSpec& network_;
-  Wiring& wiring_;
+  WiringGraph& wiring_;
   FaultLedger& faults_;
   NodeSlots slots_;
   int leaves_per_row_ = 1;

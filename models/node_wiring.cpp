@@ -18,7 +18,7 @@ namespace {
 ///    GPU  GPU  NIC ── leaf                       GPU ──────┘
 class NodeWiring {
  public:
-  NodeWiring(Wiring& wiring, FaultLedger& faults, NetworkWiring* network)
+  NodeWiring(WiringGraph& wiring, FaultLedger& faults, NetworkWiring* network)
       : wiring_(wiring), faults_(faults), network_(network) {}
 
   void wire(const Topology& type, std::span<const Seat> seats, bool domain_spans_racks, int place_in_domain) {
@@ -176,7 +176,7 @@ class NodeWiring {
         wiring_.add_stem(gpu.gpu, {alive.device}, {LinkKind::pcie, pcie.usable() * nics_per_rail(), pcie.latency});
   }
 
-  Wiring& wiring_;
+  WiringGraph& wiring_;
   FaultLedger& faults_;
   NetworkWiring* network_;
   Junction nvlink_spine_;
@@ -203,7 +203,7 @@ std::span<const Seat> take_run(std::span<const Seat>& seats, int Seat::*field) {
 
 }  // namespace
 
-WiredJob wire_job(const Topology& topology, const Placement& seats, Wiring& wiring, FaultLedger& faults) {
+WiredJob wire_job(const Topology& topology, const Placement& seats, WiringGraph& wiring, FaultLedger& faults) {
   std::optional<NetworkWiring> network;
   if (topology.network) network.emplace(topology, seats, wiring, faults);
   NodeWiring nodes(wiring, faults, network ? &*network : nullptr);

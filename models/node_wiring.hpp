@@ -25,6 +25,6 @@ struct WiredJob {
 };
 
 /// Adds the job's nodes, and all that joins them, to `wiring`.
-WiredJob wire_job(const Topology& topology, const Placement& seats, Wiring& wiring, FaultLedger& faults);
+WiredJob wire_job(const Topology& topology, const Placement& seats, WiringGraph& wiring, FaultLedger& faults);
 
 }  // namespace tutti

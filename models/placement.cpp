@@ -71,7 +71,7 @@ Placement place_mixed(const Topology& topology, const JobSize& size) {
 std::vector<int> bay_order(const Topology& topology, int bays, int bays_per_row) {
   std::vector<int> order(bays);
   std::iota(order.begin(), order.end(), 0);
-  if (topology.placement == Scatter::spread) {
+  if (topology.placement == PlacementPolicy::spread) {
     std::ranges::stable_sort(order, {}, [&](int bay) { return bay % bays_per_row; });
   } else {  // Unlike std::shuffle, this is the same with every standard library.
     std::ranges::sort(order, {}, [&](int bay) { return hash_of(topology.network->seed, bay); });
@@ -112,7 +112,7 @@ NodeSlots slot_nodes(const Topology& topology, const Placement& seats) {
   const int domains = static_cast<int>(first_nodes.size());
   first_nodes.push_back(seats.back().node + 1);
 
-  const bool compact = topology.placement == Scatter::compact;
+  const bool compact = topology.placement == PlacementPolicy::compact;
   const int bays_per_row = std::max(network.nodes_per_leaf / bay_size, 1);
   const int bays = network.nodes ? *network.nodes / bay_size : bins_needed(domains, bays_per_row) * bays_per_row;
   const std::vector<int> order =

@@ -92,7 +92,7 @@ NetworkSpec read_network(const Values& values) {
                       values.get("network.oversubscription", parse_ratio),
                       values.get("network.latency", parse_duration)};
   network.kind = values.choice<NetworkKind>("network.kind", {"rail", "fat_tree", "dragonfly"});
-  network.transport = values.choice<Transport>("network.transport", {"infiniband", "roce", "efa", "slingshot"});
+  network.transport = values.choice<NetworkTransport>("network.transport", {"infiniband", "roce", "efa", "slingshot"});
   network.routing = values.choice<Routing>("network.routing", {"adaptive", "ecmp"});
   network.seed = values.count_or("network.seed", 0, INT32_MAX, 0);
   network.reduces = values.flag("network.reduces");
@@ -227,8 +227,9 @@ Topology parse_topology(std::string file, Settings settings, std::span<const std
     topology.pcie_tree = read_pcie_tree(values, topology.gpus_per_node);
   }
   if (settings.has_section("network")) topology.network = read_network(values);
-  topology.placement = values.choice<Scatter>("placement", {"compact", "spread", "random"});
-  if (topology.placement != Scatter::compact && !topology.network) values.refuse("placement", "needs a network");
+  topology.placement = values.choice<PlacementPolicy>("placement", {"compact", "spread", "random"});
+  if (topology.placement != PlacementPolicy::compact && !topology.network)
+    values.refuse("placement", "needs a network");
   topology.library = read_library(values);
   read_lists(values, topology);
   return topology;

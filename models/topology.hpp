@@ -44,8 +44,8 @@ struct PcieTree {
 
 enum class NetworkKind : std::uint8_t { rail, fat_tree, dragonfly };
 enum class Routing : std::uint8_t { adaptive, ecmp };
-enum class Transport : std::uint8_t { infiniband, roce, efa, slingshot };
-enum class Scatter : std::uint8_t { compact, spread, random };
+enum class NetworkTransport : std::uint8_t { infiniband, roce, efa, slingshot };
+enum class PlacementPolicy : std::uint8_t { compact, spread, random };
 
 struct NetworkSpec {
   LinkSpec pcie;
@@ -54,7 +54,7 @@ struct NetworkSpec {
   double oversubscription = 1;
   Seconds latency{};  ///< From one switch to the next.
   NetworkKind kind = NetworkKind::rail;
-  Transport transport = Transport::infiniband;
+  NetworkTransport transport = NetworkTransport::infiniband;
   int tiers = 2;
   int nodes_per_pod = 1;  ///< Under one set of spines, or in a dragonfly's group.
   double spine_oversubscription = 1;
@@ -123,10 +123,10 @@ struct Topology {
   bool projected = false;  ///< From announced figures, of hardware that nobody has measured.
   std::optional<PcieTree> pcie_tree = {};
   std::vector<int> nic_of_gpu = {};
-  Scatter placement = Scatter::compact;
+  PlacementPolicy placement = PlacementPolicy::compact;
   std::vector<NodeType> node_types = {};  ///< The first nodes of a job. The rest are as described here.
   std::vector<ListedLink> links = {};
-  std::vector<Fault> faults = {};
+  std::vector<FabricFault> faults = {};
 
   /// The topology that describes a node of the job.
   [[nodiscard]] const Topology& type_of(int node) const;

@@ -207,9 +207,18 @@ Topology read_topology(const Source& source, std::span<const std::string> overri
   return parse_topology(source.name, std::move(settings), overrides);
 }
 
-void load_node_type(NodeType& type) {
+std::vector<std::string> overrides_of_nodes(std::span<const std::string> overrides) {
+  const std::set<std::string> sections = {"node", "gpu", "nvlink", "pcie", "socket_link", "nic"};
+  std::vector<std::string> kept;
+  for (const std::string& assignment : overrides) {
+    if (sections.contains(cut(cut(assignment, "=").first, ".").first)) kept.push_back(assignment);
+  }
+  return kept;
+}
+
+void load_node_type(NodeType& type, std::span<const std::string> overrides) {
   const fs::path folder = type.location.starts_with("--set") ? "" : fs::path(type.location).parent_path();
-  const Topology node = read_topology(open_source(type.reference, folder, type.location + ": "), {});
+  const Topology node = read_topology(open_source(type.reference, folder, type.location + ": "), overrides);
   if (!node.node_types.empty() || !node.links.empty() || !node.faults.empty()) {
     throw InputError("{}: '{}' cannot be a node type, since it has node_types, links or faults", type.location,
                      type.reference);
@@ -229,7 +238,7 @@ Topology load_topology(const std::string& name_or_path, std::span<const std::str
     throw InputError("{}: a topology may have at most {} node types", topology.location_of("node_types"), max_files);
   }
   for (NodeType& type : topology.node_types) {
-    load_node_type(type);
+    load_node_type(type, overrides_of_nodes(overrides));
     topology.projected = topology.projected || type.node->projected;
   }
   return topology;

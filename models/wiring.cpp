@@ -23,12 +23,12 @@ std::size_t count_distinct(const std::vector<std::uint64_t>& colours) {
 
 }  // namespace
 
-int Wiring::add_device(DeviceKind kind, int node, int index) {
+int WiringGraph::add_device(DeviceKind kind, int node, int index) {
   devices_.push_back({kind, node, index});
   return static_cast<int>(devices_.size()) - 1;
 }
 
-LinkId Wiring::add_link(const Link& link, Seconds latency) {
+LinkId WiringGraph::add_link(const Link& link, Seconds latency) {
   if (links_.size() >= max_fabric_links) {
     throw InputError("the job's fabric is past the limit of {} links", max_fabric_links);
   }
@@ -37,17 +37,17 @@ LinkId Wiring::add_link(const Link& link, Seconds latency) {
   return static_cast<LinkId>(links_.size()) - 1;
 }
 
-LinkId Wiring::add_memory(int gpu, Bandwidth capacity) {
+LinkId WiringGraph::add_memory(int gpu, Bandwidth capacity) {
   return add_link({LinkKind::memory, capacity, false, gpu, gpu}, {});
 }
 
-LinkId Wiring::add_peer_cable(int a, int b, const Cable& cable) {
+LinkId WiringGraph::add_peer_cable(int a, int b, const Cable& cable) {
   const LinkId there = add_link({cable.kind, cable.capacity, false, a, b}, cable.latency);
   add_link({cable.kind, cable.capacity, false, b, a}, cable.latency);
   return there;
 }
 
-int Wiring::add_stem(int lower, const Junction& upper, const Cable& cable, std::span<const double> shares) {
+int WiringGraph::add_stem(int lower, const Junction& upper, const Cable& cable, std::span<const double> shares) {
   Stem stem{upper, static_cast<LinkId>(links_.size()), 0, cable.latency};
   for (const double share : shares) {
     if (share == 0) continue;
@@ -60,17 +60,17 @@ int Wiring::add_stem(int lower, const Junction& upper, const Cable& cable, std::
   return static_cast<int>(stems_.size()) - 1;
 }
 
-int Wiring::add_stem(int lower, const Junction& upper, const Cable& cable, double share) {
+int WiringGraph::add_stem(int lower, const Junction& upper, const Cable& cable, double share) {
   return add_stem(lower, upper, cable, std::span(&share, 1));
 }
 
-int Wiring::add_free_stem(int lower, const Junction& upper, Seconds latency) {
+int WiringGraph::add_free_stem(int lower, const Junction& upper, Seconds latency) {
   relate(lower, upper.device, bits_of(latency.count()));
   stems_.push_back({upper, absent, 0, latency});
   return static_cast<int>(stems_.size()) - 1;
 }
 
-int Wiring::add_mesh(int size, Seconds latency) {
+int WiringGraph::add_mesh(int size, Seconds latency) {
   for (int column = 0; column < size; ++column) {
     peers_.push_back({static_cast<int>(crossings_.size()), column, latency});
     crossings_.insert(crossings_.end(), size, absent);
@@ -78,7 +78,7 @@ int Wiring::add_mesh(int size, Seconds latency) {
   return static_cast<int>(peers_.size()) - size;
 }
 
-void Wiring::connect_peers(const Junction& a, const Junction& b, LinkKind kind, Bandwidth capacity) {
+void WiringGraph::connect_peers(const Junction& a, const Junction& b, LinkKind kind, Bandwidth capacity) {
   const Peer& first = peers_[a.peer];
   const Peer& second = peers_[b.peer];
   const LinkId there = add_peer_cable(a.device, b.device, {kind, capacity, first.latency});
@@ -86,12 +86,12 @@ void Wiring::connect_peers(const Junction& a, const Junction& b, LinkKind kind, 
   crossings_[second.row + first.column] = there + 1;
 }
 
-void Wiring::relate(int lower, int upper, std::uint64_t look) {
+void WiringGraph::relate(int lower, int upper, std::uint64_t look) {
   relations_.push_back({lower, upper, hash_of(look, false)});
   relations_.push_back({upper, lower, hash_of(look, true)});
 }
 
-bool Wiring::join(int up, int down, std::uint64_t flow, Route& route) const {
+bool WiringGraph::join(int up, int down, std::uint64_t flow, Route& route) const {
   if (up == absent || down == absent) return false;
   const Stem& rise = stems_[up];
   const Stem& fall = stems_[down];
@@ -106,7 +106,7 @@ bool Wiring::join(int up, int down, std::uint64_t flow, Route& route) const {
   return true;
 }
 
-bool Wiring::cross(int from_peer, int to_peer, Route& route) const {
+bool WiringGraph::cross(int from_peer, int to_peer, Route& route) const {
   const LinkId link = crossings_[peers_[from_peer].row + peers_[to_peer].column];
   if (link == absent) return false;
   route.links.push_back(link);
@@ -114,12 +114,12 @@ bool Wiring::cross(int from_peer, int to_peer, Route& route) const {
   return true;
 }
 
-void Wiring::follow(int stem, bool descends, Route& route) const {
+void WiringGraph::follow(int stem, bool descends, Route& route) const {
   route.links.push_back(stems_[stem].first + (descends ? 1 : 0));
   route.latency += stems_[stem].latency;
 }
 
-std::vector<std::uint64_t> Wiring::refine(std::vector<std::uint64_t> colours) {
+std::vector<std::uint64_t> WiringGraph::refine(std::vector<std::uint64_t> colours) {
   std::vector<std::uint64_t> next(colours.size());
   for (std::size_t before = 0, now = count_distinct(colours); now > before;) {
     std::ranges::transform(colours, next.begin(), [](std::uint64_t colour) { return hash_of(colour); });
@@ -133,7 +133,7 @@ std::vector<std::uint64_t> Wiring::refine(std::vector<std::uint64_t> colours) {
   return colours;
 }
 
-void Wiring::tell_links_apart() {
+void WiringGraph::tell_links_apart() {
   for (std::size_t id = 0; id < links_.size(); ++id) links_[id].symmetry = hash_of(links_[id].symmetry, id);
 }
 

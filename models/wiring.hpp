@@ -28,7 +28,7 @@ struct Junction {
 ///           ○ ─ ─ ─ ─ ─ ○       The tops of trees may be the peers of a mesh.
 ///          ╱ ╲          │       A stem leads from a device to the one above it.
 ///         ○   ○         ○       A route climbs from both ends until they meet.
-class Wiring {
+class WiringGraph {
  public:
   [[nodiscard]] const std::vector<Device>& devices() const { return devices_; }
   [[nodiscard]] const std::vector<Link>& links() const { return links_; }

@@ -71,6 +71,7 @@ TEST(NodeTypes, ComeFirstAndKeepTheirOwnHardware) {
   EXPECT_NEAR(rate_on(fabric, 16, 17, 0), 450 * 0.82, 1e-9);
   EXPECT_NEAR(rate_on(fabric, 0, 16, 1), 12.5 * 0.98, 1e-9);
   EXPECT_NEAR(rate_on(fabric, 0, 16, 2), 50 * 0.98, 1e-9);
+  EXPECT_NEAR(rate_on(preset_fabric(file, 24, {"nic.bandwidth=1 GB/s"}), 0, 16, 1), 0.98, 1e-9);
   EXPECT_FALSE(fabric.can_reduce_in(Reducer::nvswitch));
   EXPECT_EQ(place(fabric.topology(), {}).size(), 16U);
   EXPECT_THROW(place(fabric.topology(), {.nodes = 2, .gpus = 9}), InputError);

@@ -38,6 +38,7 @@ TEST(Symmetry, AFaultSplitsByDistanceFromIt) {
 TEST(Symmetry, HashedRoutesLeaveNone) {
   EXPECT_EQ(rank_colours(preset_fabric("hgx-h100", 64, {"network.routing=ecmp"})), 64U);
   EXPECT_EQ(rank_colours(preset_fabric("hgx-h100", 8, {"network.routing=ecmp"})), 1U);
+  EXPECT_EQ(rank_colours(preset_fabric("hgx-h100", 8, {"network.routing=ecmp", "faults.nvlink=0/0 dead"})), 8U);
 }
 
 }  // namespace
