@@ -32,6 +32,9 @@ bool fill_in_links(Node& node, const GpuModel& model) {
     throw InputError("the GPUs have NVLink or xGMI links, which the model {} lacks; name another with --gpu",
                      model.name);
   }
+  if (most > model.links) {
+    node.assume(fmt::format("A GPU has {} links where {} has {}; all of them count.", most, model.name, model.links));
+  }
   if (std::ranges::any_of(node.gpus, &Gpu::untraced_links)) {
     wire_as_usual(node, model.wiring, most, "The source does not say where the GPUs' links lead");
     return true;

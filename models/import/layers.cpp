@@ -134,7 +134,7 @@ LayerSummary summarize_layers(const Fabric& fabric) {
   }
   add_free_tiers(summary);
   std::ranges::sort(summary.layers, {},
-                    [](const Layer& layer) { return std::tuple(layer.upper, layer.kind, layer.lower); });
+                    [](const Layer& layer) { return std::tuple(layer.lower, layer.kind, layer.upper); });
   limit_by_all_to_all(fabric, summary);
 
   for (std::size_t index = 0; index < summary.layers.size(); ++index) {

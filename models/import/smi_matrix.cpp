@@ -85,12 +85,17 @@ bool is_first_row(const Line& line) {
   return line.words.size() > 1 && names_gpu(line.words[0]) && line.words[1] == "X";
 }
 
-Cell parse_cell(const std::string& word) {
+std::optional<Cell> cell_of(const std::string& word) {
   static const std::map<std::string, Path> paths = {
       {"X", Path::self},          {"PIX", Path::one_bridge}, {"PXB", Path::bridges}, {"PHB", Path::one_socket},
       {"NODE", Path::one_socket}, {"SYS", Path::sockets},    {"SOC", Path::sockets}};
-  if (const auto known = paths.find(word); known != paths.end()) return {known->second};
-  if (const auto links = number_after("NV", word); links && *links >= 1 && *links <= 256) return {Path::nvlink, *links};
+  if (const auto known = paths.find(word); known != paths.end()) return Cell{known->second};
+  const int links = number_after("NV", word).value_or(0);
+  return links >= 1 && links <= 256 ? std::optional(Cell{Path::nvlink, links}) : std::nullopt;
+}
+
+Cell parse_cell(const std::string& word) {
+  if (const std::optional<Cell> cell = cell_of(word)) return *cell;
   throw InputError("'{:.40}' is none of X, NV#, PIX, PXB, PHB, NODE and SYS, which 'nvidia-smi topo -m' prints", word);
 }
 
@@ -112,7 +117,9 @@ void add_row(const std::vector<std::string>& words, Matrix& matrix) {
       throw InputError("the rows of {} and {} disagree about the path between them", matrix.columns[device], name);
     }
   }
-  matrix.cpu_affinities.push_back(std::ssize(words) > matrix.devices() + 1 ? words[matrix.devices() + 1] : "");
+  const std::string affinity = std::ssize(words) > matrix.devices() + 1 ? words[matrix.devices() + 1] : "";
+  if (cell_of(affinity)) throw InputError("the row of {} has more cells than there are columns", name);
+  matrix.cpu_affinities.push_back(affinity);
 }
 
 Matrix parse_matrix(const std::vector<Line>& lines, const std::string& file) {
@@ -132,10 +139,6 @@ Matrix parse_matrix(const std::vector<Line>& lines, const std::string& file) {
     for (add_row(line->words, matrix); matrix.gpus() < gpus; add_row((++line)->words, matrix)) {
       if (line + 1 == lines.end())
         throw InputError("the file ends before the row of {}", matrix.columns[matrix.gpus()]);
-    }
-    if (line + 1 != lines.end() && names_gpu(line[1].words[0]) && line[1].words.size() > matrix.columns.size() &&
-        std::ranges::find(matrix.columns, line[1].words[0]) == matrix.columns.end()) {
-      throw InputError("{} has a row but no column", (++line)->words[0]);
     }
     line = std::find_if(line + 1, lines.end(), is_first_row);
     if (line != lines.end()) throw InputError("a second matrix begins here; keep one machine's in a file");
@@ -179,7 +182,10 @@ void read_nvlinks(const Matrix& matrix, Node& node) {
     node.assume("NVLink hides the PCIe paths in the matrix; GPUs that it joins are taken to share no PCIe switch.");
   }
   // Through a switch, every peer is shown with all of a GPU's links, so the row adds up to more than a GPU has.
-  if (std::ranges::max(node.gpus, {}, &Gpu::links).links() <= most_links_of_any_gpu()) return;
+  if (const int most = std::ranges::max(node.gpus, {}, &Gpu::links).links(); most <= most_links_of_any_gpu()) {
+    if (most > 0) node.assume("The matrix does not show NVSwitches; its few NVLinks are taken to join GPUs directly.");
+    return;
+  }
   for (int gpu = 0; gpu < matrix.gpus(); ++gpu) {
     node.gpus[gpu].peer_links.clear();
     node.gpus[gpu].switch_links = std::ranges::max(matrix.rows[gpu], {}, &Cell::nvlinks).nvlinks;

@@ -124,6 +124,7 @@ TEST_F(Readers, MatrixErrorsNameTheLineAndTheCause) {
   expect_refusal(replace_first_copy(switched_matrix, "NODE\t", "NODE\n"), "node:2: the row of GPU0 has 5 of 7 cells");
   expect_refusal(replace_first_copy(switched_matrix, "NV12", "OK"), "node:2: 'OK' is none of");
   expect_refusal(replace_first_copy(switched_matrix, "NV12", "PIX"), "node:3: the rows of GPU0 and GPU1 disagree");
+  expect_refusal(replace_first_copy(switched_matrix, "\tNIC2", ""), "node:2: the row of GPU0 has more cells");
   expect_refusal(switched_matrix + switched_matrix, "node:11: a second matrix");
   expect_refusal(std::string("\xff\xfeG\0P\0", 6), "UTF-16");
   expect_refusal("extends: hgx-h100\n", "found neither");
