@@ -52,11 +52,11 @@ std::vector<std::vector<int>> divide_nics(const Node& node) {
 void choose_nics(Node& node, PcieLayout& layout) {
   const std::vector<std::vector<int>> shares = divide_nics(node);
   std::map<int, int> number_of;
-  for (std::size_t gpu = 0; gpu < shares.size(); ++gpu) {
-    for (const int nic : shares[gpu]) {
+  for (const std::vector<int>& share : shares) {
+    for (const int nic : share) {
       if (number_of.emplace(nic, layout.nics.size()).second) layout.nics.push_back(node.nics[nic]);
     }
-    if (shares[gpu].size() == 1) layout.nic_of_gpu.push_back(number_of[shares[gpu].front()]);
+    if (share.size() == 1) layout.nic_of_gpu.push_back(number_of[share.front()]);
   }
   std::vector<std::string> unused;
   for (int nic = 0; nic < std::ssize(node.nics); ++nic) {
