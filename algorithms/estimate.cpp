@@ -1,6 +1,7 @@
 #include "algorithms/estimate.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "algorithms/pace.hpp"
@@ -10,6 +11,12 @@ namespace {
 
 using Task = TaskGraph::Task;
 using Worker = TaskGraph::Worker;
+
+/// Near a tie between two limits both are felt, so more thread blocks still help once memory is the tighter one.
+Seconds soft_max(Seconds a, Seconds b) {
+  const auto fourth_power = [](Seconds time) { return time.count() * time.count() * time.count() * time.count(); };
+  return Seconds(std::sqrt(std::sqrt(fourth_power(a) + fourth_power(b))));
+}
 
 /// Follows one slice through the graph. Tasks at the same place in their programs are taken to run at once.
 class CriticalPath {
@@ -56,7 +63,7 @@ class CriticalPath {
     Playhead& playhead = playheads_[id];
     Progress& progress = progress_[id];
     const Task& task = worker.tasks[playhead.index()];
-    Seconds start = progress.free_at;
+    Seconds start = std::max(progress.free_at, worker.delay);
     for (const int connection : task.receives) {
       const Fifo& fifo = fifos_[connection];
       if (fifo.taken == fifo.arrivals.size()) return false;
@@ -66,9 +73,10 @@ class CriticalPath {
 
     const auto busy = [&](int resource) { return busy_.of(playhead.index(), resource); };
     const double traffic = job_.slice_bytes(0, 0, 0) * playhead.wave().lanes * task.traffic_factor(job_.protocol);
-    const double wire_bytes = job_.slice_bytes(0, 0, 0) * job_.copies() * wire_factor(job_.protocol);
-    const Seconds copy_start = start + job_.latency_of(task);
-    const Seconds end = copy_start + std::max(costs_.block_bandwidth.time_for(traffic), busy(worker.memory));
+    const double wire_bytes = job_.slice_bytes(0, 0, 0) * job_.copies() * task.wire_factor(job_.protocol);
+    const Seconds copy_start = start + job_.latency_of(worker, task);
+    const Seconds copy = (costs_.block_bandwidth * worker.speed).time_for(traffic);
+    const Seconds end = worker.is_switch() ? start : copy_start + soft_max(copy, busy(worker.memory));
     for (const TaskGraph::Send& send : task.sends) {
       const TaskGraph::Connection& connection = graph_.connections[send.connection];
       Seconds transfer{};

@@ -10,10 +10,9 @@
 namespace tutti {
 namespace {
 
-// Each budget is in turns of one slice, over one worker of each colour.
-constexpr std::size_t budget_for_shared_links = 1'000;
-constexpr std::size_t budget_for_neighbours = 12'000;
-constexpr int max_refinements = 200;
+constexpr std::size_t budget = 16'000;  // Turns played, over one worker of each colour.
+constexpr std::size_t max_refinements = 200;
+constexpr std::size_t refinement_work = 20'000'000;  // Connections, over all rounds.
 
 enum Relation : std::uint8_t { crosses, works_in };
 
@@ -59,28 +58,32 @@ std::vector<std::uint64_t> causal_depths(const Traffic& traffic) {
 class Refiner {
  public:
   Refiner(const Traffic& traffic, const Fabric& fabric) : traffic_(traffic) {
-    std::vector<std::uint64_t> loads(fabric.links().size());
+    std::vector<double> loads(fabric.links().size());
     for (const Traffic::Connection& connection : traffic.connections) {
-      const std::uint64_t load = std::uint64_t{1} * connection.messages * traffic.workers[connection.from].weight;
+      const double load = connection.load * traffic.workers[connection.from].weight;
       for (const LinkId link : traffic.route_of(connection)) loads[link] += load;
     }
-    colours_.workers = causal_depths(traffic);
+    const bool sampled = traffic.coverage == Traffic::Coverage::samples;
+    colours_.workers = sampled ? std::vector<std::uint64_t>(traffic.workers.size()) : causal_depths(traffic);
     for (std::size_t id = 0; id < traffic.workers.size(); ++id) {
-      loads[traffic.workers[id].memory] += traffic.workers[id].weight;
-      colours_.workers[id] = hash_of(colours_.workers[id], traffic.workers[id].shape);
+      const Traffic::Worker& worker = traffic.workers[id];
+      if (worker.memory >= 0) loads[worker.memory] += worker.weight;
+      colours_.workers[id] = hash_of(colours_.workers[id], worker.shape);
     }
     for (std::size_t id = 0; id < loads.size(); ++id) {
       const Link& link = fabric.links()[id];
+      // A part of the traffic says nothing of a link's load, so links that the fabric cannot tell apart share it.
+      const std::uint64_t use = is_complete() ? std::bit_cast<std::uint64_t>(loads[id]) : link.symmetry;
       colours_.links.push_back(
-          hash_of(link.kind, link.descends, std::bit_cast<std::uint64_t>(link.capacity.bytes_per_second), loads[id]));
+          hash_of(link.kind, link.descends, std::bit_cast<std::uint64_t>(link.capacity.bytes_per_second), use));
     }
     colours_.connections.resize(traffic.connections.size());
   }
 
   Colouring fold() && {
-    if (refine(false, budget_for_neighbours)) {
+    if (traffic_.coverage != Traffic::Coverage::samples && refine(false) && is_complete() && count().turns <= budget) {
       Colouring pooled{colours_.workers, {}, colours_.links};
-      if (refine(true, budget_for_shared_links)) return std::move(colours_);
+      if (refine(true)) return std::move(colours_);
       colours_.workers = std::move(pooled.workers);
       colours_.links = std::move(pooled.links);
     }
@@ -94,8 +97,11 @@ class Refiner {
     std::size_t turns = 0;
   };
 
-  [[nodiscard]] Census count() const {
-    std::unordered_set<std::uint64_t> seen(colours_.links.begin(), colours_.links.end(), 0);
+  [[nodiscard]] bool is_complete() const { return traffic_.coverage == Traffic::Coverage::complete; }
+
+  [[nodiscard]] Census count(bool with_links = false) const {
+    std::unordered_set<std::uint64_t> seen;
+    if (with_links) seen.insert(colours_.links.begin(), colours_.links.end());
     std::size_t turns = 0;
     for (std::size_t id = 0; id < traffic_.workers.size(); ++id) {
       if (seen.insert(colours_.workers[id]).second) turns += traffic_.workers[id].turns;
@@ -104,13 +110,14 @@ class Refiner {
   }
 
   /// Returns whether the colours became stable within the budget. If not, the workers keep their last affordable ones.
-  bool refine(bool through_links, std::size_t budget) {
-    Census before = count();
-    for (int round = 0; round < max_refinements; ++round) {
+  bool refine(bool through_links) {
+    Census before = count(through_links);
+    const auto rounds = std::min<std::size_t>(max_refinements, refinement_work / (traffic_.connections.size() + 1));
+    for (std::size_t round = 0; round < std::max<std::size_t>(rounds, 2); ++round) {
       std::vector<std::uint64_t> previous = colours_.workers;
       colour_connections(through_links);
       split_by_neighbours(through_links);
-      const Census after = count();
+      const Census after = count(through_links);
       if (after.colours == before.colours) return true;
       if (after.turns > budget && (through_links || after.turns > before.turns)) {
         colours_.workers = std::move(previous);
@@ -127,7 +134,7 @@ class Refiner {
       std::uint64_t colour =
           hash_of(connection.shape, colours_.workers[connection.from] * 3 + colours_.workers[connection.to]);
       if (through_links) {
-        colour += traffic_.workers[connection.from].weight;
+        colour += static_cast<std::uint64_t>(traffic_.workers[connection.from].weight);
         for (const LinkId link : traffic_.route_of(connection)) colour = colour * 31 + colours_.links[link];
       }
       colours_.connections[id] = colour;
@@ -136,7 +143,7 @@ class Refiner {
 
   void split_by_neighbours(bool through_links) {
     std::vector<std::uint64_t> around_worker(traffic_.workers.size());
-    std::vector<std::uint64_t> around_link(colours_.links.size());
+    std::vector<std::uint64_t> around_link(through_links ? colours_.links.size() : 0);
     for (std::size_t id = 0; id < traffic_.connections.size(); ++id) {
       const Traffic::Connection& connection = traffic_.connections[id];
       const std::uint64_t colour = hash_of(crosses, colours_.connections[id]);
@@ -147,13 +154,13 @@ class Refiner {
     }
     for (std::size_t id = 0; id < around_worker.size(); ++id) {
       const Traffic::Worker& worker = traffic_.workers[id];
-      if (through_links) {
+      if (through_links && worker.memory >= 0) {
         around_worker[id] += hash_of(worker.weight, colours_.links[worker.memory]);
         around_link[worker.memory] += hash_of(works_in, worker.weight, colours_.workers[id]);
       }
       colours_.workers[id] = hash_of(colours_.workers[id], around_worker[id]);
     }
-    for (std::size_t id = 0; through_links && id < around_link.size(); ++id) {
+    for (std::size_t id = 0; id < around_link.size(); ++id) {
       colours_.links[id] = hash_of(colours_.links[id], around_link[id]);
     }
   }

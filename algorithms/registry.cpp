@@ -1,16 +1,24 @@
 #include "algorithms/registry.hpp"
 
-#include <algorithm>
-
 #include "models/names.hpp"
 
-// One line for each file of catalog/. An earlier algorithm wins a tie.
+// One line for each algorithm of catalog/. An earlier algorithm wins a tie.
 // clang-format off
 #define TUTTI_CATALOG(entry) \
   entry(one_shot)            \
   entry(two_shot)            \
   entry(ring)                \
-  entry(tree)
+  entry(tree)                \
+  entry(halving_doubling)    \
+  entry(pat)                 \
+  entry(hierarchical_tree)   \
+  entry(hierarchical_pat)    \
+  entry(nvls)                \
+  entry(nvls_tree)           \
+  entry(sharp)               \
+  entry(pairwise)            \
+  entry(bruck)               \
+  entry(pxn)
 // clang-format on
 
 namespace tutti {
@@ -25,10 +33,10 @@ std::span<const Algorithm> all_algorithms() {
   return algorithms;
 }
 
-std::vector<const Algorithm*> algorithms_for(Collective collective) {
+std::vector<const Algorithm*> algorithms_for(Collective collective, const Layout& layout) {
   std::vector<const Algorithm*> applicable;
   for (const Algorithm& algorithm : all_algorithms()) {
-    if (std::ranges::count(algorithm.collectives, collective) != 0) applicable.push_back(&algorithm);
+    if (objection_to(algorithm, collective, layout).empty()) applicable.push_back(&algorithm);
   }
   return applicable;
 }

@@ -4,12 +4,12 @@
 #include <string_view>
 #include <vector>
 
-#include "algorithms/program.hpp"
+#include "algorithms/schedule.hpp"
 
 namespace tutti {
 
 std::span<const Algorithm> all_algorithms();
-std::vector<const Algorithm*> algorithms_for(Collective collective);
+std::vector<const Algorithm*> algorithms_for(Collective collective, const Layout& layout);
 /// Throws InputError for an unknown name.
 const Algorithm& find_algorithm(std::string_view name);
 

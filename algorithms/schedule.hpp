@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "algorithms/program.hpp"
@@ -12,7 +13,10 @@ namespace tutti {
 /// What algorithms know of a fabric.
 struct Layout {
   std::vector<int> domain_starts;  ///< The first rank of each NVLink domain, then the number of ranks.
-  bool keep_to_rails = false;      ///< Changing rails in the network costs bandwidth.
+  bool keep_to_rails = false;      ///< Changing rails means a detour through the spine.
+  bool mesh = false;               ///< Each two GPUs of a domain have a link of their own.
+  bool nvswitch_reduces = false;
+  bool network_reduces = false;
 
   static Layout of(const Fabric& fabric);
   [[nodiscard]] int ranks() const { return domain_starts.back(); }
@@ -23,7 +27,14 @@ struct Layout {
 struct Unrolled {
   std::vector<Wave> waves;
   std::vector<Port> ports;
-  std::vector<int> repeats;  ///< For each wave; 1 unless loops were kept.
+  /// What each wave stands for. Both are 1 unless loops were kept.
+  struct Count {
+    int repeats = 1;
+    int parts = 1;
+  };
+  std::vector<Count> counts;
+  int most_parts = 1;
+  bool uses_scratch = false;
 
   [[nodiscard]] std::span<const Port> ports_of(const Wave& wave) const {
     return std::span(ports).subspan(wave.first_port, wave.ports());
@@ -32,11 +43,14 @@ struct Unrolled {
 
 enum class Loops : std::uint8_t {
   written_out,
-  kept  ///< A loop with the same peers in every turn stays one wave, whose blocks are those of its first turn.
+  kept  ///< A loop with the same peers in every turn stays one wave, and a message of many parts one lane.
 };
 
 /// A kept loop is timed for at least this many turns before the rest is extrapolated.
 inline constexpr int shortest_loop = 32;
+
+/// Why an algorithm cannot do a collective on a job, as the end of a sentence about it. Empty if it can.
+std::string objection_to(const Algorithm& algorithm, Collective collective, const Layout& layout);
 
 /// An algorithm applied to a job. It makes each rank's program on demand, and holds nothing for each rank.
 class Schedule {
@@ -46,6 +60,9 @@ class Schedule {
   [[nodiscard]] const Algorithm& algorithm() const { return *algorithm_; }
   [[nodiscard]] Collective collective() const { return collective_; }
   [[nodiscard]] int ranks() const { return layout_.ranks(); }
+  /// Ranks, and then the switches that have a program.
+  [[nodiscard]] int parties() const;
+  [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] int root() const { return root_; }
   /// Channel c runs the same programs as channel c % variants().
   [[nodiscard]] int variants() const { return algorithm_->shapes * rotations_; }
@@ -60,7 +77,7 @@ class Schedule {
  private:
   enum class Mapping : std::uint8_t { position_to_rank, rank_to_position };
   [[nodiscard]] int reseat(int index, int channel, Mapping mapping) const;
-  void append_lane(const Step& step, int turn, int rank, int channel, Unrolled& out) const;
+  class Unroller;
 
   const Algorithm* algorithm_;
   Collective collective_;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "algorithms/estimate.hpp"
+#include "algorithms/progress.hpp"
 #include "algorithms/schedule.hpp"
 
 namespace tutti {
@@ -24,7 +25,7 @@ struct Constraints {
   std::optional<int> channels = {};
 
   // Each throws InputError if that part cannot apply. Nothing is ever substituted.
-  void check_algorithm(Collective collective) const;
+  void check_algorithm(Collective collective, const Layout& layout) const;
   void check_channels(int max_channels) const;
 };
 
@@ -40,20 +41,30 @@ class Selector {
   /// `fabric` must outlive the selector.
   Selector(const Fabric& fabric, Collective collective, int root, const Constraints& constraints);
 
-  /// Best first. `count_bytes` is the size of the call's `count` elements.
-  std::vector<Candidate> candidates(Bytes count_bytes);
+  /// Best first. `count_bytes` is the size of the call's `count` elements. An algorithm that is too large to time is
+  /// left out. Once an estimate is below `good_enough`, later algorithms are not tried.
+  std::vector<Candidate> candidates(Bytes count_bytes, Seconds good_enough = {});
+  Slicing slice(const Choice& choice, Bytes count_bytes);
   /// Valid for as long as the selector is.
   Job job(const Candidate& candidate, Detail detail);
+  [[nodiscard]] const Schedule& schedule(const Algorithm* algorithm) const { return schedules_.at(algorithm); }
+  /// Why each algorithm that was left out was.
+  [[nodiscard]] const std::map<const Algorithm*, std::string>& omissions() const { return omissions_; }
+
+  /// Derives on several threads what candidates() would need for every algorithm.
+  void prepare_all(const Progress& progress);
 
  private:
+  using GraphKey = std::tuple<const Algorithm*, int, Detail>;
+  [[nodiscard]] GraphKey key_of(const Choice& choice, Detail detail) const;
   const TaskGraph& graph(const Choice& choice, Detail detail);
-  Slicing slice(const Choice& choice, Bytes count_bytes);
 
   const Fabric& fabric_;
   Collective collective_;
   std::vector<Choice> choices_;
   std::map<const Algorithm*, Schedule> schedules_;
-  std::map<std::tuple<const Algorithm*, int, Detail>, TaskGraph> graphs_;
+  std::map<const Algorithm*, std::string> omissions_;
+  std::map<GraphKey, TaskGraph> graphs_;
 };
 
 }  // namespace tutti

@@ -1,6 +1,8 @@
 #include "algorithms/task_graph.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <list>
 #include <map>
 #include <unordered_map>
 
@@ -29,8 +31,8 @@ class Builder {
   Builder(const Schedule& schedule, const Fabric& fabric, int channels, Detail detail)
       : schedule_(schedule),
         fabric_(fabric),
-        loops_(detail == Detail::exact ? Loops::written_out : Loops::kept),
-        traffic_(trace_traffic(schedule, fabric, channels, loops_)) {
+        loops_(loops_for(detail)),
+        traffic_(trace_traffic(schedule, fabric, channels, detail)) {
     graph_.detail = detail;
     graph_.channels = channels;
     graph_.blocks = schedule.blocks();
@@ -41,13 +43,21 @@ class Builder {
     connection_of_ = number_colours(colours.connections);
   }
 
+  /// Links stay together only where they do in both.
+  void share_links_with(Builder& other) {
+    std::vector<std::uint64_t> colours(resource_of_.size());
+    std::ranges::transform(resource_of_, other.resource_of_, colours.begin(), hash_of<int, int>);
+    resource_of_ = other.resource_of_ = number_colours(colours);
+    alone_ = other.alone_ = false;
+  }
+
   TaskGraph build() && {
     add_resources();
     add_workers();
     add_connections();
-    drop_redundant_crossings();
+    if (alone_) drop_redundant_crossings();
     add_messages();
-    cut_long_loops();
+    if (alone_) cut_long_loops();
     return std::move(graph_);
   }
 
@@ -55,7 +65,8 @@ class Builder {
   void add_resources() {
     for (std::size_t id = 0; id < fabric_.links().size(); ++id) {
       const Link& link = fabric_.links()[id];
-      if (resource_of_[id] == std::ssize(graph_.resources)) graph_.resources.push_back({link.kind, {}});
+      if (resource_of_[id] == std::ssize(graph_.resources))
+        graph_.resources.push_back({link.kind, {}, 0, static_cast<LinkId>(id)});
       TaskGraph::Resource& resource = graph_.resources[resource_of_[id]];
       resource.capacity.bytes_per_second += link.capacity.bytes_per_second;
       ++resource.members;
@@ -77,13 +88,25 @@ class Builder {
       const Wave& wave = program.waves[index];
       const auto ports = program.ports_of(wave);
       TaskGraph::Task& task = tasks[index];
-      task.repeats = task.played = program.repeats[index];
+      task.repeats = task.played = program.counts[index].repeats;
+      task.parts = program.counts[index].parts;
       for (const Port& port : ports.first(wave.lane_ports())) ++(port.is_local() ? task.local_ports : task.peer_ports);
-      for (std::size_t i = 0; i < ports.size(); i += wave.lane_ports()) task.lane_blocks.push_back(ports[i].block);
+      for (std::size_t i = 0; i < ports.size(); i += wave.lane_ports())
+        task.lane_blocks.push_back(static_cast<int>(ports[i].block));
       const auto sends = std::ranges::count_if(ports, [](Port port) { return !port.is_local() && !port.is_source; });
-      graph_.widest_send = std::max(graph_.widest_send, static_cast<int>(sends));
+      if (worker.memory >= 0) graph_.widest_send = std::max(graph_.widest_send, static_cast<int>(sends));
     }
-    return {worker.rank, worker.channel, 0, resource_of_[worker.memory], program.waves, std::move(tasks)};
+    graph_.most_parts = std::max(graph_.most_parts, program.most_parts);
+    if (worker.memory < 0) return {worker.rank, worker.channel, 0, -1, program.waves, std::move(tasks)};
+    graph_.uses_scratch = graph_.uses_scratch || program.uses_scratch;
+    return {worker.rank,
+            worker.channel,
+            0,
+            resource_of_[worker.memory],
+            program.waves,
+            std::move(tasks),
+            fabric_.speed(worker.rank),
+            fabric_.start_delay(worker.rank)};
   }
 
   void add_connections() {
@@ -91,7 +114,7 @@ class Builder {
       const Traffic::Connection& connection = traffic_.connections[id];
       const Traffic::Worker& sender = traffic_.workers[connection.from];
       if (connection_of_[id] == std::ssize(graph_.connections)) {
-        const Route route = fabric_.route(sender.rank, traffic_.workers[connection.to].rank);
+        const Route route = route_between(schedule_, fabric_, sender.rank, traffic_.workers[connection.to].rank);
         graph_.connections.push_back(
             {worker_of_[connection.from], worker_of_[connection.to], {}, route.latency, route.staged});
         examples_.push_back(static_cast<int>(id));
@@ -103,7 +126,7 @@ class Builder {
         if (crossing == crossings.end()) crossing = crossings.insert(crossing, {resource, 0, {}});
         crossing->members += sender.weight;
         double& limit = crossing->limit.bytes_per_second;
-        limit = std::min(limit + fabric_.links()[link].capacity.bytes_per_second,
+        limit = std::min(limit + sender.spread * fabric_.links()[link].capacity.bytes_per_second,
                          graph_.resources[resource].capacity.bytes_per_second);
       }
     }
@@ -114,7 +137,8 @@ class Builder {
     std::vector<std::uint64_t> loads(graph_.resources.size());
     for (std::size_t id = 0; id < graph_.connections.size(); ++id) {
       for (const TaskGraph::Crossing& crossing : graph_.connections[id].crossings) {
-        loads[crossing.resource] += hash_of(id, crossing.members, graph_.resources[crossing.resource].members);
+        loads[crossing.resource] +=
+            hash_of(id, std::llround(crossing.members * 1024), graph_.resources[crossing.resource].members);
       }
     }
     std::map<std::uint64_t, int> slowest;
@@ -137,9 +161,12 @@ class Builder {
         if (examples_[connection] != use.connection) continue;
         TaskGraph::Task& task = graph_.workers[worker_of_[id]].tasks[use.wave];
         if (use.is_source) {
-          task.receives.push_back(connection);
+          if (!use.continues) task.receives.push_back(connection);
+        } else if (use.continues) {
+          const auto is_it = [&](const TaskGraph::Send& send) { return send.connection == connection; };
+          std::find_if(task.sends.rbegin(), task.sends.rend(), is_it)->blocks.push_back(use.block);
         } else {
-          task.sends.push_back({connection, use.block});
+          task.sends.push_back({connection, {use.block}});
         }
       }
     }
@@ -169,6 +196,7 @@ class Builder {
   const Schedule& schedule_;
   const Fabric& fabric_;
   Loops loops_;
+  bool alone_ = true;
   Traffic traffic_;
   std::vector<int> resource_of_;
   std::vector<int> worker_of_;
@@ -193,6 +221,18 @@ double TaskGraph::operations() const {
 
 TaskGraph build_task_graph(const Schedule& schedule, const Fabric& fabric, int channels, Detail detail) {
   return Builder(schedule, fabric, channels, detail).build();
+}
+
+std::vector<TaskGraph> build_task_graphs(std::span<const std::pair<const Schedule*, int>> schedules,
+                                         const Fabric& fabric, Detail detail) {
+  std::list<Builder> builders;
+  for (const auto& [schedule, channels] : schedules) builders.emplace_back(*schedule, fabric, channels, detail);
+  for (int pass = 0; pass < 2; ++pass) {  // The first collects every split in one builder; the second hands them out.
+    for (Builder& builder : builders) builders.front().share_links_with(builder);
+  }
+  std::vector<TaskGraph> graphs;
+  for (Builder& builder : builders) graphs.push_back(std::move(builder).build());
+  return graphs;
 }
 
 }  // namespace tutti

@@ -2,15 +2,10 @@
 
 #include <vector>
 
-#include "algorithms/schedule.hpp"
+#include "algorithms/detail.hpp"
 #include "models/fabric.hpp"
 
 namespace tutti {
-
-enum class Detail : std::uint8_t {
-  folded,  ///< Whatever behaves alike appears once, with its number of members. All slices are equal.
-  exact    ///< Every channel of every rank appears, and every slice has its true length.
-};
 
 /// A schedule laid on a fabric: what the estimate and the simulator both time. It holds no sizes.
 struct TaskGraph {
@@ -19,6 +14,7 @@ struct TaskGraph {
     LinkKind kind = LinkKind::memory;
     Bandwidth capacity;  ///< Of all members together.
     int members = 0;
+    LinkId example = 0;
   };
 
   /// What a connection puts on a resource.
@@ -39,13 +35,14 @@ struct TaskGraph {
 
   struct Send {
     int connection = 0;
-    int block = 0;
+    std::vector<int> blocks;
   };
 
   /// The timing side of a wave.
   struct Task {
     int repeats = 1;
     int played = 1;          ///< Fewer than `repeats` where the loop is so long that the rest is extrapolated.
+    int parts = 1;           ///< How many blocks each of `lane_blocks`, and of a send's, stands for.
     double local_ports = 0;  ///< In each lane.
     double peer_ports = 0;
     std::vector<int> lane_blocks;
@@ -54,24 +51,32 @@ struct TaskGraph {
 
     /// Bytes loaded and stored for each byte of a lane.
     [[nodiscard]] double traffic_factor(Protocol protocol) const {
-      return local_ports + peer_ports * wire_factor(protocol);
+      return parts * (local_ports + peer_ports * frame_of(protocol).overhead());
     }
+    /// Bytes on the wire for each byte of a send.
+    [[nodiscard]] double wire_factor(Protocol protocol) const { return parts * frame_of(protocol).overhead(); }
   };
 
-  /// A thread block.
+  /// A thread block, or its counterpart in a switch, which takes no time.
   struct Worker {
     int rank = 0;
     int channel = 0;
     double members = 0;
-    int memory = 0;  ///< A resource.
+    int memory = -1;  ///< A resource; a switch has none.
     std::vector<Wave> waves;
     std::vector<Task> tasks;  ///< One for each wave.
+    double speed = 1;
+    Seconds delay{};
+
+    [[nodiscard]] bool is_switch() const { return memory < 0; }
   };
 
   Detail detail = Detail::folded;
   int channels = 1;
   int blocks = 1;
   int widest_send = 1;  ///< The most peers that one wave sends to.
+  int most_parts = 1;
+  bool uses_scratch = false;
   std::vector<Resource> resources;
   std::vector<Connection> connections;
   std::vector<Worker> workers;
@@ -80,7 +85,11 @@ struct TaskGraph {
   [[nodiscard]] double operations() const;
 };
 
-/// Throws InputError where an exact graph would be too large.
+/// Throws TooLarge.
 TaskGraph build_task_graph(const Schedule& schedule, const Fabric& fabric, int channels, Detail detail);
+
+/// Graphs for schedules that run at the same time, each with its channels. They number their resources alike.
+std::vector<TaskGraph> build_task_graphs(std::span<const std::pair<const Schedule*, int>> schedules,
+                                         const Fabric& fabric, Detail detail);
 
 }  // namespace tutti

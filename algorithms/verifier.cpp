@@ -36,7 +36,12 @@ struct Value {
 class SymbolicRun {
  public:
   SymbolicRun(const Schedule& schedule, const std::vector<Unrolled>& programs, std::uint32_t slices, bool in_place)
-      : schedule_(schedule), programs_(programs), slices_(slices), in_place_(in_place), outputs_(programs.size()) {
+      : schedule_(schedule),
+        programs_(programs),
+        slices_(slices),
+        in_place_(in_place),
+        outputs_(programs.size()),
+        scratches_(programs.size()) {
     for (const Unrolled& program : programs)
       playheads_.emplace_back(program.waves.data(), program.waves.size(), slices);
   }
@@ -44,14 +49,14 @@ class SymbolicRun {
   void check() {
     for (bool progress = true; progress;) {
       progress = false;
-      for (int rank = 0; rank < schedule_.ranks(); ++rank) {
+      for (int rank = 0; rank < schedule_.parties(); ++rank) {
         for (; !playheads_[rank].done() && !blocker_of(rank); playheads_[rank].advance()) {
           run_wave(rank);
           progress = true;
         }
       }
     }
-    for (int rank = 0; rank < schedule_.ranks(); ++rank) {
+    for (int rank = 0; rank < schedule_.parties(); ++rank) {
       if (!playheads_[rank].done()) report_deadlock(rank);
     }
     for (const auto& [ends, fifo] : fifos_) {
@@ -102,55 +107,70 @@ class SymbolicRun {
   }
 
   void check_lanes_are_independent(int rank, const Wave& wave, std::span<const Port> ports) const {
-    std::set<std::pair<int, bool>> connections;
-    std::map<int, std::uint32_t> lane_of_block;
+    std::set<std::tuple<int, bool, int>> message_parts;
+    std::map<std::pair<bool, int>, std::uint32_t> lane_of_block;
     for (std::uint32_t i = 0; i < ports.size(); ++i) {
       const Port& port = ports[i];
-      if (!port.is_local() && !connections.insert({port.peer, ports[i].is_source}).second) {
-        fail("rank {} uses its connection with rank {} twice in one step", rank, port.peer);
+      if (!port.is_local() && !message_parts.emplace(int{port.peer}, port.is_source != 0, +port.part).second) {
+        fail("rank {} uses its connection with rank {} twice in one step", rank, int{port.peer});
       }
-      if (port.is_local() && (in_place_ || port.peer == Port::output)) {
+      if (port.is_local() && (in_place_ || port.peer != Port::input)) {
         const std::uint32_t lane = i / wave.lane_ports();
-        const int block = port.peer == Port::input ? output_block_under(rank, port.block) : port.block;
-        if (block >= 0 && lane_of_block.try_emplace(block, lane).first->second != lane) {
+        const int block = port.peer == Port::input ? output_block_under(rank, block_of(port)) : block_of(port);
+        if (block >= 0 && lane_of_block.try_emplace({port.peer == Port::scratch, block}, lane).first->second != lane) {
           fail("rank {} touches block {} in two turns that run together", rank, block);
         }
       }
     }
   }
 
+  static int block_of(const Port& port) { return static_cast<int>(port.block); }
+
   /// The output block that shares its memory with an input block when the call is in place, or -1.
   [[nodiscard]] int output_block_under(int rank, int input_block) const {
-    if (schedule_.collective() == Collective::all_gather) return rank;
-    if (schedule_.collective() == Collective::reduce_scatter) return input_block == rank ? 0 : -1;
-    return input_block;
+    if (input_is_per_rank(call_.collective) == output_is_per_rank(call_.collective)) return input_block;
+    if (output_is_per_rank(call_.collective)) return rank;
+    return input_block == rank ? 0 : -1;
   }
 
   /// A message is cut to the length of its port's block, and only the blocks of a cut buffer differ in length.
   void check_length(int rank, const Port& port, const Value& value) const {
-    const Collective collective = schedule_.collective();
-    if (!input_is_per_rank(collective) && !output_is_per_rank(collective) && port.block != value.block) {
-      fail("rank {} takes block {} for block {}", rank, value.block, port.block);
+    if (!has_block_per_rank(call_.collective) && block_of(port) != value.block) {
+      fail("rank {} takes block {} for block {}", rank, value.block, block_of(port));
     }
   }
 
   Value take(int rank, const Port& port) {
     const std::uint32_t slice = playheads_[rank].slice();
-    if (!port.is_local()) {
-      auto& fifo = fifos_[{port.peer, rank}];
-      Value value = std::move(fifo.front());
-      fifo.pop_front();
-      if (value.slice != slice) fail("rank {} gets slice {} where it expects slice {}", rank, value.slice, slice);
-      check_length(rank, port, value);
-      return value;
+    Value value = port.is_local() ? read(rank, port, slice) : receive(rank, port);
+    if (value.slice != slice) fail("rank {} gets slice {} where it expects slice {}", rank, value.slice, slice);
+    check_length(rank, port, value);
+    return value;
+  }
+
+  Value receive(int rank, const Port& port) {
+    auto& fifo = fifos_[{int{port.peer}, rank}];
+    if (port.ends_message != (port.part + 1U == fifo.front().size())) {
+      fail("ranks {} and {} disagree on the parts of a message", rank, int{port.peer});
     }
-    if (schedule_.collective() == Collective::broadcast && rank != schedule_.root()) {
-      fail("rank {} reads an input that only the root has", rank);
+    Value value = std::move(fifo.front()[port.part]);
+    if (port.ends_message) fifo.pop_front();
+    return value;
+  }
+
+  Value read(int rank, const Port& port, std::uint32_t slice) {
+    const int block = block_of(port);
+    if (port.peer != Port::input) {
+      const auto& cells = port.peer == Port::output ? outputs_[rank] : scratches_[rank];
+      const auto found = cells.find({block, port.peer == Port::output ? slice : 0});
+      if (found == cells.end()) fail("rank {} reads block {} before it has written it", rank, block);
+      return found->second;
     }
-    if (in_place_ && outputs_[rank].contains({output_block_under(rank, port.block), slice})) {
-      fail("in place, rank {} overwrites input block {} while it is live", rank, port.block);
+    if (rank >= schedule_.ranks() || !call_.has_input(rank)) fail("rank {} reads an input that it does not have", rank);
+    if (in_place_ && outputs_[rank].contains({output_block_under(rank, block), slice})) {
+      fail("in place, rank {} overwrites input block {} while it is live", rank, block);
     }
-    Value value{port.block, slice, boost::dynamic_bitset<>(schedule_.ranks())};
+    Value value{block, slice, boost::dynamic_bitset<>(schedule_.ranks())};
     value.ranks.set(rank);
     return value;
   }
@@ -165,27 +185,30 @@ class SymbolicRun {
   }
 
   void give(int rank, const Port& port, const Value& value) {
-    if (port.is_local()) {
-      if (!has_output(rank)) fail("rank {} writes an output that only the root has", rank);
-      outputs_[rank][{port.block, value.slice}] = value;
+    if (port.peer == Port::scratch) {
+      scratches_[rank][{block_of(port), 0}] = value;
+    } else if (port.is_local()) {
+      if (!has_output(rank)) fail("rank {} writes an output that it does not have", rank);
+      outputs_[rank][{block_of(port), value.slice}] = value;
     } else {
-      fifos_[{rank, port.peer}].push_back(value);
+      auto& fifo = fifos_[{rank, int{port.peer}}];
+      if (port.part == 0) fifo.emplace_back();
+      fifo.back().push_back(value);
     }
   }
 
-  [[nodiscard]] bool has_output(int rank) const {
-    return schedule_.collective() != Collective::reduce || rank == schedule_.root();
-  }
+  [[nodiscard]] bool has_output(int rank) const { return rank < schedule_.ranks() && call_.has_output(rank); }
 
   [[nodiscard]] Value expected(int rank, int block) const {
-    const Collective collective = schedule_.collective();
-    Value value{block, 0, boost::dynamic_bitset<>(schedule_.ranks())};
-    if (collective == Collective::all_gather) value.block = 0;
-    if (input_is_per_rank(collective)) value.block = rank;
+    const Collective collective = call_.collective;
+    Value value{input_is_per_rank(collective)    ? rank
+                : has_block_per_rank(collective) ? 0
+                                                 : block,
+                0, boost::dynamic_bitset<>(schedule_.ranks())};
     if (reduces(collective)) {
       value.ranks.set();
     } else {
-      value.ranks.set(collective == Collective::broadcast ? schedule_.root() : block);
+      value.ranks.set(call_.source_of(rank, block, schedule_.ranks()));
     }
     return value;
   }
@@ -208,11 +231,13 @@ class SymbolicRun {
 
   const Schedule& schedule_;
   const std::vector<Unrolled>& programs_;
+  Call call_{.collective = schedule_.collective(), .root = schedule_.root()};
   std::uint32_t slices_;
   bool in_place_;
   std::vector<Playhead> playheads_;
   std::vector<std::map<Cell, Value>> outputs_;
-  std::map<std::pair<int, int>, std::deque<Value>> fifos_;  // By sender and receiver.
+  std::vector<std::map<Cell, Value>> scratches_;
+  std::map<std::pair<int, int>, std::deque<std::vector<Value>>> fifos_;  // By sender and receiver.
 };
 
 }  // namespace
@@ -222,7 +247,7 @@ std::optional<std::string> find_fault(const Schedule& schedule) {
     for (int channel = 0; channel < schedule.variants(); ++channel) {
       std::vector<Unrolled> programs;
       std::uint32_t longest_lag = 0;
-      for (int rank = 0; rank < schedule.ranks(); ++rank) {
+      for (int rank = 0; rank < schedule.parties(); ++rank) {
         programs.push_back(schedule.unroll(rank, channel));
         for (const Wave& wave : programs.back().waves) longest_lag = std::max(longest_lag, wave.lag);
       }

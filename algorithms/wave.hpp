@@ -15,22 +15,38 @@ namespace tutti {
 
 /// How many messages a connection holds before its sender must wait.
 TUTTI_ANYWHERE constexpr std::uint32_t fifo_slots(Protocol protocol) {
-  return protocol == Protocol::ll ? 4 : 2;
+  return protocol == Protocol::simple ? 2 : 4;
 }
 
-/// Bytes on the wire for each byte of payload: half of an LL line is flags.
-TUTTI_ANYWHERE constexpr std::uint32_t wire_factor(Protocol protocol) {
-  return protocol == Protocol::ll ? 2 : 1;
+/// A channel's scratch is as large as this many of its longest messages.
+inline constexpr std::uint32_t scratch_slices = 2;
+
+/// A protocol's unit on the wire, which is 128 bytes of payload or a little less. The rest is flags.
+struct Frame {
+  std::uint32_t payload;
+  std::uint32_t wire;
+
+  [[nodiscard]] constexpr double overhead() const { return static_cast<double>(wire) / payload; }
+  [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t wire_bytes(std::uint32_t bytes) const {
+    return (bytes + payload - 1) / payload * wire;
+  }
+};
+
+TUTTI_ANYWHERE constexpr Frame frame_of(Protocol protocol) {
+  return {protocol == Protocol::ll128 ? 112U : 128U, protocol == Protocol::ll ? 256U : 128U};
 }
 
 /// One place that a slice comes from or goes to.
 struct Port {
   static constexpr std::int32_t input = -1;
   static constexpr std::int32_t output = -2;
+  static constexpr std::int32_t scratch = -3;
 
-  std::int32_t peer;  ///< A rank, or one of the two local buffers.
-  std::int32_t block : 31;
+  std::int32_t peer : 24;  ///< A rank or a switch, or one of the local buffers.
   std::uint32_t is_source : 1;
+  std::uint32_t ends_message : 1;  ///< Of the lanes that share a message, this is the last.
+  std::uint32_t block : 20;
+  std::uint32_t part : 12;  ///< Its place in the message.
 
   [[nodiscard]] TUTTI_ANYWHERE constexpr bool is_local() const { return peer < 0; }
 };
@@ -43,7 +59,8 @@ struct Wave {
   std::uint32_t sources;
   std::uint32_t sinks;
   std::uint32_t lag;
-  std::uint32_t input_at;  ///< Which source of each lane is the input buffer; `sources` if none is.
+  std::uint32_t local_at;  ///< Which source of each lane is a local buffer; `sources` if none is.
+  bool reads_input;
   bool completes;
 
   [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t lane_ports() const { return sources + sinks; }

@@ -1,4 +1,4 @@
-add_executable(tutti_cli bench_command.cpp main.cpp options.cpp report.cpp sim_commands.cpp topo_commands.cpp
+add_executable(tutti_cli bench_command.cpp explanation_report.cpp main.cpp options.cpp report.cpp sim_commands.cpp topo_commands.cpp
                          topo_show.cpp)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")

@@ -14,6 +14,9 @@ struct SimOptions {
   std::vector<std::string> overrides;
   std::string library = "tutti";
   bool exact = false;
+  bool explain = false;
+  std::optional<std::string> trace_file;
+  std::vector<std::string> alongside;
 };
 
 struct BenchOptions {

@@ -12,8 +12,9 @@ namespace tutti::cli {
 namespace {
 
 void add_shared_options(CLI::App& command, SharedOptions& options, const std::string& default_last_size) {
-  command.add_option("--collective", options.collective,
-                     "all_reduce (default), all_gather, reduce_scatter, all_to_all, broadcast or reduce");
+  command.add_option(
+      "--collective", options.collective,
+      "all_reduce (default), all_gather, reduce_scatter, all_to_all, broadcast, reduce, gather, scatter or sendrecv");
   CLI::Option* list = command.add_option("--sizes", options.size_list, "Sizes in bytes, such as 1K,1M,1G");
   command.add_option("-b,--minbytes", options.first_size, "First size of a sweep (8)")->excludes(list);
   command.add_option("-e,--maxbytes", options.last_size, "Last size (" + default_last_size + ")")->excludes(list);
@@ -22,7 +23,7 @@ void add_shared_options(CLI::App& command, SharedOptions& options, const std::st
   command.add_option("--op", options.op, "sum (default), prod, max, min or avg");
   add_count(command, "--root", options.root, 0, "Root of broadcast and reduce (0)");
   command.add_option("--algo", options.algorithm, "Force an algorithm, such as ring, tree, one_shot or two_shot");
-  command.add_option("--proto", options.protocol, "Force a protocol: ll or simple");
+  command.add_option("--proto", options.protocol, "Force a protocol: ll, ll128 or simple");
   add_count(command, "--channels", options.channels, 1, "Force the number of channels (thread blocks)");
   command.add_option("--format", options.format_name, "table (default), json or csv");
 }
@@ -32,6 +33,10 @@ void add_sim_options(CLI::App& command, SharedOptions& shared, SimOptions& optio
   add_shared_options(command, shared, "8G");
   command.add_option("--library", options.library, "Whose choices and costs to predict: tutti");
   command.add_flag("--exact", options.exact, "Simulate every rank, channel and slice; slow");
+  command.add_flag("--explain", options.explain, "Show the runners-up, the busiest links and the lower bound");
+  command.add_option("--alongside", options.alongside, "Start another collective on the same ranks at the same time")
+      ->type_name("COLLECTIVE:SIZE")
+      ->allow_extra_args(false);
 }
 
 void add_bench_options(CLI::App& command, SharedOptions& shared, BenchOptions& options) {
@@ -60,6 +65,7 @@ int run(int argc, char** argv) {
   sim_command->add_option("TOPOLOGY", sim_options.topologies, "A preset or a YAML file")->required()->expected(1);
   sim_command->footer("Example: tutti sim hgx-h100 --nodes 4 --sizes 1K,1M,1G");
   add_sim_options(*sim_command, shared, sim_options);
+  sim_command->add_option("--trace", sim_options.trace_file, "Write a timeline for Perfetto")->type_name("FILE.json");
 
   CLI::App* compare_command = app.add_subcommand("compare", "Predict it on several systems, side by side");
   compare_command->add_option("TOPOLOGY", sim_options.topologies, "Presets or YAML files")->required()->expected(2, -1);

@@ -30,7 +30,6 @@ Constraints SharedOptions::constraints() const {
   Constraints forced{.channels = channels};
   if (algorithm != "auto") forced.algorithm = &find_algorithm(algorithm);
   if (protocol != "auto") forced.protocol = parse_name<Protocol>(protocol);
-  forced.check_algorithm(call().collective);
   return forced;
 }
 

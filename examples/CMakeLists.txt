@@ -6,3 +6,10 @@ if(TUTTI_TESTS)
   set_tests_properties(examples.AllReduce PROPERTIES
     ENVIRONMENT TUTTI_BACKEND=host PASS_REGULAR_EXPRESSION "^(rank . holds 10\n)+$")
 endif()
+
+add_executable(star_example star.cpp)
+target_link_libraries(star_example PRIVATE tutti_sim)
+if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
+  add_test(NAME examples.Star COMMAND star_example)
+  set_tests_properties(examples.Star PROPERTIES PASS_REGULAR_EXPRESSION "^1 KiB: [1-9].* us\n1 MiB: [1-9].* us\n$")
+endif()

@@ -20,21 +20,28 @@ inline constexpr int stage_count = 3;
 inline constexpr int stage_count = 1;
 #endif
 
-/// One direction of a connection, or a local buffer.
+/// One direction of a connection, or a local buffer, which has only a base.
 struct alignas(16) Link {
   std::byte* base;
   std::uint32_t messages;
   std::uint32_t consumed;  ///< By the peer, when last seen.
   Control* remote;
-  std::uint64_t bytes;
+  Control* own;
 };
 
 /// A thread block's working memory.
 struct Workspace {
   Vector program[max_program_bytes / sizeof(Vector)];
-  Link links[2 * (max_ranks - Port::output)];
+  Link links[2 * (max_ranks - Port::scratch)];
   Stage stages[stage_count];
 };
+
+/// Calls visit(Wire{}) with the protocol's implementation for elements of type T.
+template <class T, class Visit>
+auto with_wire(Protocol protocol, Visit visit) {
+  if (protocol == Protocol::simple) return visit(Simple<T>{});
+  return protocol == Protocol::ll ? visit(LowLatency<T, Protocol::ll>{}) : visit(LowLatency<T, Protocol::ll128>{});
+}
 
 /// What one thread found on its share of a wave's ports.
 struct Opened {
@@ -63,16 +70,17 @@ class Channel {
     for (std::uint32_t i = threads.index; i < 2 * launch_.ranks; i += threads.count) {
       const std::uint32_t peer = i / 2;
       const bool is_source = i % 2 != 0;
-      const Control& own = control(launch_.inbox, peer);
-      const Counters* counters = &own.counters[i % 2];
+      Control& own = control(launch_.inbox, peer);
       const std::uint32_t consumed = load_flag(&own.consumed);
       std::byte* remote = launch_.inboxes[peer];
       std::byte* fifo = (is_source ? launch_.inbox : remote) + fifo_offset(is_source ? peer : launch_.rank);
-      link(peer, is_source) = {fifo, counters->messages, consumed, &control(remote, launch_.rank), counters->bytes};
+      link(peer, is_source) = {fifo, own.messages[i % 2], consumed, &control(remote, launch_.rank), &own};
     }
     if (threads.index == threads.count / 2) {
-      link(Port::input, true) = {const_cast<std::byte*>(launch_.input), 0, 0, nullptr, 0};
-      link(Port::output, false) = {launch_.output, 0, 0, nullptr, 0};
+      link(Port::input, true).base = const_cast<std::byte*>(launch_.input);
+      link(Port::output, false).base = link(Port::output, true).base = launch_.output;
+      link(Port::scratch, false).base = link(Port::scratch, true).base =
+          launch_.inbox + launch_.region.scratch + channel_ * launch_.region.scratch_bytes;
       relay_disagreement(launch_.inbox, launch_.status);  // A rank that only sends may never wait long enough to look.
     }
   }
@@ -81,7 +89,7 @@ class Channel {
     TUTTI_ROLLED
     for (std::uint32_t i = threads.index; i < 2 * launch_.ranks; i += threads.count) {
       const Link& state = link(i / 2, i % 2 != 0);
-      control(launch_.inbox, i / 2).counters[i % 2] = {state.bytes, state.messages};
+      state.own->messages[i % 2] = state.messages;
     }
   }
 
@@ -97,21 +105,33 @@ class Channel {
     stage.last = playhead.is_last();
     Opened result;
     TUTTI_ROLLED
-    for (std::uint32_t i = threads.index; i < wave.ports(); i += threads.count) {
-      const Port port = all_ports()[wave.first_port + i];
+    for (std::uint32_t first = 0; first < wave.ports(); first += threads.count) {
+      const std::uint32_t i = first + threads.index;
+      const bool active = i < wave.ports();
+      const Port port = all_ports()[wave.first_port + (active ? i : 0)];
       Link& state = link(port.peer, port.is_source);
-      const std::uint32_t bytes = launch_.slicing.bytes_at(port.block, offset);
-      const std::uint32_t message = state.messages++;
+      const std::uint32_t message = state.messages;
+      converge();  // Every part of a message reads its number before the last part counts it.
+      if (!active) continue;
+      if (port.ends_message && !port.is_local()) state.messages = message + 1;
+
       const std::uint64_t in_buffer = port.block * launch_.slicing.block_bytes + offset;
-      const std::uint64_t in_fifo = message % slots * launch_.region.slot_bytes;
-      const Endpoint endpoint{state.base + (port.is_local() ? in_buffer : in_fifo), message, bytes,
-                              static_cast<std::int16_t>(port.peer), port.is_source != 0};
-      state.bytes += bytes;
+      const std::uint32_t in_scratch = port.block * launch_.slicing.slice_bytes;
+      const std::uint32_t in_fifo = message % slots * launch_.region.slot_bytes + port.part * launch_.part_bytes;
+      const Endpoint endpoint{state.base + (!port.is_local()             ? in_fifo
+                                            : port.peer == Port::scratch ? in_scratch
+                                                                         : in_buffer),
+                              message,
+                              launch_.slicing.bytes_at(port.block, offset),
+                              static_cast<std::int16_t>(port.peer),
+                              static_cast<std::uint16_t>(port.part),
+                              port.is_source != 0,
+                              port.ends_message != 0};
       stage.endpoints[i] = endpoint;
       result.routine &= Wire::is_routine(endpoint);
 
       const bool blocked = port.is_source ? Wire::awaits_flag : message - state.consumed >= slots;
-      if (blocked && !port.is_local()) result.alive = result.alive && wait(endpoint, state);
+      if (blocked && port.ends_message && !port.is_local()) result.alive = result.alive && wait(endpoint, state);
     }
     return result;
   }
@@ -125,13 +145,16 @@ class Channel {
     TUTTI_ROLLED
     for (std::uint32_t i = threads.index; i < stage.wave.ports(); i += threads.count) {
       const Endpoint endpoint = stage.endpoints[i];
-      Control* remote = link(endpoint.peer, endpoint.is_source).remote;
+      const Link& state = link(endpoint.peer, endpoint.is_source);
       if (endpoint.is_local()) continue;
       if (endpoint.is_source) {
-        store_flag(&remote->consumed, endpoint.message + 1);
-      } else if constexpr (Wire::awaits_flag) {
-        Wire::announce(launch_, *remote, endpoint);
+        if (endpoint.ends_message) store_flag(&state.remote->consumed, endpoint.message + 1);
+        continue;
       }
+      if constexpr (Wire::awaits_flag) {
+        if (endpoint.ends_message) Wire::announce(launch_, *state.remote, endpoint);
+      }
+      count_bytes(&state.own->bytes_sent, endpoint.bytes);
     }
   }
 
@@ -141,7 +164,7 @@ class Channel {
   TUTTI_INLINE const ProgramHeader& header() const { return *reinterpret_cast<const ProgramHeader*>(shared_.program); }
   TUTTI_INLINE const Port* all_ports() const { return reinterpret_cast<const Port*>(&header() + 1); }
   TUTTI_INLINE Link& link(std::int32_t peer, bool is_source) const {
-    return shared_.links[2 * (peer - Port::output) + (is_source ? 1 : 0)];
+    return shared_.links[2 * (peer - Port::scratch) + (is_source ? 1 : 0)];
   }
 
   TUTTI_INLINE Control& control(std::byte* inbox, std::uint32_t peer) const {
@@ -155,7 +178,7 @@ class Channel {
 
   /// For a source's message, or for a free slot at a sink.
   TUTTI_INLINE bool wait(const Endpoint& endpoint, Link& state) const {
-    const Control& own = control(launch_.inbox, endpoint.peer);
+    const Control& own = *state.own;
     if constexpr (Wire::awaits_flag) {
       if (endpoint.is_source) return Wire::await(launch_, own, endpoint);
     }

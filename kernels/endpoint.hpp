@@ -10,7 +10,9 @@ struct alignas(8) Endpoint {
   std::uint32_t message;  ///< How many messages its connection carried before this one.
   std::uint32_t bytes;
   std::int16_t peer;
+  std::uint16_t part;
   bool is_source;
+  bool ends_message;
 
   [[nodiscard]] TUTTI_INLINE bool is_local() const { return peer < 0; }
 };
@@ -40,10 +42,15 @@ TUTTI_OUTLINE bool must_give_up(const std::byte* inbox, Status* status) {
   return relay_disagreement(inbox, status) || load_flag(&status->abort) != 0;
 }
 
+struct Alone {
+  TUTTI_INLINE bool operator()(bool value) const { return value; }
+};
+
 /// Polls until `ready()`. Now and then it asks `odd_peer()` for a peer whose flag belongs to another call (or -1),
-/// and returns false if the communicator has failed or been aborted.
-template <class Ready, class OddPeer>
-TUTTI_INLINE bool wait_until(const Launch& launch, Ready ready, OddPeer odd_peer) {
+/// and returns false if the communicator has failed or been aborted. `together` makes that verdict that of all
+/// threads that poll as one.
+template <class Ready, class OddPeer, class Together = Alone>
+TUTTI_INLINE bool wait_until(const Launch& launch, Ready ready, OddPeer odd_peer, Together together = {}) {
   for (std::uint32_t polls = 1; __builtin_expect(!ready(), 0); ++polls) {
     pause(polls);
     if (polls % polls_between_checks != 0) continue;
@@ -51,7 +58,7 @@ TUTTI_INLINE bool wait_until(const Launch& launch, Ready ready, OddPeer odd_peer
       report_disagreement(launch.inboxes, launch.ranks,
                           Disagreement::between(launch.rank, static_cast<std::uint32_t>(peer)));
     }
-    if (must_give_up(launch.inbox, launch.status)) return false;
+    if (together(must_give_up(launch.inbox, launch.status))) return false;
   }
   return true;
 }

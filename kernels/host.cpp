@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "kernels/crew.hpp"
 #include "kernels/entry_points.hpp"
 
@@ -7,6 +9,7 @@ namespace {
 template <class Wire>
 void run_channels(const Launch& launch) {
   Workspace workspace;
+  std::fill_n(workspace.links, -2 * Port::scratch, Link{});  // Read along with the others, though never used.
   for (std::uint32_t channel = 0; channel < launch.slicing.channels; ++channel) {
     run_channel<Wire>(launch, channel, workspace);
   }
@@ -15,9 +18,8 @@ void run_channels(const Launch& launch) {
 }  // namespace
 
 void run_on_host(const Launch& launch, DataType type, Protocol protocol) {
-  with_element(type, [&]<class T>(T) {
-    protocol == Protocol::ll ? run_channels<LowLatency<T>>(launch) : run_channels<Simple<T>>(launch);
-  });
+  with_element(type,
+               [&]<class T>(T) { with_wire<T>(protocol, [&]<class Wire>(Wire) { run_channels<Wire>(launch); }); });
 }
 
 }  // namespace tutti::kernels

@@ -42,17 +42,13 @@ struct Status {
   Disagreement disagreement;
 };
 
-/// How far one direction of a connection has come. It is in memory, not in launch parameters, so graphs can replay.
-struct alignas(16) Counters {
-  std::uint64_t bytes;
-  std::uint32_t messages;
-};
-
 /// A rank's end of its connection with one peer, on one channel and protocol.
 struct Control {
   alignas(64) std::uint64_t arrived[fifo_slots(Protocol::simple)];  ///< The peer's flag for each slot that it filled.
   alignas(64) std::uint32_t consumed;                               ///< How many of our messages the peer has read.
-  alignas(64) Counters counters[2];                                 ///< Sent, then received.
+  /// Sent, then received. They are in memory, not in launch parameters, so that graphs can replay.
+  alignas(64) std::uint32_t messages[2];
+  std::uint64_t bytes_sent;
 };
 
 /// Each rank has an inbox, which it polls and its peers write. It starts with this, zeroed like the rest.
@@ -64,7 +60,9 @@ struct alignas(128) InboxHeader {
 struct InboxRegion {
   std::uint64_t controls;  ///< Control[channel][peer]
   std::uint64_t slots;     ///< byte[channel][peer][slot][slot_bytes]
+  std::uint64_t scratch;   ///< byte[channel][scratch_bytes]
   std::uint32_t slot_bytes;
+  std::uint32_t scratch_bytes;
 };
 
 /// One rank's part in one call.
@@ -77,6 +75,7 @@ struct Launch {
   Status* status;
   Slicing slicing;
   InboxRegion region;
+  std::uint32_t part_bytes;  ///< One slice on the wire.
   std::uint32_t program_vectors;
   std::uint32_t variants;
   std::uint32_t signature;  ///< Equal on ranks that agree about the call.

@@ -106,6 +106,13 @@ TUTTI_INLINE bool gate(std::uint32_t threads, bool value) {
       : "memory");
   return all != 0;
 }
+/// A barrier among the threads that open a wave.
+TUTTI_INLINE void converge() {
+  __syncwarp();
+}
+TUTTI_INLINE void count_bytes(std::uint64_t* total, std::uint32_t bytes) {
+  asm volatile("red.relaxed.gpu.global.add.u64 [%0], %1;" ::"l"(total), "l"(std::uint64_t{bytes}));
+}
 TUTTI_INLINE bool warp_all(bool value) {
   return __all_sync(~0U, value) != 0;
 }
@@ -153,6 +160,29 @@ TUTTI_INLINE void store_line(Vector* line, Vector v) {
       : "memory");
 }
 
+// The eight threads of a 128-byte frame access it in one instruction, which NVLink and the L2 cache keep whole.
+struct FrameUnit {
+  Vector data;
+};
+TUTTI_INLINE std::uint32_t frame_mask() {
+  return 0xffU << (threadIdx.x & 24);
+}
+TUTTI_INLINE bool any_in_frame(bool value) {
+  return __any_sync(frame_mask(), value) != 0;
+}
+TUTTI_INLINE void store_frame(Vector* message, std::uint32_t unit, Vector v) {
+  __syncwarp(frame_mask());
+  store_line(message + unit, v);
+}
+TUTTI_INLINE FrameUnit load_frame(const Vector* message, std::uint32_t unit) {
+  __syncwarp(frame_mask());
+  return {load_line(message + unit)};
+}
+/// The first eight bytes of the frame's last unit.
+TUTTI_INLINE std::uint64_t flags_of_frame(const FrameUnit& unit) {
+  return __shfl_sync(frame_mask(), std::uint64_t{unit.data.word[1]} << 32 | unit.data.word[0], 7, 8);
+}
+
 /// Data that streams through once should leave the L2 cache first, so that the FIFOs stay in it.
 using CacheHint = std::uint64_t;
 TUTTI_INLINE CacheHint cache_hint(bool streams) {
@@ -177,6 +207,12 @@ TUTTI_INLINE void store_data(std::byte* aligned, Vector v, CacheHint hint) {
 #else  // The same contracts from the compiler's own atomics, which HIP also takes at system scope.
 
 TUTTI_INLINE void await_earlier_kernels() {}
+TUTTI_INLINE void converge() {
+  barrier();
+}
+TUTTI_INLINE void count_bytes(std::uint64_t* total, std::uint32_t bytes) {
+  __atomic_fetch_add(total, bytes, __ATOMIC_RELAXED);
+}
 
 TUTTI_INLINE std::uint32_t load_flag(const std::uint32_t* flag) {
   return __atomic_load_n(flag, __ATOMIC_ACQUIRE);
@@ -202,6 +238,27 @@ TUTTI_INLINE void store_line(Vector* line, Vector v) {
   __atomic_store_n(halves, std::uint64_t{v.word[1]} << 32 | v.word[0], __ATOMIC_RELAXED);
   __atomic_store_n(halves + 1, std::uint64_t{v.word[3]} << 32 | v.word[2], __ATOMIC_RELAXED);
 }
+
+// Here a frame is not known to arrive whole, so its flags are released after its data and acquired before it.
+struct FrameUnit {
+  std::uint64_t flags;
+  Vector data;
+};
+TUTTI_INLINE bool any_in_frame(bool value) {
+  return value;
+}
+TUTTI_INLINE void store_frame(Vector* message, std::uint32_t unit, Vector v) {
+  if (unit % 8 != 7) store_line(message + unit, v);
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+  if (unit % 8 == 7) store_line(message + unit, v);
+}
+TUTTI_INLINE FrameUnit load_frame(const Vector* message, std::uint32_t unit) {
+  return {load_acquire(reinterpret_cast<const std::uint64_t*>(message + (unit | 7))), load_line(message + unit)};
+}
+TUTTI_INLINE std::uint64_t flags_of_frame(const FrameUnit& unit) {
+  return unit.flags;
+}
+
 #ifdef __HIP__
 using DataPointee = Vector;
 #else  // GCC 12 merges an access that it knows to be aligned with its unaligned twin, and CPUs gain nothing from it.

@@ -76,11 +76,16 @@ template <class T>
 class Reduction {
  public:
   TUTTI_INLINE Reduction(const Launch& launch, const Wave& wave)
-      : op_(launch.op), ranks_(launch.ranks), only_copies_(wave.sources == 1), completes_(wave.completes) {}
+      : op_(launch.op),
+        ranks_(launch.ranks),
+        only_copies_(wave.sources == 1),
+        completes_(wave.completes),
+        reads_input_(wave.reads_input) {}
 
-  /// What a vector of the input buffer adds.
-  [[nodiscard]] TUTTI_INLINE Vector contribution(Vector input) const {
-    return !std::is_integral_v<T> && op_ == ReduceOp::avg ? Accumulator<T>::divide(input, ranks_) : input;
+  /// What a vector of the local buffer adds.
+  [[nodiscard]] TUTTI_INLINE Vector contribution(Vector local) const {
+    const bool divides = !std::is_integral_v<T> && op_ == ReduceOp::avg && reads_input_;
+    return divides ? Accumulator<T>::divide(local, ranks_) : local;
   }
 
   /// Takes the lane's next source.
@@ -105,6 +110,7 @@ class Reduction {
   std::uint32_t ranks_;
   bool only_copies_;
   bool completes_;
+  bool reads_input_;
   Vector copy_{};
   Accumulator<T> sum_{};
 };

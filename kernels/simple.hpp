@@ -93,7 +93,7 @@ class Simple {
         for (std::uint32_t i = 0; i < Batch; ++i) {
           if (first + i >= wave.sources) continue;
           const Vector vector = loaded[i][row];
-          reduction.take(first + i == wave.input_at ? reduction.contribution(vector) : vector, first + i == 0);
+          reduction.take(first + i == wave.local_at ? reduction.contribution(vector) : vector, first + i == 0);
         }
         if (first + Batch >= wave.sources) results[row] = reduction.result();
       }
@@ -107,7 +107,7 @@ class Simple {
   template <int Rows, bool Ragged>
   TUTTI_INLINE static void load_rows(const Endpoint& source, std::uint32_t offset, std::uint32_t left, Vector* rows) {
     const std::byte* address = source.address + offset;
-    const CacheHint hint = cache_hint(source.is_local());
+    const CacheHint hint = cache_hint(source.peer == Port::input);
     TUTTI_UNROLL
     for (std::uint32_t row = 0; row < Rows; ++row) {
       const std::uint32_t at = row * row_bytes;
@@ -119,7 +119,7 @@ class Simple {
   TUTTI_INLINE static void store_rows(const Endpoint& sink, std::uint32_t offset, std::uint32_t left,
                                       const Vector* rows) {
     std::byte* address = sink.address + offset;
-    const CacheHint hint = cache_hint(sink.is_local());
+    const CacheHint hint = cache_hint(sink.peer == Port::output);
     TUTTI_UNROLL
     for (std::uint32_t row = 0; row < Rows; ++row) {
       const std::uint32_t at = row * row_bytes;

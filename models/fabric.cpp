@@ -130,7 +130,7 @@ bool Fabric::can_reduce_in(Reducer reducer) const {
 Route Fabric::reducer_route(Reducer reducer, int rank, bool descends) const {
   const Attachment& gpu = job_.ranks[rank];
   const bool in_network = reducer == Reducer::network;
-  int stem = in_network ? gpu.nic : gpu.nvlink;
+  const int stem = in_network ? gpu.nic : gpu.nvlink;
   if (stem == absent) throw InputError("rank {} has no way to {}", rank, in_network ? "the network" : "an NVSwitch");
 
   Route route;
@@ -138,17 +138,39 @@ Route Fabric::reducer_route(Reducer reducer, int rank, bool descends) const {
   if (in_network && !descends) pass_pcie(gpu, false, route);
   wiring_.follow(stem, descends, route);
   if (in_network && descends) pass_pcie(gpu, true, route);
-  for (int tiers = in_network ? job_.network_tiers : 1; tiers > 0 && wiring_.above(stem).stem != absent; --tiers) {
-    stem = wiring_.above(stem).stem;
-    route.latency += wiring_.latency_of(stem);
+  if (in_network) {
+    climb_network(rank, descends, route);
+  } else if (wiring_.above(stem).stem != absent) {
+    route.latency += wiring_.latency_of(wiring_.above(stem).stem);
   }
   return route;
 }
 
+// A switch passes on one stream for all the ranks of a rail below it. The first of them carries that stream's load.
+void Fabric::climb_network(int rank, bool descends, Route& route) const {
+  const auto domain_size = static_cast<int>(std::ranges::upper_bound(seats_, 0, {}, &Seat::domain) - seats_.begin());
+  const auto stem_above = [&](int other, int tier) {
+    int stem = job_.ranks[other].nic;
+    for (; tier > 0 && stem != absent; --tier) stem = wiring_.above(stem).stem;
+    return stem;
+  };
+  const int first = rank % domain_size;
+  const int second = std::min(first + domain_size, ranks() - 1);
+  const int last = first + (ranks() - 1 - first) / domain_size * domain_size;
+  for (int tier = 1; tier <= job_.network_tiers && stem_above(rank, tier) != absent; ++tier) {
+    const int stem = stem_above(rank, tier);
+    if (stem_above(first, tier) == stem_above(second, tier) && stem_above(first, tier) == stem_above(last, tier))
+      return;
+    if (rank == first || stem_above(rank - domain_size, tier) != stem) {
+      wiring_.follow(stem, descends, route, hash_of(topology_.network->seed, first));
+    } else {
+      route.latency += wiring_.latency_of(stem);
+    }
+  }
+}
+
 bool Fabric::keeps_to_rails() const {
-  const auto& network = topology_.network;
-  return network && network->kind == NetworkKind::rail &&
-         (network->oversubscription > 1 || network->routing == Routing::ecmp);
+  return topology_.network && topology_.network->kind == NetworkKind::rail;
 }
 
 Fabric::Pace Fabric::pace_of(int rank) const {

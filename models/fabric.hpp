@@ -40,13 +40,13 @@ class Fabric {
 
   /// Whether the switches can, and every rank reaches them.
   [[nodiscard]] bool can_reduce_in(Reducer reducer) const;
-  /// To the rank's NVSwitch, or to the top of the network that joins the job. Switches aggregate, so the links end at
-  /// the first one, but the latency is that of the whole climb. Throws InputError if the rank has no such way.
+  /// To the rank's NVSwitch, or to the switch that joins its rail. Switches aggregate, so only one rank's route
+  /// crosses each uplink, but all have the latency of the whole climb. Throws InputError if the rank has no such way.
   [[nodiscard]] Route route_to(Reducer reducer, int rank) const { return reducer_route(reducer, rank, false); }
   [[nodiscard]] Route route_from(Reducer reducer, int rank) const { return reducer_route(reducer, rank, true); }
 
   [[nodiscard]] bool nvlink_is_mesh() const { return job_.ranks.front().mesh_peer != absent; }
-  /// A rail network on which changing rails costs bandwidth.
+  /// Whether changing rails means a detour through the spine.
   [[nodiscard]] bool keeps_to_rails() const;
 
   /// How late the rank enters a call.
@@ -65,6 +65,7 @@ class Fabric {
   bool find_nvlink_route(const Attachment& from, const Attachment& to, Route& route) const;
   void pass_pcie(const Attachment& gpu, bool descends, Route& route) const;
   [[nodiscard]] Route reducer_route(Reducer reducer, int rank, bool descends) const;
+  void climb_network(int rank, bool descends, Route& route) const;
   [[nodiscard]] bool reaches_whole_network(int rank) const;
   void colour();
   void expect_connected() const;

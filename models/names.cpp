@@ -41,7 +41,9 @@ struct Vocabulary {
 };
 
 Vocabulary<Collective> words_for(Collective /*kind*/) {
-  return {"collective", {"all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast", "reduce"}};
+  return {"collective",
+          {"all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast", "reduce", "gather", "scatter",
+           "sendrecv"}};
 }
 
 Vocabulary<DataType> words_for(DataType /*kind*/) {
@@ -66,7 +68,7 @@ Vocabulary<ReduceOp> words_for(ReduceOp /*kind*/) {
 }
 
 Vocabulary<Protocol> words_for(Protocol /*kind*/) {
-  return {"protocol", {"ll", "simple"}};
+  return {"protocol", {"ll", "simple", "ll128"}};
 }
 
 template <class Kind>

@@ -114,8 +114,8 @@ bool WiringGraph::cross(int from_peer, int to_peer, Route& route) const {
   return true;
 }
 
-void WiringGraph::follow(int stem, bool descends, Route& route) const {
-  route.links.push_back(stems_[stem].first + (descends ? 1 : 0));
+void WiringGraph::follow(int stem, bool descends, Route& route, std::uint64_t flow) const {
+  if (stems_[stem].cables > 0) route.links.push_back(stems_[stem].pick(flow) + (descends ? 1 : 0));
   route.latency += stems_[stem].latency;
 }
 

@@ -52,7 +52,7 @@ class WiringGraph {
   /// `flow` picks among parallel cables.
   bool join(int up, int down, std::uint64_t flow, Route& route) const;
   bool cross(int from_peer, int to_peer, Route& route) const;
-  void follow(int stem, bool descends, Route& route) const;
+  void follow(int stem, bool descends, Route& route, std::uint64_t flow = 0) const;
 
   [[nodiscard]] const Junction& above(int stem) const { return stems_[stem].upper; }
   [[nodiscard]] Seconds latency_of(int stem) const { return stems_[stem].latency; }

@@ -22,15 +22,34 @@ bool reduces(Collective collective) {
 }
 
 bool has_root(Collective collective) {
-  return collective == Collective::broadcast || collective == Collective::reduce;
+  return root_alone_reads(collective) || root_alone_writes(collective);
+}
+
+bool root_alone_reads(Collective collective) {
+  return collective == Collective::broadcast || collective == Collective::scatter;
+}
+
+bool root_alone_writes(Collective collective) {
+  return collective == Collective::reduce || collective == Collective::gather;
 }
 
 bool input_is_per_rank(Collective collective) {
-  return collective == Collective::reduce_scatter || collective == Collective::all_to_all;
+  using enum Collective;
+  return collective == reduce_scatter || collective == all_to_all || collective == scatter;
 }
 
 bool output_is_per_rank(Collective collective) {
-  return collective == Collective::all_gather || collective == Collective::all_to_all;
+  using enum Collective;
+  return collective == all_gather || collective == all_to_all || collective == gather;
+}
+
+bool has_block_per_rank(Collective collective) {
+  return input_is_per_rank(collective) || output_is_per_rank(collective);
+}
+
+int Call::source_of(int rank, int block, int ranks) const {
+  if (collective == Collective::sendrecv) return (rank + ranks - 1) % ranks;
+  return root_alone_reads(collective) ? root : block;
 }
 
 Bytes Call::input_bytes(int ranks) const {
@@ -55,9 +74,9 @@ Call Call::at_size(Bytes wanted, int ranks) const {
 Throughput throughput(const Call& call, int ranks, Seconds time) {
   const Collective collective = call.collective;
   const Bandwidth algorithm{call.count == 0 ? 0 : static_cast<double>(call.size(ranks)) / time.count()};
-  if (has_root(collective)) return {algorithm, algorithm};
   const double remote_share = (ranks - 1.0) / ranks;
-  return {algorithm, algorithm * (collective == Collective::all_reduce ? 2 * remote_share : remote_share)};
+  if (collective == Collective::all_reduce) return {algorithm, algorithm * (2 * remote_share)};
+  return {algorithm, has_block_per_rank(collective) ? algorithm * remote_share : algorithm};
 }
 
 std::vector<Bytes> size_sweep(Bytes first, Bytes last, int factor) {

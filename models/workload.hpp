@@ -12,9 +12,12 @@ Bytes size_of(DataType type);
 bool is_floating(DataType type);
 bool reduces(Collective collective);
 bool has_root(Collective collective);
+bool root_alone_reads(Collective collective);
+bool root_alone_writes(Collective collective);
 /// Whether that buffer holds `count` elements for each rank, not just `count`.
 bool input_is_per_rank(Collective collective);
 bool output_is_per_rank(Collective collective);
+bool has_block_per_rank(Collective collective);
 
 /// What every rank asks for in one call.
 struct Call {
@@ -24,6 +27,10 @@ struct Call {
   int root = 0;
   std::uint64_t count = 0;  ///< Elements, as NCCL's C API counts them.
 
+  [[nodiscard]] bool has_input(int rank) const { return rank == root || !root_alone_reads(collective); }
+  [[nodiscard]] bool has_output(int rank) const { return rank == root || !root_alone_writes(collective); }
+  /// Whose input ends up in a block of a rank's output, where nothing is reduced.
+  [[nodiscard]] int source_of(int rank, int block, int ranks) const;
   [[nodiscard]] Bytes count_bytes() const { return count * size_of(type); }
   [[nodiscard]] Bytes input_bytes(int ranks) const;
   [[nodiscard]] Bytes output_bytes(int ranks) const;

@@ -246,6 +246,21 @@ ncclResult_t ncclAlltoAll(const void* input, void* output, size_t count, ncclDat
   return collective({Collective::all_to_all, input, output, count, type}, comm, stream);
 }
 
+ncclResult_t ncclGather(const void* input, void* output, size_t count, ncclDataType_t type, int root, ncclComm_t comm,
+                        cudaStream_t stream) {
+  return collective({Collective::gather, input, output, count, type, ncclSum, root}, comm, stream);
+}
+
+ncclResult_t ncclScatter(const void* input, void* output, size_t count, ncclDataType_t type, int root, ncclComm_t comm,
+                         cudaStream_t stream) {
+  return collective({Collective::scatter, input, output, count, type, ncclSum, root}, comm, stream);
+}
+
+ncclResult_t tuttiSendRecv(const void* input, void* output, size_t count, ncclDataType_t type, ncclComm_t comm,
+                           cudaStream_t stream) {
+  return collective({Collective::sendrecv, input, output, count, type}, comm, stream);
+}
+
 ncclResult_t tuttiCommForce(ncclComm_t comm, tuttiChoice_t choice) {
   return guarded([&] {
     tutti::Constraints constraints;

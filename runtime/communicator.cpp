@@ -22,15 +22,14 @@ std::uint32_t signature_of(const Call& call, const Choice& choice) {
 Communicator::Communicator(std::unique_ptr<Backend> backend, Bootstrap& bootstrap, int rank)
     : rank_(rank),
       backend_(std::move(backend)),
-      planner_(agree_on_fabric(bootstrap, backend_->info()), launch_blocks()),
-      programs_(Layout::of(planner_.fabric()), rank),
-      layout_(planner_.fabric().topology().library, ranks(), programs_.bytes().size()),
+      planner_(agree_on_fabric(bootstrap, backend_->info()), rank, launch_blocks()),
+      layout_(planner_.fabric().topology().library, ranks(), programs().bytes().size()),
       inbox_(backend_->make_inbox(layout_.bytes)),
       inboxes_(connect_inboxes(bootstrap, *backend_, inbox_, layout_.addresses)) {
   std::vector<std::byte*> addresses;
   for (const auto& inbox : inboxes_) addresses.push_back(inbox->address());
   backend_->copy(inbox_->address() + layout_.addresses, addresses.data(), std::span(addresses).size_bytes());
-  backend_->copy(inbox_->address() + layout_.programs, programs_.bytes().data(), programs_.bytes().size());
+  backend_->copy(inbox_->address() + layout_.programs, programs().bytes().data(), programs().bytes().size());
   bootstrap.barrier();  // Set-up may wait for the whole GPU, so no rank launches before all are through.
 }
 
@@ -50,9 +49,9 @@ void Communicator::check(const Request& request) const {
     throw RuntimeError(ncclInvalidArgument, "{} elements are past the limit of {}", call.count,
                        format_size(max_message_bytes));
   }
-  planner_.constraints().check_algorithm(call.collective);
-  const bool reads = call.collective != Collective::broadcast || rank_ == call.root;
-  const bool writes = call.collective != Collective::reduce || rank_ == call.root;
+  planner_.check(call);
+  const bool reads = call.has_input(rank_);
+  const bool writes = call.has_output(rank_);
   if (call.count > 0 && ((reads && request.input == nullptr) || (writes && request.output == nullptr))) {
     throw RuntimeError(ncclInvalidArgument, "{} on rank {} was given a null buffer", name_of(call.collective), rank_);
   }
@@ -89,6 +88,7 @@ kernels::Launch Communicator::launch_for(const Request& request, const Candidate
           .status = inbox_->status(),
           .slicing = plan.slicing,
           .region = layout_.region(plan.choice.protocol),
+          .part_bytes = frame_of(plan.choice.protocol).wire_bytes(plan.slicing.slice_bytes),
           .program_vectors = program.vectors,
           .variants = program.variants,
           .signature = signature_of(request.call, plan.choice),
@@ -104,11 +104,11 @@ void Communicator::run(const Request& request) {
   if (call.count == 0) return;
 
   const Candidate plan = planner_.plan(call);
-  const ProgramTable::Entry& program = programs_.at(plan.choice.algorithm, call.collective, call.root);
+  const ProgramTable::Entry& program = *programs().find(plan.choice.algorithm, call.collective, call.root);
   last_choice_ = plan.choice;
-  backend_->launch(launch_for(request, plan, program), call.type, plan.choice.protocol,
-                   program.most_lanes * std::bit_ceil(plan.slicing.slice_bytes / sizeof(kernels::Vector)),
-                   request.stream);
+  const kernels::Launch launch = launch_for(request, plan, program);
+  const std::uint32_t units = launch.part_bytes / frame_of(plan.choice.protocol).wire * 8;
+  backend_->launch(launch, call.type, plan.choice.protocol, program.most_lanes * std::bit_ceil(units), request.stream);
   if (launch_blocks()) check_health();
 }
 
@@ -138,9 +138,9 @@ Bytes Communicator::bytes_sent(int peer) {
   for (const kernels::InboxRegion& region : layout_.regions) {
     const auto* controls = reinterpret_cast<const kernels::Control*>(inbox_->address() + region.controls);
     for (int channel = 0; channel < max_channels(); ++channel) {
-      kernels::Counters counters{};
-      backend_->copy(&counters, &controls[channel * ranks() + peer].counters[0], sizeof counters);
-      total += counters.bytes;
+      Bytes sent = 0;
+      backend_->copy(&sent, &controls[channel * ranks() + peer].bytes_sent, sizeof sent);
+      total += sent;
     }
   }
   return total;

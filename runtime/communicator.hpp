@@ -49,13 +49,13 @@ class Communicator {
   [[nodiscard]] Bytes bytes_sent(int peer);
 
  private:
+  [[nodiscard]] const ProgramTable& programs() const { return planner_.programs(); }
   [[nodiscard]] kernels::Launch launch_for(const Request& request, const Candidate& plan,
                                            const ProgramTable::Entry& program) const;
 
   int rank_;
   std::unique_ptr<Backend> backend_;
   Planner planner_;
-  ProgramTable programs_;
   InboxLayout layout_;
   std::shared_ptr<OwnedInbox> inbox_;
   std::vector<std::shared_ptr<Inbox>> inboxes_;

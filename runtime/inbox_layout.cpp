@@ -14,7 +14,9 @@ InboxLayout::InboxLayout(const LibraryCosts& library, int ranks, Bytes program_b
   const Bytes connections = static_cast<Bytes>(library.max_channels) * ranks;
   for (const Protocol protocol : every<Protocol>()) {
     kernels::InboxRegion& entry = regions.at(static_cast<std::size_t>(protocol));
-    entry.slot_bytes = static_cast<std::uint32_t>(library.of(protocol).slice * wire_factor(protocol));
+    entry.slot_bytes = frame_of(protocol).wire_bytes(static_cast<std::uint32_t>(library.of(protocol).slice));
+    entry.scratch_bytes = static_cast<std::uint32_t>(library.of(protocol).slice * scratch_slices);
+    entry.scratch = reserve(Bytes{entry.scratch_bytes} * library.max_channels);
     entry.controls = reserve(connections * sizeof(kernels::Control));
     entry.slots = reserve(connections * fifo_slots(protocol) * entry.slot_bytes);
   }

@@ -9,7 +9,7 @@ namespace tutti {
 
 /// Offsets in an inbox. All but `bytes` are the same on every rank.
 ///
-///   │ header │ LL controls, slots │ Simple controls, slots │ addresses of all inboxes │ programs │
+///   │ header │ scratch, controls and slots of each protocol │ addresses of all inboxes │ programs │
 struct InboxLayout {
   InboxLayout(const LibraryCosts& library, int ranks, Bytes program_bytes);
 

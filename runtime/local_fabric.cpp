@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "algorithms/wave.hpp"
 #include "models/names.hpp"
 #include "runtime/error.hpp"
 
@@ -11,7 +12,6 @@ namespace {
 
 constexpr Bytes fifo_budget = 128 << 20;  // For each protocol of each rank.
 constexpr Bytes windows_in_cache = 6;     // A channel's slots, with room for the data that streams past them.
-constexpr Bytes shortest_slice = 1 << 10;
 
 }  // namespace
 
@@ -36,14 +36,15 @@ Fabric local_fabric(std::span<const DeviceInfo> devices, int channel_limit) {
   }
   topology.gpus_per_node = static_cast<int>(devices.size());
 
+  const Bytes shortest_slice = 128 * std::max<Bytes>(8, devices.size());  // A message may have a part for each rank.
   for (const Protocol protocol : every<Protocol>()) {
     ProtocolCosts& costs = library.protocols.at(static_cast<std::size_t>(protocol));
     const Bytes slots = devices.size() * library.max_channels * fifo_slots(protocol);
-    const auto at_most = [](Bytes wanted, Bytes room) {
-      return std::clamp(std::bit_floor(room), shortest_slice, wanted);
+    const auto at_most = [&](Bytes wanted, Bytes room) {
+      return std::max(shortest_slice, std::min(wanted, std::bit_floor(room)));
     };
     costs.window = at_most(costs.window, cache_share / library.max_channels / windows_in_cache);
-    costs.slice = at_most(std::min(costs.slice, costs.window), fifo_budget / slots / wire_factor(protocol));
+    costs.slice = at_most(std::min(costs.slice, costs.window), fifo_budget / slots / (frame_of(protocol).wire / 128));
   }
   return {std::move(topology), std::move(seats)};
 }

@@ -1,10 +1,10 @@
 #include "runtime/program_table.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "algorithms/registry.hpp"
 #include "models/workload.hpp"
-#include "runtime/error.hpp"
 
 namespace tutti {
 namespace {
@@ -20,16 +20,34 @@ std::vector<std::byte> encode(const Unrolled& program) {
   return bytes;
 }
 
+/// All ranks must reach the same verdict, so each looks at every rank's program. A root changes little of its size.
+bool fits_a_kernel(const Schedule& schedule) {
+  for (int worker = 0; worker < schedule.ranks() * schedule.variants(); ++worker) {
+    const Unrolled program = schedule.unroll(worker % schedule.ranks(), worker / schedule.ranks());
+    const auto is_wide = [](const Wave& wave) { return wave.ports() > kernels::max_wave_ports; };
+    if (encode(program).size() > kernels::max_program_bytes || std::ranges::any_of(program.waves, is_wide))
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 ProgramTable::ProgramTable(const Layout& layout, int rank) {
   for (const Algorithm& algorithm : all_algorithms()) {
     for (const Collective collective : algorithm.collectives) {
+      if (!objection_to(algorithm, collective, layout).empty() || !fits_a_kernel({algorithm, collective, layout}))
+        continue;
       for (int root = 0; root < (has_root(collective) ? layout.ranks() : 1); ++root) {
         entries_[{&algorithm, collective, root}] = append(Schedule(algorithm, collective, layout, root), rank);
       }
     }
   }
+}
+
+const ProgramTable::Entry* ProgramTable::find(const Algorithm* algorithm, Collective collective, int root) const {
+  const auto found = entries_.find({algorithm, collective, root});
+  return found == entries_.end() ? nullptr : &found->second;
 }
 
 ProgramTable::Entry ProgramTable::append(const Schedule& schedule, int rank) {
@@ -40,13 +58,8 @@ ProgramTable::Entry ProgramTable::append(const Schedule& schedule, int rank) {
   for (int channel = 0; channel < schedule.variants(); ++channel) {
     const Unrolled program = schedule.unroll(rank, channel);
     const std::size_t size = variants.emplace_back(encode(program)).size();
-    for (const Wave& wave : program.waves) {
-      if (wave.ports() > kernels::max_wave_ports || size > kernels::max_program_bytes) {
-        throw RuntimeError(ncclInternalError, "{} is too large for a kernel at {} ranks", schedule.algorithm().name,
-                           schedule.ranks());
-      }
-      entry.most_lanes = std::max(entry.most_lanes, wave.lanes);
-    }
+    if (size > kernels::max_program_bytes) throw std::logic_error("a root made a program too large for a kernel");
+    for (const Wave& wave : program.waves) entry.most_lanes = std::max(entry.most_lanes, wave.lanes);
     entry.vectors = std::max(entry.vectors, static_cast<std::uint32_t>((size + vector_bytes - 1) / vector_bytes));
   }
   for (std::vector<std::byte>& variant : variants) {

@@ -24,9 +24,8 @@ class ProgramTable {
   ProgramTable(const Layout& layout, int rank);
 
   [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
-  [[nodiscard]] const Entry& at(const Algorithm* algorithm, Collective collective, int root) const {
-    return entries_.at({algorithm, collective, root});
-  }
+  /// Null where the algorithm does not apply, or where some rank's program would be too large for a kernel.
+  [[nodiscard]] const Entry* find(const Algorithm* algorithm, Collective collective, int root) const;
 
  private:
   Entry append(const Schedule& schedule, int rank);

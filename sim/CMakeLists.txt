@@ -1,4 +1,4 @@
-tutti_library(sim SOURCES isolation.cpp prediction.cpp simulation.cpp USES tutti_algorithms)
+tutti_library(sim SOURCES explanation.cpp isolation.cpp player.cpp prediction.cpp simulation.cpp timeline.cpp USES tutti_algorithms nlohmann_json::nlohmann_json)
 if(TUTTI_HAS_SIMGRID)
   target_sources(tutti_sim PRIVATE flow_network_simgrid.cpp)
   target_include_directories(tutti_sim SYSTEM PRIVATE ${SIMGRID_INCLUDE_DIR})

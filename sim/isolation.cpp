@@ -110,7 +110,7 @@ std::vector<Numbers> run_isolated(std::span<const std::function<Numbers()>> work
     const auto child = first_to_answer(children);
     results[child->index()] = child->collect();
     children.erase(child);
-    if (progress) progress(done + 1, work.size());
+    if (progress) progress("simulations", done + 1, work.size());
   }
   return results;
 }

@@ -4,10 +4,11 @@
 #include <span>
 #include <vector>
 
+#include "algorithms/progress.hpp"
+
 namespace tutti {
 
 using Numbers = std::vector<double>;
-using Progress = std::function<void(std::size_t done, std::size_t total)>;
 
 /// Runs each piece of work in a process of its own, as many at once as there are cores, and returns what each
 /// returned. SimGrid allows one engine and one platform in a process, and this way each run starts at time zero.

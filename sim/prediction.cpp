@@ -2,19 +2,30 @@
 
 #include <algorithm>
 
+#include "algorithms/lower_bound.hpp"
+#include "models/error.hpp"
 #include "sim/simulation.hpp"
+#include "sim/timeline.hpp"
 
 namespace tutti {
 namespace {
 
-constexpr double shortlist_margin = 2;
-constexpr std::size_t shortlist_length = 4;
+/// A runner-up is simulated if its estimate is within a margin of the favourite's simulated time. The estimate errs
+/// most on pipelines of a few slices, which are cheap.
+constexpr double cheap_flows = 10'000;
+constexpr int cheap_ranks = 512;
+constexpr double cheap_margin = 1.8;
+constexpr double costly_margin = 1.0;
+/// The estimate errs alike for all protocols of one algorithm.
+constexpr double protocol_margin = 1.15;
+/// This close to the lower bound, no other algorithm is worth a look.
+constexpr double good_enough_margin = 1.05;
+constexpr double max_traced_flows = 300'000;
 
-/// The best channel count of each algorithm and protocol that is within the estimate's error of the first.
-std::vector<Candidate> shortlist(const std::vector<Candidate>& ranked) {
+/// The best channel count of each algorithm and protocol.
+std::vector<Candidate> best_of_each(const std::vector<Candidate>& ranked) {
   std::vector<Candidate> kept;
   for (const Candidate& candidate : ranked) {
-    if (kept.size() == shortlist_length || candidate.estimate > shortlist_margin * ranked.front().estimate) break;
     const bool is_new = std::ranges::none_of(kept, [&](const Candidate& other) {
       return other.choice.algorithm == candidate.choice.algorithm && other.choice.protocol == candidate.choice.protocol;
     });
@@ -23,56 +34,183 @@ std::vector<Candidate> shortlist(const std::vector<Candidate>& ranked) {
   return kept;
 }
 
-struct Trial {
-  std::size_t size_index = 0;
-  Choice choice;
-  Job job;
+/// One collective's candidates for each size, and what became of them.
+class Contest {
+ public:
+  Contest(const Fabric& fabric, const Question& question)
+      : fabric_(fabric),
+        question_(question),
+        selector_(fabric, question.call.collective, question.call.root, question.constraints),
+        bound_(fabric, question.call.collective, question.call.root) {}
+
+  void run(const Progress& progress) {
+    // The first algorithm is often as good as the fabric for an all-to-all, but hardly ever for anything else.
+    if (question_.call.collective != Collective::all_to_all) selector_.prepare_all(progress);
+    for (const Bytes size : question_.sizes) {
+      const Call call = question_.call.at_size(size, fabric_.ranks());
+      Heat& heat = heats_.emplace_back(Heat{size, bound_.for_size(call.size(fabric_.ranks()))});
+      heat.candidates = best_of_each(selector_.candidates(call.count_bytes(), good_enough(heat)));
+      if (progress) progress("estimates", heats_.size(), question_.sizes.size());
+    }
+    simulate_those(progress, [](const Heat&, std::size_t place) { return place == 0; });
+    for (Heat& heat : heats_) widen_if_disappointed(heat);
+    simulate_those(progress, [&](const Heat& heat, std::size_t place) {
+      const Seconds favourite = heat.outcomes.at(0).time;
+      if (place == 0 || favourite < good_enough(heat)) return false;
+      const Candidate& candidate = heat.candidates[place];
+      const auto best_of_algorithm = std::ranges::find(heat.candidates, candidate.choice.algorithm,
+                                                       [](const Candidate& other) { return other.choice.algorithm; });
+      if (candidate.estimate > protocol_margin * best_of_algorithm->estimate) return false;
+      const bool cheap =
+          fabric_.ranks() <= cheap_ranks && flows_to_play(selector_.job(candidate, Detail::rough)) < cheap_flows;
+      return candidate.estimate < (cheap ? cheap_margin : costly_margin) * favourite;
+    });
+  }
+
+  [[nodiscard]] const Candidate& winner(std::size_t index) const {
+    return heats_[index].candidates[heats_[index].winner];
+  }
+  [[nodiscard]] const Schedule& schedule(std::size_t index) const {
+    return selector_.schedule(winner(index).choice.algorithm);
+  }
+
+  Prediction prediction(std::size_t index) {
+    const Heat& heat = heats_[index];
+    const Outcome& outcome = heat.outcomes.at(heat.winner);
+    Prediction prediction{heat.size, outcome.time, winner(index).choice, outcome.time};
+    const Job won = job(heat, heat.winner);
+    const TaskGraph& graph = *won.graph;
+    for (std::size_t i = 0; graph.detail == Detail::exact && i < graph.connections.size(); ++i) {
+      const TaskGraph::Connection& connection = graph.connections[i];
+      prediction.traffic[{graph.workers[connection.from].rank, graph.workers[connection.to].rank}] +=
+          static_cast<Bytes>(outcome.delivered[i]);
+    }
+    for (const auto& omission : selector_.omissions()) prediction.omissions.push_back(omission.second);
+    if (question_.explain) prediction.explanation = explain(heat, won);
+    if (question_.trace) {
+      if (flows_to_play(won) > max_traced_flows) throw InputError("a trace holds at most {} flows", max_traced_flows);
+      prediction.trace = timeline_json(won, simulate(won, true));
+    }
+    return prediction;
+  }
+
+ private:
+  struct Heat {
+    Bytes size = 0;
+    Seconds bound{};
+    std::vector<Candidate> candidates = {};
+    std::map<std::size_t, Outcome> outcomes = {};  // By place among the candidates.
+    std::size_t winner = 0;
+  };
+
+  Job job(const Heat& heat, std::size_t place) { return selector_.job(heat.candidates[place], question_.detail); }
+
+  [[nodiscard]] Seconds good_enough(const Heat& heat) const {
+    return question_.explain ? Seconds{} : good_enough_margin * heat.bound;
+  }
+
+  /// A favourite that ended the search on its estimate, and then fell short, must face all the others.
+  void widen_if_disappointed(Heat& heat) {
+    const Candidate favourite = heat.candidates.front();
+    if (favourite.estimate >= good_enough(heat) || heat.outcomes.at(0).time < good_enough(heat)) return;
+    std::vector<Candidate> ranked =
+        selector_.candidates(question_.call.at_size(heat.size, fabric_.ranks()).count_bytes());
+    ranked.insert(ranked.begin(), favourite);
+    heat.candidates = best_of_each(ranked);
+  }
+
+  template <class Wanted>
+  void simulate_those(const Progress& progress, Wanted wanted) {
+    std::vector<std::pair<Heat*, std::size_t>> entries;
+    std::vector<std::function<Numbers()>> work;
+    for (Heat& heat : heats_) {
+      for (std::size_t place = 0; place < heat.candidates.size(); ++place) {
+        if (!wanted(heat, place)) continue;
+        entries.emplace_back(&heat, place);
+        work.push_back(simulation_of(job(heat, place)));
+      }
+    }
+    const std::vector<Numbers> results = run_isolated(work, progress);
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const auto [heat, place] = entries[i];
+      heat->outcomes[place] = outcome_of(job(*heat, place), results[i]);
+      if (heat->outcomes[place].time < heat->outcomes[heat->winner].time) heat->winner = place;
+    }
+  }
+
+  static Outcome simulate(const Job& job, bool with_timeline) {
+    const std::function<Numbers()> work = simulation_of(job, with_timeline);
+    return outcome_of(job, run_isolated({&work, 1}).front());
+  }
+
+  [[nodiscard]] Explanation explain(const Heat& heat, const Job& won) const {
+    Job empty = won;
+    empty.slicing.total_bytes = 0;
+    Explanation explanation{.latency = simulate(empty, false).time,
+                            .links = busiest_links(won, fabric_),
+                            .lower_bound = heat.bound,
+                            .bound_cause = bound_.cause()};
+    for (std::size_t place = 0; place < heat.candidates.size(); ++place) {
+      auto& contender = explanation.contenders.emplace_back(
+          Explanation::Contender{heat.candidates[place].choice, heat.candidates[place].estimate});
+      if (heat.outcomes.contains(place)) contender.simulated = heat.outcomes.at(place).time;
+    }
+    std::ranges::stable_sort(explanation.contenders, {}, [](const Explanation::Contender& contender) {
+      return std::pair(!contender.simulated, contender.simulated.value_or(contender.estimate));
+    });
+    return explanation;
+  }
+
+  const Fabric& fabric_;
+  Question question_;
+  Selector selector_;
+  LowerBound bound_;
+  std::vector<Heat> heats_;
 };
 
-Numbers run_trial(const Job& job) {
-  Outcome outcome = simulate(job);
-  outcome.delivered.push_back(outcome.time.count());
-  return outcome.delivered;
-}
-
-Prediction read_trial(const Trial& trial, Bytes size, const Numbers& numbers) {
-  Prediction prediction{size, Seconds(numbers.back()), trial.choice, {}};
-  const TaskGraph& graph = *trial.job.graph;
-  for (std::size_t i = 0; graph.detail == Detail::exact && i < graph.connections.size(); ++i) {
-    const TaskGraph::Connection& connection = graph.connections[i];
-    prediction.traffic[{graph.workers[connection.from].rank, graph.workers[connection.to].rank}] +=
-        static_cast<Bytes>(numbers[i]);
+/// Each contest's winner, chosen as if it were alone, all at once.
+std::vector<Seconds> times_together(const Fabric& fabric, Detail detail,
+                                    const std::vector<std::pair<const Contest*, std::size_t>>& entries) {
+  std::vector<std::pair<const Schedule*, int>> schedules;
+  for (const auto& [contest, index] : entries)
+    schedules.emplace_back(&contest->schedule(index), contest->winner(index).choice.channels);
+  const std::vector<TaskGraph> graphs = build_task_graphs(schedules, fabric, detail);
+  std::vector<Job> jobs;
+  for (const auto& [contest, index] : entries) {
+    const Candidate& winner = contest->winner(index);
+    jobs.push_back({&graphs[jobs.size()], &fabric.topology().library, winner.choice.protocol, winner.slicing});
   }
-  return prediction;
+  return simulate_together(jobs);
 }
 
 }  // namespace
 
 std::vector<Prediction> predict(const Fabric& fabric, const Question& question, const Progress& progress) {
-  Selector selector(fabric, question.call.collective, question.call.root, question.constraints);
-  std::vector<Trial> trials;
-  std::vector<std::function<Numbers()>> work;
-  for (std::size_t i = 0; i < question.sizes.size(); ++i) {
-    const Call call = question.call.at_size(question.sizes[i], fabric.ranks());
-    for (const Candidate& candidate : shortlist(selector.candidates(call.count_bytes()))) {
-      const Job job = selector.job(candidate, question.detail);
-      check_affordable(job);
-      trials.push_back({i, candidate.choice, job});
-      work.emplace_back([job] { return run_trial(job); });
-    }
+  if (question.neighbours.size() >= Player::max_players) {
+    throw InputError("at most {} collectives can run at once", Player::max_players);
+  }
+  Contest contest(fabric, question);
+  contest.run(progress);
+  std::deque<Contest> neighbours;
+  std::vector<std::pair<const Contest*, std::size_t>> entries = {{&contest, 0}};
+  for (const Neighbour& neighbour : question.neighbours) {
+    Call call = question.call;
+    call.collective = neighbour.collective;
+    neighbours.emplace_back(fabric, Question{call, {neighbour.size}, {}, question.detail}).run({});
+    entries.emplace_back(&neighbours.back(), 0);
   }
 
-  const std::vector<Numbers> results = run_isolated(work, progress);
-  std::vector<Prediction> best;
-  for (std::size_t i = 0; i < trials.size(); ++i) {
-    Prediction prediction = read_trial(trials[i], question.sizes[trials[i].size_index], results[i]);
-    if (best.size() == trials[i].size_index) {
-      best.push_back(std::move(prediction));
-    } else if (prediction.time < best.back().time) {
-      best.back() = std::move(prediction);
-    }
+  std::vector<Prediction> predictions;
+  for (std::size_t index = 0; index < question.sizes.size(); ++index) {
+    Prediction& prediction = predictions.emplace_back(contest.prediction(index));
+    if (neighbours.empty()) continue;
+    entries.front().second = index;
+    const std::vector<Seconds> times = times_together(fabric, question.detail, entries);
+    prediction.time = times.front();
+    prediction.neighbour_times.assign(times.begin() + 1, times.end());
+    if (progress) progress("shared runs", index + 1, question.sizes.size());
   }
-  return best;
+  return predictions;
 }
 
 }  // namespace tutti

@@ -1,28 +1,43 @@
 #pragma once
 
 #include <map>
-#include <span>
+#include <optional>
 #include <vector>
 
 #include "algorithms/selection.hpp"
 #include "models/workload.hpp"
+#include "sim/explanation.hpp"
 #include "sim/isolation.hpp"
 
 namespace tutti {
+
+/// Another collective that the same ranks start at the same moment, on thread blocks of its own.
+struct Neighbour {
+  Collective collective = Collective::all_reduce;
+  Bytes size = 0;
+};
 
 struct Question {
   Call call;  ///< Its count comes from each size.
   std::vector<Bytes> sizes;
   Constraints constraints = {};
   Detail detail = Detail::folded;
+  std::vector<Neighbour> neighbours = {};
+  bool explain = false;
+  bool trace = false;
 };
 
 struct Prediction {
   Bytes size = 0;
   Seconds time{};
   Choice choice;
+  Seconds time_alone{};
+  std::vector<Seconds> neighbour_times = {};
   /// The payload from each rank to each other. Only exact runs count it.
-  std::map<std::pair<int, int>, Bytes> traffic;
+  std::map<std::pair<int, int>, Bytes> traffic = {};
+  std::optional<Explanation> explanation = {};  ///< Like the trace, of the call alone.
+  std::string trace = {};
+  std::vector<std::string> omissions = {};  ///< Why any algorithm that applies was not considered.
 };
 
 /// For each size, simulates the candidates that the estimate ranks near the top, and keeps the fastest.

@@ -1,21 +1,30 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
-#include "algorithms/estimate.hpp"
+#include "sim/isolation.hpp"
+#include "sim/player.hpp"
 
 namespace tutti {
 
 struct Outcome {
   Seconds time{};
-  /// For each connection of the graph, the payload that its flows delivered. Only exact runs count it.
+  Seconds extrapolated{};  ///< The part of it that was not played.
+  /// For each connection of the graph, the payload that its flows delivered.
   std::vector<double> delivered;
+  std::vector<Span> timeline;
 };
 
-/// Throws InputError if simulating the job would take more than about a minute.
-void check_affordable(const Job& job);
+/// What simulating the job costs.
+double flows_to_play(const Job& job);
 
-/// Plays a job on a FlowNetwork, so once in a process. A folded job stops at its steady state and extrapolates.
-Outcome simulate(const Job& job);
+/// Work for run_isolated(). A folded job plays until its pace is steady, and extrapolates the rest.
+/// Throws InputError at once if it would take more than about a minute.
+std::function<Numbers()> simulation_of(const Job& job, bool with_timeline = false);
+Outcome outcome_of(const Job& job, const Numbers& numbers);
+
+/// The times of jobs that start at once and share a fabric. Their graphs must come from build_task_graphs().
+std::vector<Seconds> simulate_together(std::span<const Job> jobs);
 
 }  // namespace tutti

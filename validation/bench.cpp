@@ -65,8 +65,9 @@ Bench::Buffers Bench::buffers(int rank, const Call& call, bool in_place) const {
   std::byte* output = memory_[rank].output + shift;
   if (!in_place) return {memory_[rank].input + shift, output};
   const Bytes own_block = rank * call.count_bytes();
-  return {output + (call.collective == Collective::all_gather ? own_block : 0),
-          output + (call.collective == Collective::reduce_scatter ? own_block : 0)};
+  const int ranks = team_.ranks();
+  return {output + (call.input_bytes(ranks) < call.size(ranks) ? own_block : 0),
+          output + (call.output_bytes(ranks) < call.size(ranks) ? own_block : 0)};
 }
 
 void Bench::prepare(const Call& call, bool in_place) {
@@ -84,7 +85,7 @@ std::uint64_t Bench::count_wrong(const Call& call, bool in_place) {
   std::atomic<std::uint64_t> wrong = 0;
   team_.run([&](int rank) {
     BenchDevice& device = team_.device(rank);
-    const bool has_output = call.collective != Collective::reduce || rank == call.root;
+    const bool has_output = call.has_output(rank);
     if (has_output) wrong += pattern_->count_wrong(rank, device, buffers(rank, call, in_place).output);
 
     const std::byte* begin = buffers(rank, call, false).output;

@@ -25,7 +25,10 @@ CollectiveLibrary::CollectiveLibrary(const std::string& path)
       reduce_scatter_(TUTTI_FUNCTION(*this, ncclReduceScatter)),
       all_to_all_(TUTTI_FUNCTION(*this, ncclAlltoAll)),
       broadcast_(TUTTI_FUNCTION(*this, ncclBroadcast)),
-      reduce_(TUTTI_FUNCTION(*this, ncclReduce)) {}
+      reduce_(TUTTI_FUNCTION(*this, ncclReduce)),
+      gather_(TUTTI_FUNCTION(*this, ncclGather)),
+      scatter_(TUTTI_FUNCTION(*this, ncclScatter)),
+      send_recv_(reinterpret_cast<decltype(&tuttiSendRecv)>(dlsym(handle_, "tuttiSendRecv"))) {}
 
 CollectiveLibrary CollectiveLibrary::own() {
   return CollectiveLibrary(std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() /
@@ -68,6 +71,13 @@ void CollectiveLibrary::call(const Call& call, const void* input, void* output, 
       return check(broadcast_(input, output, call.count, type, call.root, comm, stream));
     case Collective::reduce:
       return check(reduce_(input, output, call.count, type, op, call.root, comm, stream));
+    case Collective::gather:
+      return check(gather_(input, output, call.count, type, call.root, comm, stream));
+    case Collective::scatter:
+      return check(scatter_(input, output, call.count, type, call.root, comm, stream));
+    case Collective::sendrecv:
+      if (send_recv_ == nullptr) throw InputError("sendrecv can be timed only in Tutti, not in {}", path_);
+      return check(send_recv_(input, output, call.count, type, comm, stream));
   }
 }
 

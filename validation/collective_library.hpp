@@ -37,6 +37,9 @@ class CollectiveLibrary {
   decltype(&ncclAlltoAll) all_to_all_;
   decltype(&ncclBroadcast) broadcast_;
   decltype(&ncclReduce) reduce_;
+  decltype(&ncclGather) gather_;
+  decltype(&ncclScatter) scatter_;
+  decltype(&tuttiSendRecv) send_recv_;  // Null in other libraries.
 };
 
 #define TUTTI_FUNCTION(library, name) (library).function<decltype(name)>(#name)

@@ -133,7 +133,7 @@ std::uint64_t TestPattern::count_wrong(int rank, BenchDevice& device, const std:
   const std::uint64_t first = input_is_per_rank(collective) ? rank * call_.count : 0;
   std::uint64_t wrong = 0;
   for (int block = 0; block < (output_is_per_rank(collective) ? ranks_ : 1); ++block) {
-    const Period& source = reduces(collective) ? reduced_ : inputs_[has_root(collective) ? call_.root : block];
+    const Period& source = reduces(collective) ? reduced_ : inputs_[call_.source_of(rank, block, ranks_)];
     wrong += count_differences(device, output + block * bytes, bytes, size_of(call_.type), tiled(source, first, bytes));
   }
   return wrong;

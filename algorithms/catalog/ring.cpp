@@ -11,11 +11,13 @@
 namespace tutti::catalog {
 namespace {
 
+using enum Buffer;
+
 std::vector<Step> reduce_around(const Role& me) {
   return {
-      {.block = me.behind(1), .read = true, .to = {me.next()}},
-      {.turns = me.ranks - 2, .block = me.behind(2), .read = true, .from = {me.previous()}, .to = {me.next()}},
-      {.block = me.self(), .read = true, .from = {me.previous()}, .completes = true, .write = true},
+      {.block = me.behind(1), .read = input, .to = {me.next()}},
+      {.turns = me.ranks - 2, .block = me.behind(2), .read = input, .from = {me.previous()}, .to = {me.next()}},
+      {.block = me.self(), .read = input, .from = {me.previous()}, .completes = true, .write = output},
   };
 }
 
@@ -23,9 +25,9 @@ std::vector<Step> reduce_around(const Role& me) {
 Program then_gather_around(const Role& me, std::vector<Step> steps) {
   steps.back().to = {me.next()};
   steps.push_back(
-      {.turns = me.ranks - 2, .block = me.behind(1), .from = {me.previous()}, .write = true, .to = {me.next()}});
-  steps.push_back({.block = me.ahead(1), .from = {me.previous()}, .write = true});
-  return {true, std::move(steps)};
+      {.turns = me.ranks - 2, .block = me.behind(1), .from = {me.previous()}, .write = output, .to = {me.next()}});
+  steps.push_back({.block = me.ahead(1), .from = {me.previous()}, .write = output});
+  return {me.ranks, std::move(steps)};
 }
 
 Program chain(const Role& me) {
@@ -33,10 +35,11 @@ Program chain(const Role& me) {
   const int link = (me.position - me.root - (reduces ? 1 : 0) + me.ranks) % me.ranks;
   const bool first = link == 0;
   const bool last = link == me.ranks - 1;
-  Step step{.read = reduces || first, .completes = reduces && last, .write = !reduces || last};
+  Step step{
+      .read = reduces || first ? input : none, .completes = reduces && last, .write = !reduces || last ? output : none};
   if (!first) step.from = {me.previous()};
   if (!last) step.to = {me.next()};
-  return {false, {step}};
+  return {1, {step}};
 }
 
 Program program(const Role& me) {
@@ -44,9 +47,9 @@ Program program(const Role& me) {
     case Collective::all_reduce:
       return then_gather_around(me, reduce_around(me));
     case Collective::all_gather:
-      return then_gather_around(me, {{.block = me.self(), .read = true, .write = true}});
+      return then_gather_around(me, {{.block = me.self(), .read = input, .write = output}});
     case Collective::reduce_scatter:
-      return {true, reduce_around(me)};
+      return {me.ranks, reduce_around(me)};
     default:
       return chain(me);
   }

@@ -2,7 +2,7 @@
 #include <bit>
 #include <optional>
 
-#include "algorithms/program.hpp"
+#include "algorithms/catalog/flat.hpp"
 
 // Data is reduced up a binary tree and broadcast down it, in a number of steps that grows with log(ranks).
 // Leaves do a third of an inner rank's work, so half of the channels use a second tree, shifted by one place,
@@ -16,6 +16,8 @@
 // its first rank, so that each edge of those trees is the only one to cross the network.
 namespace tutti::catalog {
 namespace {
+
+using enum Buffer;
 
 struct Family {
   std::optional<int> parent;
@@ -52,7 +54,7 @@ Family family_of(const Role& me, int position) {
     return binary_family((member - me.shape + size) % size, size,
                          [&](int relative) { return position_of((relative + me.shape) % size); });
   };
-  const int domains = static_cast<int>(starts.size()) - 1;
+  const int domains = me.domains();
   if (domains == 1) return shifted(position, me.ranks, [](int member) { return member; });
 
   const int domain = static_cast<int>(std::ranges::upper_bound(starts, position) - starts.begin()) - 1;
@@ -93,21 +95,21 @@ int depth_of(const Role& me) {
 Program program(const Role& me) {
   const Family family = me.collective == Collective::all_reduce ? family_of(me, me.position) : family_under_root(me);
   const bool top = !family.parent;
-  std::vector<Peers> parent;
-  std::vector<Peers> children;
+  PeerList parent;
+  PeerList children;
   if (family.parent) parent.push_back({{*family.parent}});
   for (const int child : family.children) children.push_back({{child}});
 
-  Step up{.read = true, .from = children, .completes = top, .write = top, .to = parent};
-  Step down{.read = top, .from = parent, .write = true, .to = children};
-  if (me.collective == Collective::reduce) return {false, {up}};
-  if (me.collective == Collective::broadcast) return {false, {down}};
+  Step up{.read = input, .from = children, .completes = top, .write = top ? output : none, .to = parent};
+  Step down{.read = top ? input : none, .from = parent, .write = output, .to = children};
+  if (me.collective == Collective::reduce) return {1, {up}};
+  if (me.collective == Collective::broadcast) return {1, {down}};
   if (top) {
     up.to = children;
-    return {false, {up}};
+    return {1, {up}};
   }
   down.lag = 2 * depth_of(me);  // The rounds that a slice takes to reach the top and come back.
-  return {false, {up, down}};
+  return {1, {up, down}};
 }
 
 }  // namespace

@@ -11,28 +11,30 @@
 namespace tutti::catalog {
 namespace {
 
+using enum Buffer;
+
 Program all_reduce(const Role& me) {
   Step own = reduce_all(me, 0);
   own.to = {me.everyone()};
-  return {true, {scatter(me), gather(me), own}};
+  return {me.ranks, {scatter(me), gather(me), own}};
 }
 
 Program reduce(const Role& me) {
   Step own = reduce_all(me, 0);
-  if (me.is_root()) return {true, {scatter(me), gather(me), own}};
-  own.write = false;
+  if (me.is_root()) return {me.ranks, {scatter(me), gather(me), own}};
+  own.write = none;
   own.to = {{{me.root}}};
-  return {true, {scatter(me), own}};
+  return {me.ranks, {scatter(me), own}};
 }
 
 Program broadcast(const Role& me) {
   if (me.is_root()) {
     Step others = scatter(me);
-    others.write = true;
-    return {true, {others, share(me)}};
+    others.write = output;
+    return {me.ranks, {others, share(me)}};
   }
   const Peers all_but_root{{me.root + 1}, me.ranks - 1};
-  return {true, {gather(me), {.block = me.self(), .from = {{{me.root}}}, .write = true, .to = {all_but_root}}}};
+  return {me.ranks, {gather(me), {.block = me.self(), .from = {{{me.root}}}, .write = output, .to = {all_but_root}}}};
 }
 
 Program program(const Role& me) {
@@ -45,7 +47,8 @@ Program program(const Role& me) {
 Algorithm two_shot() {
   return {.name = "two_shot",
           .collectives = {Collective::all_reduce, Collective::broadcast, Collective::reduce},
-          .program = program};
+          .program = program,
+          .kind_of = all_alike};
 }
 
 }  // namespace tutti::catalog

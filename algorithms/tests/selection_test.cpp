@@ -12,7 +12,7 @@ namespace tutti {
 namespace {
 
 TEST(Selection, SmallMessagesTakeOneHopAndLargeOnesTheFewestBytes) {
-  const Fabric fabric = preset_fabric("hgx-h100", 8);
+  const Fabric fabric = preset_fabric("hgx-h100", 8, {"nvlink.reduces=false"});
   Selector selector(fabric, Collective::all_reduce, 0, {});
   const Choice small = selector.candidates(64).front().choice;
   EXPECT_EQ(small.algorithm->name, "one_shot");

@@ -13,10 +13,12 @@ namespace {
 
 using testing::HasSubstr;
 
-void expect_all_pass(const Layout& layout) {
+void expect_all_pass(Layout layout) {
+  layout.nvswitch_reduces = layout.network_reduces = true;
   const int ranks = layout.ranks();
   for (const Algorithm& algorithm : all_algorithms()) {
     for (const Collective collective : algorithm.collectives) {
+      if (!objection_to(algorithm, collective, layout).empty()) continue;
       const int stride = !has_root(collective) ? ranks : ranks > 17 ? 21 : 1;
       for (int root = 0; root < ranks; root += stride) {
         EXPECT_EQ(find_fault(Schedule(algorithm, collective, layout, root)).value_or(""), "")
@@ -40,6 +42,8 @@ TEST(Verifier, EveryAlgorithmPassesAcrossDomains) {
     expect_all_pass({{0, 1, 2, 3}, keep_to_rails});
     expect_all_pass({{0, 4, 7, 10}, keep_to_rails});
     expect_all_pass({{0, 2, 4, 6, 8, 10, 12, 13}, keep_to_rails});
+    expect_all_pass({{0, 3, 6, 9, 12, 15}, keep_to_rails});
+    expect_all_pass({{0, 4, 8, 10}, keep_to_rails, true});
   }
   expect_all_pass({{0, 8, 16, 24, 32, 40, 48, 56, 64}});
 }
@@ -64,8 +68,10 @@ std::string fault_after(std::string_view name, Collective collective, std::funct
 TEST(Verifier, RejectsEveryDroppedStep) {
   for (const Algorithm& algorithm : all_algorithms()) {
     for (const Collective collective : algorithm.collectives) {
+      if (!objection_to(algorithm, collective, {{0, 5}}).empty()) continue;
       const std::size_t count = Schedule(algorithm, collective, {{0, 5}}).program(2, 0).steps.size();
       for (std::ptrdiff_t dropped = 0; dropped < static_cast<std::ptrdiff_t>(count); ++dropped) {
+        if (Schedule(algorithm, collective, {{0, 5}}).program(2, 0).steps[dropped].turns == 0) continue;
         const auto drop = [&](const Role& me, Steps& steps) {
           if (me.position == 2 && me.shape == 0) steps.erase(steps.begin() + dropped);
         };
@@ -76,12 +82,16 @@ TEST(Verifier, RejectsEveryDroppedStep) {
 }
 
 TEST(Verifier, RejectsADoubledContribution) {
-  EXPECT_THAT(fault_after("ring", Collective::all_reduce, [](const Role&, Steps& steps) { steps[3].read = true; }),
-              HasSubstr("twice"));
+  EXPECT_THAT(
+      fault_after("ring", Collective::all_reduce, [](const Role&, Steps& steps) { steps[3].read = Buffer::input; }),
+      HasSubstr("twice"));
 }
 
 TEST(Verifier, RejectsAMissingContribution) {
-  const auto skip_own = [](const Role&, Steps& steps) { steps[1].read = steps[1].completes = false; };
+  const auto skip_own = [](const Role&, Steps& steps) {
+    steps[1].read = Buffer::none;
+    steps[1].completes = false;
+  };
   EXPECT_THAT(fault_after("one_shot", Collective::all_reduce, skip_own), HasSubstr("lacks the contribution of rank 0"));
 }
 
@@ -120,6 +130,20 @@ TEST(Schedule, ARingOf100000RanksIsAFewSteps) {
   const Program program = Schedule(find_algorithm("ring"), Collective::all_reduce, {{0, 100'000}}).program(54'321, 0);
   EXPECT_EQ(program.steps.size(), 5U);
   EXPECT_EQ(program.steps[1].turns, 99'998);
+}
+
+TEST(Schedule, RingsUseEveryLinkOfAMeshEqually) {
+  for (int ranks = 2; ranks <= 9; ++ranks) {
+    const Schedule schedule(find_algorithm("ring"), Collective::all_gather,
+                            {.domain_starts = {0, ranks}, .mesh = true});
+    EXPECT_EQ(find_fault(schedule).value_or(""), "");
+    for (int rank = 0; rank < ranks; ++rank) {
+      std::vector<int> uses(ranks);
+      for (int channel = 0; channel < schedule.variants(); ++channel)
+        ++uses[schedule.unroll(rank, channel).ports[1].peer];
+      EXPECT_EQ(std::ranges::count(uses, 2), ranks - 1) << "rank " << rank << " of " << ranks;
+    }
+  }
 }
 
 TEST(Schedule, NoRankIsInsideBothTrees) {

@@ -81,6 +81,40 @@ TEST_F(Cli, SimGivesOneResultForEachSizeInOrder) {
   EXPECT_NEAR(results[0]["busbw_GBps"].get<double>(), algbw * 2 * 127 / 128, 1e-9);
 }
 
+TEST_F(Cli, ExplainNamesTheBottleneckAndTheRunnersUp) {
+  const std::string command =
+      "sim hgx-h100 --nodes 4 --collective all_to_all --sizes 1G --explain --set 'faults.nic=2/5 at 50%'";
+  const json result = json_of(command)["results"][0];
+  const json& why = result["explanation"];
+  EXPECT_THAT(why["busiest_links"][0]["link"], HasSubstr("node 2 nic 5"));
+  EXPECT_GT(why["busiest_links"][0]["utilisation"], 0.95);
+  EXPECT_EQ(why["contenders"][0]["time_us"], result["time_us"]);
+  EXPECT_GT(why["contenders"].size(), 3U);
+  EXPECT_LT(why["lower_bound_us"], result["time_us"]);
+  EXPECT_LT(why["latency_us"], why["bandwidth_us"]);
+  EXPECT_THAT(tutti(command).out, HasSubstr("times the lower bound"));
+}
+
+TEST_F(Cli, ATraceHasEveryStepAndEndsWithTheCall) {
+  const std::string file = folder_.path("trace.json");
+  const json result =
+      json_of("sim hgx-h100 --gpus 4 --sizes 4K --algo ring --channels 1 --exact --trace " + file)["results"][0];
+  const json trace = json::parse(std::ifstream(file));
+  int steps = 0;
+  double end = 0;
+  for (const json& event : trace["traceEvents"]) {
+    if (event["ph"] != "X" || !event.contains("args")) continue;
+    ++steps;
+    end = std::max(end, event["ts"].get<double>() + event["dur"].get<double>());
+  }
+  EXPECT_EQ(steps, 4 * 7);
+  EXPECT_NEAR(end, result["time_us"].get<double>(), 1e-6);
+}
+
+TEST_F(Cli, AProjectedPresetSaysSo) {
+  EXPECT_THAT(tutti("sim vera-rubin-nvl72 --sizes 1K").out, HasSubstr("projected"));
+}
+
 TEST_F(Cli, BenchChecksAndReportsEachSize) {
   const json results = json_of("bench --backend host --ranks 3 --sizes 0,4100 --algo ring -n 2")["results"];
   ASSERT_EQ(results.size(), 2U);
@@ -119,7 +153,7 @@ TEST_F(Cli, WhatCannotApplyIsRefused) {
 
 TEST_F(Cli, NamesStayTextInCsvAndOnTerminals) {
   const std::string file = folder_.write("t.yaml", "extends: hgx-h100\nname: \"=1,\\\"\\e[2J\"\n");
-  EXPECT_THAT(tutti("sim --sizes 8 --format csv " + file).out, HasSubstr("\n\"'=1,\"\" [2J\",8,all_reduce,8,"));
+  EXPECT_THAT(tutti("sim --sizes 8 --format csv " + file).out, HasSubstr("\n\"'=1,\"\" [2J\",false,8,all_reduce,8,"));
   EXPECT_THAT(tutti("sim --sizes 8 " + file).out, testing::Not(HasSubstr("\033")));
 }
 

@@ -18,8 +18,7 @@ TEST(Network, AFatTreePutsAllOfANodesNicsOnOneLeaf) {
   EXPECT_THAT(kinds_on(fabric, 3, 19), ElementsAre(pcie, nic, uplink, uplink, nic, pcie));
   EXPECT_NEAR(rate_on(fabric, 3, 19, 2), 4 * nic_rate, 1e-9);
   EXPECT_FALSE(fabric.keeps_to_rails());
-  EXPECT_FALSE(preset_fabric("hgx-h100", 16).keeps_to_rails());
-  EXPECT_TRUE(preset_fabric("hgx-h100", 16, {"network.oversubscription=2"}).keeps_to_rails());
+  EXPECT_TRUE(preset_fabric("hgx-h100", 16).keeps_to_rails());
 }
 
 TEST(Network, EachOfThreeTiersHasItsOwnOversubscription) {
@@ -82,8 +81,8 @@ TEST(Network, PlacementChoosesTheLeaves) {
   EXPECT_THAT(refusal("hgx-h100", 64, {"network.nodes=7"}), HasSubstr("needs room for 8 nodes"));
 }
 
-TEST(Reducers, LinksEndAtTheFirstSwitchButLatencyCoversTheClimb) {
-  const Fabric fabric = preset_fabric("hgx-h100", 16, {"network.oversubscription=2"});
+TEST(Reducers, OneRankCarriesEachUplinkButAllHaveTheLatencyOfTheClimb) {
+  const Fabric fabric = preset_fabric("hgx-h100", 32, {"network.oversubscription=2", "network.nodes_per_leaf=2"});
   ASSERT_TRUE(fabric.can_reduce_in(Reducer::nvswitch) && fabric.can_reduce_in(Reducer::network));
   EXPECT_THAT(names_on(fabric, fabric.route_to(Reducer::nvswitch, 9)), ElementsAre("node 1 gpu 1 -> nvswitch 1"));
   EXPECT_NEAR(microseconds(fabric.route_from(Reducer::nvswitch, 9)), 0.4, 1e-9);
@@ -91,6 +90,10 @@ TEST(Reducers, LinksEndAtTheFirstSwitchButLatencyCoversTheClimb) {
   EXPECT_THAT(names_on(fabric, down), ElementsAre("leaf 1 -> node 1 nic 1", "node 1 nic 1 -> node 1 gpu 1"));
   EXPECT_NEAR(microseconds(down), 2.3, 1e-9);
   EXPECT_TRUE(down.staged);
+  EXPECT_THAT(names_on(fabric, fabric.route_to(Reducer::network, 17)),
+              testing::Contains(testing::HasSubstr("leaf 9 -> spine")));
+  EXPECT_NEAR(microseconds(preset_fabric("hgx-h100", 16).route_to(Reducer::network, 1)), 2, 1e-9)
+      << "one leaf joins the rail";
   EXPECT_FALSE(preset_fabric("hgx-a100", 16).can_reduce_in(Reducer::nvswitch));
   EXPECT_FALSE(preset_fabric("aws-p5", 16).can_reduce_in(Reducer::network));
 }

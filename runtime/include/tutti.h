@@ -9,6 +9,10 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
+/* Every rank sends its input to the next rank, and receives its output from the one before. */
+ncclResult_t tuttiSendRecv(const void* input, void* output, size_t count, ncclDataType_t type, ncclComm_t comm,
+                           cudaStream_t stream);
+
 /* Names are those of `--algo` and `--proto`. */
 typedef struct {
   const char* algorithm;

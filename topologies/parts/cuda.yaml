@@ -5,4 +5,5 @@ gpu:
   # Above the datasheet, since the FIFOs stay in the L2 cache.
   memory_bandwidth: {value: 4.4 TB/s, origin: fitted}
   memory_efficiency: {value: 100%, origin: fitted}
+nvlink: {reduces: false}
 network: none

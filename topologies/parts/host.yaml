@@ -24,3 +24,10 @@ library:
     block_bandwidth: {value: 15 GB/s, origin: assumed}
     slice: 128 KiB
     window: 256 KiB
+  ll128:
+    step_latency: {value: 0.05 us, origin: assumed}
+    peer_latency: {value: 50 ns, origin: assumed}
+    signal_latency: {value: 0 us, origin: assumed}
+    block_bandwidth: {value: 2 GB/s, origin: assumed}
+    slice: 4 KiB
+    window: 16 KiB

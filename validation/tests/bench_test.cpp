@@ -38,7 +38,10 @@ class Collectives : public testing::TestWithParam<std::tuple<BenchBackend, int>>
   static void for_each_way(Visit visit) {
     for (const Algorithm& algorithm : all_algorithms()) {
       for (const Protocol protocol : every<Protocol>()) {
-        for (const Collective collective : algorithm.collectives) visit(Constraints{&algorithm, protocol}, collective);
+        for (const Collective collective : algorithm.collectives) {
+          if (objection_to(algorithm, collective, {{0, ranks()}}).empty())
+            visit(Constraints{&algorithm, protocol}, collective);
+        }
       }
     }
   }
@@ -68,7 +71,7 @@ TEST_P(Collectives, EveryTypeAndOperatorIsRight) {
   std::size_t turn = 0;
   for (const DataType type : every<DataType>()) {
     for (const ReduceOp op : every<ReduceOp>()) {
-      const auto algorithms = algorithms_for(Collective::all_reduce);
+      const auto algorithms = algorithms_for(Collective::all_reduce, {{0, ranks()}});
       const Algorithm* algorithm = algorithms[turn++ % algorithms.size()];
       for (const Protocol protocol : every<Protocol>()) {
         expect_right(bench, {algorithm, protocol}, {Collective::all_reduce, type, op}, sizes);

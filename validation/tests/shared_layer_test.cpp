@@ -37,6 +37,7 @@ TEST(SharedLayer, EachPairOfRanksExchangesTheSameBytesInTheSimulatorAndOnTheHost
     const Team team(BenchBackend::host, ranks);
     for (const Algorithm& algorithm : all_algorithms()) {
       for (const Collective collective : algorithm.collectives) {
+        if (!objection_to(algorithm, collective, {{0, ranks}}).empty()) continue;
         for (const Protocol protocol : every<Protocol>()) {
           SCOPED_TRACE(testing::Message() << algorithm.name << " " << name_of(collective) << " on " << ranks);
           const Call call{.collective = collective, .root = has_root(collective) ? 1 : 0};

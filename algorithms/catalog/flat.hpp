@@ -1,0 +1,13 @@
+#pragma once
+
+#include "algorithms/program.hpp"
+
+// The algorithms that hierarchies are made of.
+namespace tutti::catalog {
+
+Algorithm one_shot();
+Algorithm tree();
+Algorithm pat();
+Algorithm nvls();
+
+}  // namespace tutti::catalog

@@ -1,0 +1,83 @@
+#include "cli/explanation_report.hpp"
+
+#include <fmt/core.h>
+
+#include "models/names.hpp"
+
+namespace tutti::cli {
+namespace {
+
+constexpr std::size_t contenders_shown = 6;
+
+double in_us(Seconds time) {
+  return Microseconds(time).count();
+}
+
+template <class... Args>
+void note(fmt::format_string<Args...> format, Args&&... args) {
+  fmt::print("#{}\n", printable(fmt::format(format, std::forward<Args>(args)...)));
+}
+
+double number(const Json& record, const char* key) {
+  return record[key].get<double>();
+}
+
+std::string text(const Json& record, const char* key) {
+  return record[key].get<std::string>();
+}
+
+}  // namespace
+
+Json explanation_record(const Explanation& explanation, Seconds time) {
+  const Seconds latency = std::min(explanation.latency, time);
+  Json record = {{"latency_us", in_us(latency)},
+                 {"bandwidth_us", in_us(time - latency)},
+                 {"lower_bound_us", in_us(explanation.lower_bound)},
+                 {"lower_bound_cause", explanation.bound_cause},
+                 {"contenders", Json::array()},
+                 {"busiest_links", Json::array()}};
+  for (const auto& [choice, estimate, simulated] : explanation.contenders) {
+    record["contenders"].push_back({{"algo", choice.algorithm->name},
+                                    {"proto", name_of(choice.protocol)},
+                                    {"channels", choice.channels},
+                                    {"time_us", in_us(simulated.value_or(estimate))},
+                                    {"simulated", simulated.has_value()}});
+  }
+  for (const Explanation::BusyLink& link : explanation.links) {
+    record["busiest_links"].push_back({{"link", link.name},
+                                       {"kind", name_of(link.kind)},
+                                       {"alike", link.alike},
+                                       {"capacity_GBps", link.capacity.gigabytes_per_second()},
+                                       {"utilisation", link.busy / time}});
+  }
+  return record;
+}
+
+void print_explanation(const std::string& topology, const Json& result) {
+  const Json& why = result["explanation"];
+  const double time = number(result, "time_us");
+  note("");
+  note(" {}, {}: {:.2f} us", topology, format_size(result["bytes"].get<Bytes>()), time);
+  note("   Latency {:.2f} us ({:.0f}%), bandwidth {:.2f} us", number(why, "latency_us"),
+       100 * number(why, "latency_us") / time, number(why, "bandwidth_us"));
+  if (const double bound = number(why, "lower_bound_us"); bound > 0) {
+    note("   {:.2f} times the lower bound of {:.2f} us, set by {}", time / bound, bound,
+         text(why, "lower_bound_cause"));
+  }
+  note("   The choice and its runners-up:");
+  for (std::size_t place = 0; place < std::min(contenders_shown, why["contenders"].size()); ++place) {
+    const Json& contender = why["contenders"][place];
+    note("     {:<18}{:<7}{:>3} channels {:>12.2f} us {:>6.2f}x{}", text(contender, "algo"), text(contender, "proto"),
+         contender["channels"].get<int>(), number(contender, "time_us"), number(contender, "time_us") / time,
+         contender["simulated"] == true ? "" : "  (estimated)");
+  }
+  note("   The busiest link of each kind:");
+  for (const Json& link : why["busiest_links"]) {
+    const int others = link["alike"].get<int>() - 1;
+    note("     {:>3.0f}% of {:>7.1f} GB/s  {:<8} {}{}", 100 * number(link, "utilisation"),
+         number(link, "capacity_GBps"), text(link, "kind"), text(link, "link"),
+         others > 0 ? fmt::format(", and {} like it", others) : "");
+  }
+}
+
+}  // namespace tutti::cli

@@ -1,0 +1,78 @@
+#include "sim/timeline.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace tutti {
+namespace {
+
+using nlohmann::json;
+
+std::string party_name(const TaskGraph::Worker& worker) {
+  return worker.is_switch() ? "switch" : fmt::format("rank {}", worker.rank);
+}
+
+std::string step_name(const TaskGraph::Task& task, const Wave& wave) {
+  std::string name = task.receives.empty() ? "" : "receive ";
+  name += wave.sources > 1 ? "reduce" : "copy";
+  return task.sends.empty() ? name : name + " send";
+}
+
+json naming(const char* what, int process, int thread, const std::string& name) {
+  return {{"ph", "M"}, {"name", what}, {"pid", process}, {"tid", thread}, {"args", {{"name", name}}}};
+}
+
+}  // namespace
+
+std::string timeline_json(const Job& job, const Outcome& outcome) {
+  const TaskGraph& graph = *job.graph;
+  std::string text = R"({"schema":1,"displayTimeUnit":"ns","traceEvents":[)";
+  const auto add = [&text](const json& event) { text += (text.back() == '[' ? "\n" : ",\n") + event.dump(); };
+
+  // Identifiers start at 1, since Perfetto keeps 0 for the idle task.
+  const int whole = 1;
+  const auto process_of = [](const TaskGraph::Worker& worker) { return worker.rank + 2; };
+  const double launch = Microseconds(job.costs->launch(static_cast<int>(job.slicing.channels))).count();
+  const double total = Microseconds(outcome.time).count();
+  const double skipped = Microseconds(outcome.extrapolated).count();
+  add(naming("process_name", whole, whole, "call"));
+  for (const auto& [name, start, length] : {std::tuple{"launch", 0.0, launch},
+                                            {"simulated", launch, total - skipped - launch},
+                                            {"extrapolated from the steady state", total - skipped, skipped}}) {
+    if (length > 0) add({{"ph", "X"}, {"name", name}, {"pid", whole}, {"tid", whole}, {"ts", start}, {"dur", length}});
+  }
+  const int first_thread = 1'000'000;
+  for (int id = 0; id < std::ssize(graph.workers); ++id) {
+    const TaskGraph::Worker& worker = graph.workers[id];
+    const double others = worker.members * job.copies() - 1;
+    add(naming("process_name", process_of(worker), 0, party_name(worker)));
+    add(naming(
+        "thread_name", process_of(worker), first_thread + id,
+        fmt::format("channel {}", worker.channel) + (others > 0 ? fmt::format(" and {:.0f} like it", others) : "")));
+  }
+
+  std::size_t messages = 0;
+  for (const Span& span : outcome.timeline) {
+    const auto id = static_cast<int>(span.worker);
+    const auto task = static_cast<std::size_t>(span.task);
+    const TaskGraph::Worker& worker = graph.workers[id];
+    json event = {{"pid", process_of(worker)},
+                  {"tid", first_thread + id},
+                  {"ts", launch + span.start_us},
+                  {"args", {{"slice", span.slice}, {"bytes", span.bytes}}}};
+    if (span.receiver < 0) {
+      event.update({{"ph", "X"},
+                    {"name", step_name(worker.tasks[task], worker.waves[task])},
+                    {"dur", span.end_us - span.start_us}});
+    } else {  // Messages overlap, so they are asynchronous events.
+      const std::string name = "to " + party_name(graph.workers[static_cast<std::size_t>(span.receiver)]);
+      event.update({{"ph", "b"}, {"cat", "message"}, {"id2", {{"local", std::to_string(++messages)}}}, {"name", name}});
+      add(event);
+      event.update({{"ph", "e"}, {"ts", launch + span.end_us}});
+    }
+    add(event);
+  }
+  return text + "\n]}\n";
+}
+
+}  // namespace tutti
