@@ -18,8 +18,9 @@ std::string step_name(const TaskGraph::Task& task, const Wave& wave) {
   return task.sends.empty() ? name : name + " send";
 }
 
+/// Perfetto prints the identifier after the name, where it could be taken for a rank.
 json naming(const char* what, int process, int thread, const std::string& name) {
-  return {{"ph", "M"}, {"name", what}, {"pid", process}, {"tid", thread}, {"args", {{"name", name}}}};
+  return {{"ph", "M"}, {"name", what}, {"pid", process}, {"tid", thread}, {"args", {{"name", name + ", id"}}}};
 }
 
 }  // namespace
