@@ -37,11 +37,11 @@ std::vector<Candidate> best_of_each(const std::vector<Candidate>& ranked) {
 /// One collective's candidates for each size, and what became of them.
 class Contest {
  public:
-  Contest(const Fabric& fabric, const Question& question)
+  Contest(const Fabric& fabric, Question question)
       : fabric_(fabric),
-        question_(question),
-        selector_(fabric, question.call.collective, question.call.root, question.constraints),
-        bound_(fabric, question.call.collective, question.call.root) {}
+        question_(std::move(question)),
+        selector_(fabric, question_.call.collective, question_.call.root, question_.constraints),
+        bound_(fabric, question_.call.collective, question_.call.root) {}
 
   void run(const Progress& progress) {
     // The first algorithm is often as good as the fabric for an all-to-all, but hardly ever for anything else.
