@@ -73,9 +73,8 @@ class Refiner {
     for (std::size_t id = 0; id < loads.size(); ++id) {
       const Link& link = fabric.links()[id];
       // A part of the traffic says nothing of a link's load, so links that the fabric cannot tell apart share it.
-      const std::uint64_t use = is_complete() ? std::bit_cast<std::uint64_t>(loads[id]) : link.symmetry;
-      colours_.links.push_back(
-          hash_of(link.kind, link.descends, std::bit_cast<std::uint64_t>(link.capacity.bytes_per_second), use));
+      const std::uint64_t use = is_complete() ? bits_of(loads[id]) : link.symmetry;
+      colours_.links.push_back(hash_of(link.kind, link.descends, bits_of(link.capacity.bytes_per_second), use));
     }
     colours_.connections.resize(traffic.connections.size());
   }

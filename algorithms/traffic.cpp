@@ -19,10 +19,6 @@ constexpr double exact_limit = 4e6;
 
 constexpr int typical_slices = 16;
 
-std::uint64_t bits_of(double value) {
-  return std::bit_cast<std::uint64_t>(value);
-}
-
 class Tracer {
  public:
   Tracer(const Schedule& schedule, const Fabric& fabric, Loops loops)

@@ -1,7 +1,6 @@
 #include "models/fabric.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <unordered_set>
 
 #include "models/error.hpp"
@@ -58,7 +57,7 @@ void Fabric::colour() {
   for (const Device& device : devices()) colours.push_back(hash_of(device.kind, all_differ ? colours.size() : 0));
   const auto own_colour = [&](int rank) {
     const Pace pace = pace_of(rank);
-    return hash_of(std::bit_cast<std::uint64_t>(pace.speed), std::bit_cast<std::uint64_t>(pace.delay.count()));
+    return hash_of(bits_of(pace.speed), bits_of(pace.delay.count()));
   };
   for (int rank = 0; rank < ranks(); ++rank) colours[job_.ranks[rank].gpu] += own_colour(rank);
   colours = wiring_.refine(std::move(colours));

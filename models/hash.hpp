@@ -1,8 +1,14 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 namespace tutti {
+
+/// For hashing a double whole, where hash_of() would round it.
+constexpr std::uint64_t bits_of(double value) {
+  return std::bit_cast<std::uint64_t>(value);
+}
 
 /// The same on every machine, and well enough mixed that sums of hashes identify multisets.
 template <class... Values>

@@ -1,7 +1,6 @@
 #include "models/wiring.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <unordered_set>
 #include <utility>
 
@@ -10,10 +9,6 @@
 
 namespace tutti {
 namespace {
-
-std::uint64_t bits_of(double value) {
-  return std::bit_cast<std::uint64_t>(value);
-}
 
 std::size_t count_distinct(const std::vector<std::uint64_t>& colours) {
   std::unordered_set<std::uint64_t> distinct;

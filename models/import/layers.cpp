@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <tuple>
 #include <unordered_map>
 
@@ -77,9 +76,9 @@ std::vector<Pool> pool_links(const Fabric& fabric, const std::vector<double>& fl
     const Layer layer = layer_of(link, fabric);
     // A sample misses most GPUs' ways up, but reaches every way down, and those mirror them.
     if (sampled && !link.descends && layer.lower != layer.upper && link.kind != LinkKind::listed) continue;
-    const std::uint64_t colour = sampled ? hash_of(layer.kind, layer.lower, layer.upper,
-                                                   std::bit_cast<std::uint64_t>(link.capacity.bytes_per_second))
-                                         : link.symmetry;
+    const std::uint64_t colour =
+        sampled ? hash_of(layer.kind, layer.lower, layer.upper, bits_of(link.capacity.bytes_per_second))
+                : link.symmetry;
     const auto [entry, is_new] = index_of_colour.try_emplace(colour, pools.size());
     if (is_new) pools.push_back({id});
     ++pools[entry->second].links;
