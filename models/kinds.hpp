@@ -29,4 +29,7 @@ inline constexpr int reduce_op_count = 5;
 enum class Protocol : std::uint8_t { ll, simple, ll128 };
 inline constexpr int protocol_count = 3;
 
+/// Whose choices and costs a prediction or a measurement is of.
+enum class Library : std::uint8_t { tutti, nccl, rccl };
+
 }  // namespace tutti

@@ -71,6 +71,10 @@ Vocabulary<Protocol> words_for(Protocol /*kind*/) {
   return {"protocol", {"ll", "simple", "ll128"}};
 }
 
+Vocabulary<Library> words_for(Library /*kind*/) {
+  return {"library", {"tutti", "nccl", "rccl"}};
+}
+
 template <class Kind>
 const Vocabulary<Kind>& vocabulary() {
   static const Vocabulary<Kind> words = words_for(Kind{});
@@ -129,5 +133,6 @@ TUTTI_NAMED(Collective);
 TUTTI_NAMED(DataType);
 TUTTI_NAMED(ReduceOp);
 TUTTI_NAMED(Protocol);
+TUTTI_NAMED(Library);
 
 }  // namespace tutti

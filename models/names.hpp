@@ -15,7 +15,7 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
 /// The index of `word`, ignoring case, '-' and '_'. Throws InputError about an unknown `what`.
 std::size_t find_name(std::string_view what, std::string_view word, std::span<const std::string_view> choices);
 
-// Defined for Collective, DataType, ReduceOp and Protocol.
+// Defined for Collective, DataType, ReduceOp, Protocol and Library.
 template <class Kind>
 std::string_view name_of(Kind value);
 template <class Kind>

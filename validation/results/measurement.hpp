@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "models/workload.hpp"
+
+namespace tutti {
+
+/// One time that somebody measured: the mean of out-of-place calls of one size.
+struct Measurement {
+  std::string topology = {};  ///< A preset or a file. Empty where the results do not say.
+  int nodes = 0;              ///< 0 where the results do not say, like `ranks`.
+  int ranks = 0;
+  bool shares_gpus = false;  ///< All ranks ran on one GPU.
+  Call call = {};            ///< Its count is unused.
+  Bytes size = 0;            ///< nccl-tests' size column.
+  Seconds time{};
+  bool graph = false;  ///< Replayed from a CUDA graph.
+
+  // What was forced. `tutti bench` records its choice, which counts as forced.
+  std::string algorithm = {};
+  std::optional<Protocol> protocol = {};
+  std::optional<int> channels = {};
+
+  std::optional<Library> library = {};
+  std::string library_version = {};  ///< As in "2.29.2", or empty.
+  std::string source = {};           ///< Who published it, or else the file's name.
+  std::string location = {};         ///< "file:line", for messages.
+};
+
+/// A measurement beside its prediction.
+struct Scored {
+  Measurement measured;
+  Seconds predicted{};
+  std::string choice = {};  ///< As in "ring ll128 24".
+
+  /// Positive where the prediction is too slow.
+  [[nodiscard]] double signed_error() const { return predicted / measured.time - 1; }
+};
+
+}  // namespace tutti
