@@ -4,8 +4,8 @@
 #include "cli/explanation_report.hpp"
 #include "cli/report.hpp"
 #include "models/error.hpp"
-#include "models/import/files.hpp"
 #include "models/names.hpp"
+#include "models/text_file.hpp"
 #include "models/topology_file.hpp"
 #include "sim/prediction.hpp"
 
@@ -77,7 +77,7 @@ Json predict_system(const Fabric& fabric, const Question& question, const SimOpt
     if (!question.neighbours.empty()) result["alone_us"] = Microseconds(prediction.time_alone).count();
     for (const Seconds time : prediction.neighbour_times) result["alongside_us"].push_back(Microseconds(time).count());
     if (prediction.explanation) result["explanation"] = explanation_record(*prediction.explanation, prediction.time);
-    if (options.trace_file) import::replace_file(*options.trace_file, prediction.trace);
+    if (options.trace_file) replace_file(*options.trace_file, prediction.trace);
     system["results"].push_back(result);
     system["left_out"] = prediction.omissions;
   }

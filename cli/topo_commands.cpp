@@ -13,6 +13,7 @@
 #include "models/import/detect.hpp"
 #include "models/import/draft.hpp"
 #include "models/import/files.hpp"
+#include "models/text_file.hpp"
 #include "models/topology_file.hpp"
 
 namespace tutti::cli {
@@ -47,7 +48,7 @@ void write_topology(import::Node node, const std::string& source, const ImportOp
   if (options.output.empty()) {
     fmt::print("{}", to_yaml(draft));
   } else {
-    import::replace_file(options.output, to_yaml(draft));
+    replace_file(options.output, to_yaml(draft));
   }
   for (const std::string& sentence : draft.assumptions) fmt::print(stderr, "assumed: {}\n", printable(sentence));
 }

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <fstream>
 #include <set>
 
 #include "models/error.hpp"
 #include "models/names.hpp"
+#include "models/text_file.hpp"
 #include "models/units.hpp"
 #include "topologies/embedded.hpp"
 
@@ -53,12 +53,11 @@ Source open_source(const std::string& reference, const fs::path& folder, const s
     throw InputError("{}'{}' is neither a preset nor a file; {}", blame, reference,
                      suggestion(reference, embedded_names(reference.starts_with("parts/"))));
   }
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream || fs::is_directory(path)) throw InputError("{}cannot read '{}' as a file", blame, path.string());
-  std::string text(max_file_bytes + 1, '\0');
-  text.resize(stream.read(text.data(), std::ssize(text)).gcount());
-  if (text.size() > max_file_bytes) {
-    throw InputError("{}'{}' is past the limit of {}", blame, path.string(), format_size(max_file_bytes));
+  std::string text;
+  try {
+    text = read_file(path.string(), max_file_bytes);  // yaml-cpp decodes UTF-16 itself.
+  } catch (const InputError& cause) {
+    throw InputError("{}{}", blame, cause.what());
   }
   const fs::path canonical = fs::canonical(path, error);  // A pipe has none.
   return {path.string(), std::move(text), error ? path : canonical};

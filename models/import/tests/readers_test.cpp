@@ -3,6 +3,7 @@
 #include "models/import/files.hpp"
 #include "models/import/tests/fixtures.hpp"
 #include "models/tests/scratch_folder.hpp"
+#include "models/text_file.hpp"
 
 namespace tutti::import {
 namespace {
