@@ -16,7 +16,7 @@ std::optional<BenchBackend> backend_of(const BenchOptions& options) {
   return static_cast<BenchBackend>(find_name("backend", *options.backend, backend_names));
 }
 
-Json record_of(const Measurement& measurement, int ranks) {
+Json record_of(const BenchResult& measurement, int ranks) {
   const Call& call = measurement.call;
   const Seconds time = measurement.out_of_place.time;
   Json record = result_record(call, ranks, measurement.size, time, measurement.choice);
@@ -78,7 +78,7 @@ ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
   Json results = Json::array();
   std::uint64_t wrong = 0;
   for (const Bytes size : sizes) {
-    const Measurement measurement = bench.measure(call, size);
+    const BenchResult measurement = bench.measure(call, size);
     Json record = record_of(measurement, team.ranks());
     wrong += record["wrong"].get<std::uint64_t>();
     results.push_back(record);

@@ -152,8 +152,8 @@ Seconds Bench::time(const TeamCommunicator& comm, const Call& call, bool in_plac
   return slowest[slowest.size() / 2] / calls;
 }
 
-Measurement Bench::measure(const Call& call, Bytes size) {
-  Measurement result{size, call.at_size(size, team_.ranks())};
+BenchResult Bench::measure(const Call& call, Bytes size) {
+  BenchResult result{size, call.at_size(size, team_.ranks())};
   const Call& sized = result.call;
 
   prepare(sized, false);

@@ -17,7 +17,7 @@ struct BenchMethod {
   int offset = 0;      ///< Elements by which buffers are shifted off their alignment.
 };
 
-struct Measurement {
+struct BenchResult {
   struct Run {
     Seconds time{};  ///< For each call: the median batch, timed by its slowest rank.
     std::uint64_t wrong = 0;
@@ -40,7 +40,7 @@ class Bench {
   [[nodiscard]] const TeamCommunicator& tutti() const { return tutti_; }
   [[nodiscard]] const TeamCommunicator* peer() const { return peer_.get(); }
 
-  Measurement measure(const Call& call, Bytes size);
+  BenchResult measure(const Call& call, Bytes size);
   /// Makes one call on fresh data. Counts wrong elements, and bytes changed outside the output, over all ranks.
   std::uint64_t check(const Call& call, bool in_place);
 
