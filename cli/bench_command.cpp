@@ -34,6 +34,17 @@ Json record_of(const BenchResult& measurement, int ranks) {
   return record;
 }
 
+/// What all results share, and a reader needs in order to predict them.
+Json setup_record(const Team& team, const BenchMethod& method) {
+  return {{"schema", 1},
+          {"library", "tutti"},
+          {"backend", backend_names.at(static_cast<std::size_t>(team.backend()))},
+          {"device", team.device(0).name()},
+          {"ranks", team.ranks()},
+          {"distinct_gpus", team.gpus()},
+          {"graph", method.graph}};
+}
+
 Table start_table(const Call& call, const Team& team, const Bench& bench, const BenchMethod& method) {
   const std::string device = team.gpus() > 0 ? fmt::format("{} x {}", team.gpus(), team.device(0).name()) : "the host";
   std::vector<std::string> notes = {
@@ -86,15 +97,15 @@ ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
     if (table) table->print(record);
   }
 
-  if (format == Format::csv) print_csv(results);
+  const Json setup = setup_record(team, options.method);
+  if (format == Format::csv) {
+    for (Json& record : results) record.update(setup);
+    print_csv(results);
+  }
   if (format == Format::json) {
-    print_json({{"schema", 1},
-                {"library", "tutti"},
-                {"backend", backend_names.at(static_cast<std::size_t>(team.backend()))},
-                {"device", team.device(0).name()},
-                {"ranks", team.ranks()},
-                {"graph", options.method.graph},
-                {"results", results}});
+    Json document = setup;
+    document["results"] = results;
+    print_json(document);
   }
   if (wrong > 0) fmt::print(stderr, "tutti: {} elements were wrong\n", wrong);
   return wrong == 0 ? fine : finding;
