@@ -11,3 +11,5 @@ if(TUTTI_HAS_SIMGRID)
   list(APPEND tests shared_layer_test.cpp)
 endif()
 tutti_tests(validation SOURCES ${tests} USES tutti_validation)
+
+add_subdirectory(results)

@@ -1,0 +1,147 @@
+#include "validation/results/records.hpp"
+
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include <array>
+
+#include "models/names.hpp"
+#include "models/placement.hpp"
+#include "validation/results/fields.hpp"
+
+namespace tutti::results {
+namespace {
+
+/// Nothing for an empty field, and for the words that stand for one.
+template <class Parse>
+auto optional_field(const Record& record, std::string_view name, Parse parse) {
+  using Field = std::optional<decltype(parse(std::string()))>;
+  const std::string text = record(name);
+  const std::string key = key_of(text);
+  if (text.empty() || text == "-" || key == "auto" || key == "unknown" || key == "none" || key == "na") return Field();
+  try {
+    return Field(parse(text));
+  } catch (const InputError& cause) {
+    throw InputError("{}: {}", name, cause.what());
+  }
+}
+
+template <class Parse>
+auto field(const Record& record, std::string_view name, Parse parse) {
+  if (const auto value = optional_field(record, name, parse)) return *value;
+  throw InputError("there is no value for '{}'", name);
+}
+
+std::string as_text(std::string_view text) {
+  return shortened(text);
+}
+
+int as_whole(std::string_view text) {
+  return parse_count(text, 0, max_job_ranks);
+}
+
+Seconds as_time(std::string_view text) {
+  return parse_time(text);
+}
+
+Bytes as_size(std::string_view text) {
+  if (!contains(text, "E") && !contains(text, "e+")) return parse_size(text);
+  throw InputError("'{}' may have been rounded by a spreadsheet; write the size in full", text);
+}
+
+bool as_flag(std::string_view text) {
+  constexpr std::array<std::string_view, 6> words = {"false", "true", "0", "1", "no", "yes"};
+  return find_name("truth value", text, words) % 2 == 1;
+}
+
+std::string as_algorithm(std::string_view text) {
+  return nccl_algorithm_named(text).value_or(boost::to_lower_copy(shortened(text)));
+}
+
+int product(int first, int second) {
+  return parse_ranks(std::to_string(std::int64_t{first} * second));
+}
+
+void read_job(const Record& record, Measurement& measurement) {
+  const std::optional<int> nodes = optional_field(record, "nodes", parse_ranks);
+  const std::optional<int> per_node = optional_field(record, "gpus_per_node", parse_ranks);
+  std::optional<int> ranks = optional_field(record, "gpus", parse_ranks);
+  if (!ranks) ranks = optional_field(record, "ranks", parse_ranks);
+  if (!ranks && !(nodes && per_node)) throw InputError("the job's size needs 'nodes' and 'gpus_per_node', or 'gpus'");
+
+  measurement.ranks = ranks ? *ranks : product(*nodes, *per_node);
+  measurement.nodes = nodes.value_or(per_node ? measurement.ranks / *per_node : 0);
+  if (measurement.nodes > measurement.ranks ||
+      (per_node && std::int64_t{measurement.nodes} * *per_node != measurement.ranks)) {
+    throw InputError("'nodes' and 'gpus_per_node' do not make {} GPUs", measurement.ranks);
+  }
+}
+
+Call read_call(const Record& record) {
+  Call call{field(record, "collective", parse_name<Collective>)};
+  call.type = optional_field(record, "dtype", parse_name<DataType>).value_or(call.type);
+  if (reduces(call.collective)) call.op = optional_field(record, "op", parse_name<ReduceOp>).value_or(call.op);
+  if (has_root(call.collective)) call.root = optional_field(record, "root", as_whole).value_or(0);
+  return call;
+}
+
+}  // namespace
+
+void read_record(const Record& record, Collector& collector) {
+  if (const std::string schema = record("schema"); !schema.empty() && number_in(schema) != 1) {
+    throw InputError("this version of Tutti reads schema 1, not '{}'", schema);
+  }
+  Measurement measurement;
+  measurement.size = field(record, "bytes", as_size);
+  if (measurement.size == 0) return;
+  measurement.call = read_call(record);
+  measurement.time = field(record, "time_us", as_time);
+  read_job(record, measurement);
+  measurement.topology = optional_field(record, "topology", [](std::string text) { return text; }).value_or("");
+  measurement.graph = optional_field(record, "graph", as_flag).value_or(false);
+  measurement.algorithm = optional_field(record, "algo", as_algorithm).value_or("");
+  measurement.protocol = optional_field(record, "proto", parse_name<Protocol>);
+  measurement.channels =
+      optional_field(record, "channels", [](std::string_view text) { return parse_count(text, 0, max_channels); });
+  if (measurement.channels == 0) measurement.channels.reset();
+  measurement.library = optional_field(record, "library", parse_name<Library>);
+  measurement.library_version = optional_field(record, "library_version", as_text).value_or("");
+  measurement.source = optional_field(record, "source_id", as_text).value_or("");
+  if (counts_wrong_data(record("wrong"))) return collector.leave_out(with_wrong_data);
+
+  // `tutti bench` runs on one node.
+  if (const std::string backend = key_of(record("backend")); !backend.empty() && measurement.nodes == 0) {
+    const int gpus =
+        optional_field(record, "distinct_gpus", as_whole).value_or(backend == "host" ? 0 : measurement.ranks);
+    if (gpus > 1 && gpus < measurement.ranks) return collector.leave_out(on_partly_shared_gpus);
+    measurement.nodes = 1;
+    measurement.shares_gpus = gpus < measurement.ranks;
+  }
+  collector.add(std::move(measurement));
+}
+
+void read_rccl_record(const Record& record, bool has_out_of_place, Collector& collector) {
+  if (field(record, "inPlace", as_flag) && has_out_of_place) return;
+  if (!has_out_of_place) collector.remark(in_place_only);
+  Measurement measurement;
+  measurement.size = field(record, "size", as_size);
+  if (measurement.size == 0) return;
+  const std::optional<TestName> test = test_named_in(record("name") + record("collective"));
+  if (!test || !test->collective) return collector.leave_out(of_unknown_collective);
+  const std::optional<Call> call = call_of(*test->collective, record("type"), record("redop"), 0);
+  if (!call) return collector.leave_out(of_unknown_operand);
+  if (counts_wrong_data(record("wrong"))) return collector.leave_out(with_wrong_data);
+
+  measurement.call = *call;
+  measurement.time = field(record, "time", as_time);
+  measurement.library = Library::rccl;
+  if (const std::optional<int> processes = optional_field(record, "ranks", parse_ranks)) {
+    measurement.ranks = product(*processes, field(record, "gpusPerRank", parse_ranks));
+    measurement.nodes = *processes == 1 ? 1 : 0;  // The report's `nodes` counts groups of processes, not hosts.
+  } else {
+    measurement.ranks = field(record, "gpus", parse_ranks);
+    measurement.nodes = 1;
+  }
+  collector.add(std::move(measurement));
+}
+
+}  // namespace tutti::results
