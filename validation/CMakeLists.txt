@@ -1,12 +1,12 @@
 tutti_library(validation
-  SOURCES bench.cpp bench_device_host.cpp collective_library.cpp team.cpp test_pattern.cpp
+  SOURCES accuracy.cpp bench.cpp bench_device_host.cpp collective_library.cpp team.cpp test_pattern.cpp
   USES tutti_sim tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(tutti_validation tutti)
 if(TUTTI_HAS_CUDA)
   target_sources(tutti_validation PRIVATE bench_device_cuda.cpp)
 endif()
 
-set(tests bench_test.cpp)
+set(tests accuracy_test.cpp bench_test.cpp)
 if(TUTTI_HAS_SIMGRID)
   list(APPEND tests shared_layer_test.cpp)
 endif()
