@@ -25,6 +25,11 @@ std::string csv_cell(const Json& value) {
   return '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"';
 }
 
+std::string padded(const std::string& text, const Column& column) {
+  if (column.left_aligned) return fmt::format("  {:<{}}", text, column.width - 1);  // Clear of a number before it.
+  return fmt::format(" {:>{}}", text, column.width);
+}
+
 void print_line(const std::string& line) {
   fmt::print("{}\n", boost::trim_right_copy(printable(line)));
   std::fflush(stdout);
@@ -66,19 +71,38 @@ Table::Table(const std::vector<std::string>& notes, const std::vector<std::vecto
   std::string units = "#";
   for (const Column& column : columns_) {
     if (!column.group.empty()) headings = fmt::format("{:<{}}   {}", headings, titles.size(), column.group);
-    titles += fmt::format(" {:>{}}", column.title, column.width);
-    units += fmt::format(" {:>{}}", column.unit, column.width);
+    titles += padded(column.title, column);
+    units += padded(column.unit, column);
   }
   for (const std::string& note : notes) print_line("# " + note);
-  for (const std::string& line : {headings, titles, units}) print_line(line);
+  if (columns_.empty()) return;
+  print_line(headings);
+  print_line(titles);
+  if (std::ranges::any_of(columns_, [](const Column& column) { return !column.unit.empty(); })) print_line(units);
 }
 
 void Table::print(const Json& row) const {
   std::string line = " ";
   for (const Column& column : columns_) {
-    line += fmt::format(" {:>{}}", table_cell(row.at(Json::json_pointer(column.pointer))), column.width);
+    line += padded(table_cell(row.at(Json::json_pointer(column.pointer))), column);
   }
   print_line(line);
+}
+
+void print_table(const TextTable& table) {
+  std::vector<Column> columns;
+  for (const TextTable::Heading& heading : table.headings) {
+    const std::size_t index = columns.size();
+    std::size_t width = heading.title.size();
+    for (const TextTable::Row& row : table.rows) width = std::max(width, row.cells.at(index).size());
+    const int gap = heading.group.empty() ? 1 : 2;
+    columns.push_back(
+        {fmt::format("/{}", index), heading.title, "", static_cast<int>(width) + gap, heading.group, heading.is_text});
+  }
+  std::vector<std::string> notes = {table.title};
+  if (!table.note.empty()) notes.push_back(table.note);
+  const Table printer(notes, {columns});
+  for (const TextTable::Row& row : table.rows) printer.print(row.cells);
 }
 
 void print_json(const Json& document) {

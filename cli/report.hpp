@@ -7,6 +7,7 @@
 
 #include "cli/options.hpp"
 #include "cli/printable.hpp"
+#include "cli/text_table.hpp"
 
 namespace tutti::cli {
 
@@ -23,6 +24,7 @@ struct Column {
   std::string unit = {};
   int width = 8;
   std::string group = {};  ///< A heading that begins above this column.
+  bool left_aligned = false;
 };
 
 /// Time, algbw and busbw of the record at `pointer`.
@@ -40,6 +42,8 @@ class Table {
   std::vector<Column> columns_;
 };
 
+/// With each column as wide as its contents.
+void print_table(const TextTable& table);
 void print_json(const Json& document);
 /// Nested fields become columns such as in_place_time_us.
 void print_csv(const Json& rows);
