@@ -1,0 +1,127 @@
+#include "cli/chart.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace tutti::cli {
+namespace {
+
+// In pixels.
+constexpr double top_margin = 7;
+constexpr double right_margin = 14;
+constexpr double y_label_width = 46;
+constexpr double text_height = 16;
+constexpr double x_tick_spacing = 44;
+constexpr double y_tick_spacing = 20;
+
+const char* class_of(Colour colour) {
+  constexpr std::array names = {"ink", "muted", "blue", "teal", "amber", "red"};
+  return names.at(static_cast<std::size_t>(colour));
+}
+
+Html hover_of(const Mark& mark) {
+  return mark.hover.empty() ? Html{} : html("<title>{}</title>", mark.hover);
+}
+
+double title_room(const Axis& axis) {
+  return axis.title.empty() ? 0 : text_height + 2;
+}
+
+}  // namespace
+
+// A transparent stroke makes small marks easier to point at.
+const std::string_view chart_style = R"(
+.chart { display: block; width: 100%; height: auto; }
+.chart text { fill: var(--muted); font-size: 10.5px; text-anchor: middle; }
+.chart .y-labels text { text-anchor: end; }
+.chart .grid { fill: none; stroke: var(--rule); }
+.chart polyline { fill: none; stroke: currentColor; stroke-width: 1.6; stroke-linejoin: round; pointer-events: none; }
+.chart .dashed { stroke-dasharray: 4 4; stroke-width: 1; }
+.chart circle, .chart rect { fill: currentColor; stroke: transparent; stroke-width: 6; }
+.chart circle:hover, .chart rect:hover { stroke: currentColor; stroke-opacity: .35; }
+.key { display: inline-block; margin-right: 14px; }
+.ink { color: var(--ink); } .muted { color: var(--muted); } .blue { color: var(--blue); }
+.teal { color: var(--teal); } .amber { color: var(--amber); } .red { color: var(--red); }
+)";
+
+Chart::Chart(Axis x, Axis y, Frame frame)
+    : x_(std::move(x)),
+      y_(std::move(y)),
+      frame_(frame),
+      left_(y_label_width + title_room(y_)),
+      bottom_(frame.height - (frame.labels_x ? text_height + 2 + title_room(x_) : top_margin)) {}
+
+double Chart::pixel_x(double value) const {
+  return std::lerp(left_, frame_.width - right_margin, x_.position(value));
+}
+
+double Chart::pixel_y(double value) const {
+  return std::lerp(bottom_, top_margin, y_.position(value));
+}
+
+void Chart::add_line(std::span<const Mark> path, Colour colour, bool dashed) {
+  if (path.empty()) return;
+  Html points;
+  for (const Mark& mark : path) points += html("{:.1f},{:.1f} ", pixel_x(mark.x), pixel_y(mark.y));
+  if (path.front().x == path.back().x && path.front().y == path.back().y) {  // A line without length would not show.
+    constexpr double reach = 9;
+    const double x = pixel_x(path.front().x);
+    points = html("{0:.1f},{1:.1f} {2}{3:.1f},{1:.1f}", x - reach, pixel_y(path.front().y), points, x + reach);
+  }
+  drawing_ += html(R"(<polyline class="{}{}" points="{}"/>)", class_of(colour), dashed ? " dashed" : "", points);
+}
+
+void Chart::add_dots(std::span<const Mark> marks, double radius) {
+  for (const Mark& mark : marks) {
+    drawing_ += html(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{}">{}</circle>)", class_of(mark.colour),
+                     pixel_x(mark.x), pixel_y(mark.y), radius, hover_of(mark));
+  }
+}
+
+void Chart::add_bars(std::span<const Mark> marks, double width) {
+  const double base = pixel_y(0);
+  for (const Mark& mark : marks) {
+    const double end = pixel_y(mark.y);
+    drawing_ += html(R"(<rect class="{}" x="{:.1f}" y="{:.1f}" width="{}" height="{:.1f}">{}</rect>)",
+                     class_of(mark.colour), pixel_x(mark.x) - width / 2, std::min(base, end), width,
+                     std::max(1.0, std::abs(end - base)), hover_of(mark));
+  }
+}
+
+Html Chart::axes() const {
+  const double right = frame_.width - right_margin;
+  Html grid = html("M{} {}V{}H{}", left_, top_margin, bottom_, right);
+  Html labels;
+  for (const double tick : x_.ticks(static_cast<int>((right - left_) / x_tick_spacing))) {
+    grid += html("M{:.1f} {}V{}", pixel_x(tick), top_margin, bottom_);
+    if (!frame_.labels_x) continue;
+    labels += html(R"(<text x="{:.1f}" y="{}">{}</text>)", pixel_x(tick), bottom_ + text_height - 2,
+                   format_quantity(tick, x_.unit));
+  }
+  Html y_labels;
+  for (const double tick : y_.ticks(1 + static_cast<int>((bottom_ - top_margin) / y_tick_spacing))) {
+    grid += html("M{} {:.1f}H{}", left_, pixel_y(tick), right);
+    y_labels +=
+        html(R"(<text x="{}" y="{:.1f}">{}</text>)", left_ - 5, pixel_y(tick) + 3.5, format_quantity(tick, y_.unit));
+  }
+  if (frame_.labels_x && !x_.title.empty()) {
+    labels += html(R"(<text x="{}" y="{}">{}</text>)", (left_ + right) / 2, frame_.height - 4, x_.title);
+  }
+  if (!y_.title.empty()) {
+    labels += html(R"svg(<text transform="rotate(-90)" x="{}" y="{}">{}</text>)svg", -(top_margin + bottom_) / 2,
+                   text_height - 4, y_.title);
+  }
+  return html(R"(<path class="grid" d="{}"/>{}<g class="y-labels">{}</g>)", grid, labels, y_labels);
+}
+
+Html Chart::svg(std::string_view description) const {
+  return html("<svg class=\"chart\" viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{}\">{}{}</svg>\n", frame_.width,
+              frame_.height, description, axes(), drawing_);
+}
+
+Html legend_key(std::string_view symbol, Colour colour, std::string_view meaning) {
+  return html(R"(<span class="key"><span class="{}">{}</span> {}</span>)", class_of(colour), symbol, meaning);
+}
+
+}  // namespace tutti::cli

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "cli/axis.hpp"
+#include "cli/html.hpp"
+
+namespace tutti::cli {
+
+/// The page's colours, which change with its theme.
+enum class Colour : std::uint8_t { ink, muted, blue, teal, amber, red };
+
+struct Mark {
+  double x = 0;
+  double y = 0;
+  Colour colour = Colour::ink;
+  std::string hover = {};
+};
+
+/// An inline SVG that scales to its container's width. What is added later is drawn on top.
+class Chart {
+ public:
+  struct Frame {
+    double width = 0;  ///< In pixels, at the size where its text is as large as intended.
+    double height = 0;
+    bool labels_x = true;  ///< False above another chart with the same x axis.
+  };
+
+  Chart(Axis x, Axis y, Frame frame);
+
+  void add_line(std::span<const Mark> path, Colour colour, bool dashed = false);
+  void add_dots(std::span<const Mark> marks, double radius);
+  /// From y = 0 to each mark.
+  void add_bars(std::span<const Mark> marks, double width);
+
+  /// `description` is for screen readers.
+  [[nodiscard]] Html svg(std::string_view description) const;
+
+ private:
+  [[nodiscard]] double pixel_x(double value) const;
+  [[nodiscard]] double pixel_y(double value) const;
+  [[nodiscard]] Html axes() const;
+
+  Axis x_;
+  Axis y_;
+  Frame frame_;
+  double left_;
+  double bottom_;
+  Html drawing_;
+};
+
+/// One entry of a legend, such as a dot and "measured".
+Html legend_key(std::string_view symbol, Colour colour, std::string_view meaning);
+
+/// The CSS that a page with charts needs.
+extern const std::string_view chart_style;
+
+}  // namespace tutti::cli

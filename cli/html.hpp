@@ -1,0 +1,54 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "cli/text_table.hpp"
+
+namespace tutti::cli {
+
+/// Markup, as opposed to text. Build it with html(), so that no text is left unescaped.
+struct Html {
+  std::string markup;
+
+  Html& operator+=(const Html& more) {
+    markup += more.markup;
+    return *this;
+  }
+};
+
+/// Safe between tags and within quoted attributes.
+std::string escaped(std::string_view text);
+
+template <class Value>
+auto html_argument(const Value& value) {
+  if constexpr (std::is_same_v<Value, Html>) {
+    return std::string_view(value.markup);
+  } else if constexpr (std::is_floating_point_v<Value> || std::is_same_v<Value, int>) {
+    return value;
+  } else {
+    return escaped(value);
+  }
+}
+
+/// Like fmt::format, but escapes every argument that is neither Html nor a number.
+template <class... Values>
+Html html(fmt::format_string<decltype(html_argument(std::declval<const Values&>()))...> pattern,
+          const Values&... values) {
+  return {fmt::format(pattern, html_argument(values)...)};
+}
+
+/// A section with the table's title and note. It scrolls sideways on a narrow screen.
+Html html_table(const TextTable& table);
+/// A large figure over its meaning. Put several in a <div class="headlines">.
+Html headline(std::string_view figure, std::string_view meaning);
+
+/// A whole document that loads nothing, in light and dark. `style` is CSS beyond the frame's own, and may use its
+/// colours: --ink, --muted, --rule, --card, --blue, --teal, --amber and --red.
+std::string html_page(std::string_view title, std::string_view style, const Html& body);
+
+}  // namespace tutti::cli
