@@ -1,9 +1,15 @@
-add_executable(tutti_cli bench_command.cpp explanation_report.cpp main.cpp options.cpp report.cpp sim_commands.cpp topo_commands.cpp
+tutti_library(reports
+  SOURCES accuracy_page.cpp accuracy_report.cpp accuracy_tables.cpp axis.cpp chart.cpp html.cpp report.cpp
+  USES tutti_validation nlohmann_json::nlohmann_json)
+target_compile_options(tutti_reports PRIVATE -O1)
+tutti_tests(reports SOURCES accuracy_report_test.cpp page_test.cpp USES tutti_reports)
+
+add_executable(tutti_cli bench_command.cpp explanation_report.cpp main.cpp options.cpp sim_commands.cpp topo_commands.cpp
                          topo_show.cpp)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)
-target_link_libraries(tutti_cli PRIVATE tutti_import tutti_validation CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(tutti_cli PRIVATE tutti_import tutti_reports CLI11::CLI11)
 
 if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
   tutti_tests(cli SOURCES cli_test.cpp topo_test.cpp USES fmt::fmt nlohmann_json::nlohmann_json)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "cli/report.hpp"
+#include "validation/accuracy.hpp"
+
+namespace tutti::cli {
+
+/// {"points", "median_error", "p90_error", "bias"}: fractions, or null where there are no points.
+Json figures_record(const ErrorFigures& figures);
+/// Every figure, and every point within its series.
+Json accuracy_document(const Accuracy& accuracy);
+/// CSV has a row for each point.
+void print_accuracy(Format format, const Accuracy& accuracy);
+
+}  // namespace tutti::cli
