@@ -1,6 +1,6 @@
-file(GLOB catalog CONFIGURE_DEPENDS catalog/*.cpp)
+file(GLOB catalog CONFIGURE_DEPENDS catalog/*.cpp vendors/*.cpp)
 tutti_library(algorithms
-  SOURCES estimate.cpp folding.cpp job.cpp lower_bound.cpp pace.cpp registry.cpp schedule.cpp selection.cpp task_graph.cpp traffic.cpp verifier.cpp ${catalog}
+  SOURCES chooser.cpp crews.cpp estimate.cpp folding.cpp job.cpp lower_bound.cpp pace.cpp registry.cpp schedule.cpp selection.cpp task_graph.cpp traffic.cpp verifier.cpp ${catalog}
   USES tutti_models Threads::Threads)
 
-tutti_tests(algorithms SOURCES selection_test.cpp verifier_test.cpp USES tutti_algorithms)
+tutti_tests(algorithms SOURCES selection_test.cpp vendor_test.cpp verifier_test.cpp USES tutti_algorithms)

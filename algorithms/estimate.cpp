@@ -24,7 +24,6 @@ class CriticalPath {
   CriticalPath(const Job& job, const ResourceTimes& busy)
       : job_(job),
         graph_(*job.graph),
-        costs_(job.costs->of(job.protocol)),
         busy_(busy),
         progress_(graph_.workers.size()),
         fifos_(graph_.connections.size()),
@@ -48,13 +47,16 @@ class CriticalPath {
  private:
   struct Progress {
     int turn = 0;
+    int piece = 0;
     std::optional<std::uint32_t> lag;
     Seconds free_at{};
     Seconds occupied{};
+    Seconds began{};
   };
   struct Fifo {
     std::vector<Seconds> arrivals;
     std::size_t taken = 0;
+    Seconds sent{};
     Seconds occupied{};
   };
 
@@ -71,35 +73,57 @@ class CriticalPath {
     }
     for (const int connection : task.receives) take(fifos_[connection]);
 
-    const auto busy = [&](int resource) { return busy_.of(playhead.index(), resource); };
-    const double traffic = job_.slice_bytes(0, 0, 0) * playhead.wave().lanes * task.traffic_factor(job_.protocol);
-    const double wire_bytes = job_.slice_bytes(0, 0, 0) * job_.copies() * task.wire_factor(job_.protocol);
-    const Seconds copy_start = start + job_.latency_of(worker, task);
-    const Seconds copy = (costs_.block_bandwidth * worker.speed).time_for(traffic);
-    const Seconds end = worker.is_switch() ? start : copy_start + soft_max(copy, busy(worker.memory));
-    for (const TaskGraph::Send& send : task.sends) {
-      const TaskGraph::Connection& connection = graph_.connections[send.connection];
+    const int pieces = job_.style.pieces;
+    const double bytes = job_.slice_bytes(0, 0, 0) / pieces;
+    const auto busy = [&](int resource) { return busy_.of(task.phase, resource) / pieces; };
+    const auto transfer_on = [&](const TaskGraph::Connection& connection) {
+      const int batch = job_.pieces_in_message(connection);
       Seconds transfer{};
       for (const TaskGraph::Crossing& crossing : connection.crossings) {
-        transfer =
-            std::max({transfer, busy(crossing.resource), crossing.limit.time_for(wire_bytes * crossing.members)});
+        const double wire_bytes = job_.wire_bytes(connection, crossing.resource, bytes * task.parts * batch);
+        transfer = std::max({transfer, batch * busy(crossing.resource),
+                             crossing.limit.time_for(wire_bytes * crossing.members * job_.copies())});
       }
-      const Seconds sent = connection.staged ? end + transfer : std::max(end, copy_start + transfer);
-      const Seconds arrival = sent + costs_.signal_latency + connection.latency;
+      return transfer;
+    };
+    const Seconds copy_start = start + job_.latency_of(worker, task);
+    const double traffic = bytes * playhead.wave().lanes * job_.traffic_factor(playhead.wave(), task);
+    Seconds end = start;
+    if (!worker.is_switch()) {
+      const Seconds copy = job_.copy_rate(worker, playhead.index()).time_for(traffic);
+      const Seconds memory = busy(worker.memory);
+      end = copy_start + (job_.costs->library == Library::tutti ? soft_max(copy, memory) : std::max(copy, memory));
+    }
+    for (const TaskGraph::Send& send : task.sends) {
+      const TaskGraph::Connection& connection = graph_.connections[send.connection];
+      if (connection.holds_sender) end = std::max(end, copy_start + transfer_on(connection));
+    }
+    ++progress.piece;
+    for (const TaskGraph::Send& send : task.sends) {
+      const TaskGraph::Connection& connection = graph_.connections[send.connection];
+      const int batch = job_.pieces_in_message(connection);
+      if (progress.piece % batch != 0) continue;
       Fifo& fifo = fifos_[send.connection];
-      fifo.arrivals.push_back(arrival);
+      const Seconds transfer = connection.holds_sender ? Seconds{} : transfer_on(connection);
+      const Seconds delay = job_.delay_of(connection, bytes * task.parts * batch);
+      fifo.sent = std::max(end, fifo.sent) + transfer;
+      fifo.arrivals.insert(fifo.arrivals.end(), batch, fifo.sent + delay);
       // A slot is in use until the receiver has copied it and its credit has come back.
-      fifo.occupied += (arrival - start) + (end - start) + connection.latency;
-      period_ = std::max(period_, fifo.occupied / fifo_slots(job_.protocol));
+      fifo.occupied += batch * (2 * (end - start) + transfer + delay + connection.latency);
+      period_ = std::max(period_, fifo.occupied / job_.slots_of(connection));
       runnable_.push_back(connection.to);
     }
 
     // The next slice can fill the wait before a change of lag, but not a wait between tasks of one lag.
-    progress.occupied += end - (progress.lag == playhead.wave().lag ? progress.free_at : start);
+    const Seconds free_at = end + (progress.piece == pieces && !worker.is_switch() ? job_.aftermath() : Seconds{});
+    progress.occupied += free_at - (progress.lag == playhead.wave().lag ? progress.free_at : start);
+    if (!progress.lag && job_.style.calls_overlap) progress.began = start;
     progress.lag = playhead.wave().lag;
-    progress.free_at = end;
+    progress.free_at = free_at;
     period_ = std::max(period_, progress.occupied);
-    length_ = std::max(length_, end);
+    length_ = std::max(length_, end - progress.began);
+    if (progress.piece < pieces) return true;
+    progress.piece = 0;
     loops_.record(id, playhead.index(), ++progress.turn, end);
     if (progress.turn == task.played) {
       progress.turn = 0;
@@ -116,7 +140,6 @@ class CriticalPath {
 
   const Job& job_;
   const TaskGraph& graph_;
-  const ProtocolCosts& costs_;
   const ResourceTimes& busy_;
   std::vector<Playhead> playheads_;
   std::vector<Progress> progress_;
@@ -133,8 +156,7 @@ Seconds estimate(const Job& job) {
   const ResourceTimes busy(job);
   const CriticalPath path(job, busy);
   const Seconds busiest = busy.busiest_in_slice();
-  return job.costs->launch(static_cast<int>(job.slicing.channels)) + std::max(path.length(), busiest) +
-         (job.slicing.slices - 1) * std::max(path.period(), busiest);
+  return job.launch() + std::max(path.length(), busiest) + (job.slicing.slices - 1) * std::max(path.period(), busiest);
 }
 
 }  // namespace tutti

@@ -2,6 +2,7 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -39,6 +40,10 @@ using PeerList = boost::container::small_vector<Peers, 3>;
 /// Scratch holds one slice of each block, so it carries values only between steps of one lag.
 enum class Buffer : std::uint8_t { none, input, output, scratch };
 
+/// Which warps take a step, in a library that splits its thread blocks, as NCCL does. Crews run at once, so no
+/// local buffer may carry data from one to another. Tutti's kernels take every step with all their warps.
+enum class Crew : std::uint8_t { all, outbound, inbound, third };
+
 /// Takes a local block and/or what arrives from peers, reduces them, and writes the result to a local block and/or
 /// sends it to peers. The reduction goes in the order of ranks, or as written in turns that run together.
 struct Step {
@@ -54,6 +59,7 @@ struct Step {
   Buffer write = Buffer::none;
   std::optional<Walk> write_block = {};  ///< Where it is not `block`.
   PeerList to = {};
+  Crew crew = Crew::all;
 
   // These place a flat algorithm inside a hierarchy.
   Circle peers_on = {};
@@ -76,6 +82,7 @@ struct Role {
   int root = 0;
   int shape = 0;
   std::span<const int> domain_starts;  ///< The first position of each NVLink domain, then `ranks`.
+  int smallest_domain = 1;
 
   [[nodiscard]] Walk self() const { return {position}; }
   /// Starts `distance` positions away, and moves one further with each turn.
@@ -87,6 +94,9 @@ struct Role {
   [[nodiscard]] bool is_root() const { return position == root; }
   [[nodiscard]] bool is_switch() const { return position >= ranks; }
   [[nodiscard]] int domains() const { return static_cast<int>(domain_starts.size()) - 1; }
+  [[nodiscard]] int domain_of(int place) const {
+    return static_cast<int>(std::ranges::upper_bound(domain_starts, place) - domain_starts.begin()) - 1;
+  }
 };
 
 /// Which positions of an NVLink domain talk to other domains. Where only a few do, each channel rotates the

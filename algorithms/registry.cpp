@@ -1,5 +1,6 @@
 #include "algorithms/registry.hpp"
 
+#include "models/error.hpp"
 #include "models/names.hpp"
 
 // One line for each algorithm of catalog/. An earlier algorithm wins a tie.
@@ -25,6 +26,8 @@ namespace tutti {
 namespace catalog {
 #define TUTTI_DECLARE(name) Algorithm name();
 TUTTI_CATALOG(TUTTI_DECLARE)
+Algorithm chained_tree();
+Algorithm p2p();
 }  // namespace catalog
 
 std::span<const Algorithm> all_algorithms() {
@@ -41,10 +44,18 @@ std::vector<const Algorithm*> algorithms_for(Collective collective, const Layout
   return applicable;
 }
 
-const Algorithm& find_algorithm(std::string_view name) {
+std::span<const Algorithm> vendor_algorithms() {
+  static const std::vector<Algorithm> algorithms = {catalog::chained_tree(), catalog::ring(), catalog::nvls(),
+                                                    catalog::nvls_tree(),    catalog::pat(),  catalog::p2p()};
+  return algorithms;
+}
+
+const Algorithm& find_algorithm(std::string_view name, Library library) {
+  const auto algorithms = library == Library::tutti ? all_algorithms() : vendor_algorithms();
   std::vector<std::string_view> names;
-  for (const Algorithm& algorithm : all_algorithms()) names.push_back(algorithm.name);
-  return all_algorithms()[find_name("algorithm", name, names)];
+  for (const Algorithm& algorithm : algorithms) names.push_back(algorithm.name);
+  const std::string what = library == Library::tutti ? "algorithm" : fmt::format("{} algorithm", name_of(library));
+  return algorithms[find_name(what, name, names)];
 }
 
 }  // namespace tutti

@@ -11,6 +11,8 @@ namespace tutti {
 std::span<const Algorithm> all_algorithms();
 std::vector<const Algorithm*> algorithms_for(Collective collective, const Layout& layout);
 /// Throws InputError for an unknown name.
-const Algorithm& find_algorithm(std::string_view name);
+const Algorithm& find_algorithm(std::string_view name, Library library = Library::tutti);
+/// Those of NCCL and RCCL.
+std::span<const Algorithm> vendor_algorithms();
 
 }  // namespace tutti

@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 #include "models/names.hpp"
-#include "models/workload.hpp"
 
 namespace tutti {
 namespace {
@@ -19,6 +18,16 @@ bool peers_move(const Step& step) {
   return std::ranges::any_of(step.from, moves) || std::ranges::any_of(step.to, moves);
 }
 
+/// 0, 1, -1, 2, -2 and so on. The `size` shifts of this path through a mesh of even size use every link once each way.
+int zigzag(int step) {
+  return step % 2 == 0 ? -step / 2 : step / 2 + 1;
+}
+
+int step_of_zigzag(int offset, int size) {
+  const int ahead = wrap(offset, size);
+  return ahead != 0 && 2 * ahead <= size ? 2 * ahead - 1 : 2 * wrap(-ahead, size);
+}
+
 /// A cycle through a mesh: the last rank, then a zigzag through the others that starts at `variant`. The 2(size - 1)
 /// variants, half of them reversed, use every link twice in each direction.
 class MeshCycle {
@@ -28,13 +37,12 @@ class MeshCycle {
 
   [[nodiscard]] int rank_at(int place) const {
     const int step = (reversed_ ? wrap(-place, others_ + 1) : place) - 1;
-    return step < 0 ? others_ : wrap(start_ + (step % 2 == 0 ? -step / 2 : step / 2 + 1), others_);
+    return step < 0 ? others_ : wrap(start_ + zigzag(step), others_);
   }
 
   [[nodiscard]] int place_of(int rank) const {
     if (rank == others_) return 0;
-    const int ahead = wrap(rank - start_, others_);
-    const int place = 1 + (ahead != 0 && 2 * ahead <= others_ ? 2 * ahead - 1 : 2 * wrap(-ahead, others_));
+    const int place = 1 + step_of_zigzag(rank - start_, others_);
     return reversed_ ? others_ + 1 - place : place;
   }
 
@@ -64,22 +72,45 @@ Layout Layout::of(const Fabric& fabric) {
   return layout;
 }
 
+Layout Layout::of(const Fabric& fabric, const Call& call) {
+  Layout layout = of(fabric);
+  if (reduces(call.collective) && !switches_reduce(call.type, call.op)) {
+    layout.nvswitch_reduces = layout.network_reduces = false;
+  }
+  return layout;
+}
+
+int Layout::smallest_domain() const {
+  int smallest = ranks();
+  for (int domain = 0; domain < domains(); ++domain) {
+    smallest = std::min(smallest, domain_starts[domain + 1] - domain_starts[domain]);
+  }
+  return smallest;
+}
+
 std::string objection_to(const Algorithm& algorithm, Collective collective, const Layout& layout) {
   if (std::ranges::count(algorithm.collectives, collective) == 0) {
     return "does not apply to " + std::string(name_of(collective));
   }
-  if (algorithm.needs == Needs::nvswitch && !layout.nvswitch_reduces) return "needs an NVSwitch that reduces";
-  if (algorithm.needs == Needs::network && !layout.network_reduces) return "needs a network that reduces";
+  if (algorithm.needs == Needs::nvswitch && !layout.nvswitch_reduces)
+    return "needs an NVSwitch that reduces this type with this operator";
+  if (algorithm.needs == Needs::network && !layout.network_reduces)
+    return "needs a network that reduces this type with this operator";
   if (algorithm.objection == nullptr) return "";
   return std::string(algorithm.objection({collective, layout.ranks(), 0, 0, 0, layout.domain_starts}));
 }
 
 Schedule::Schedule(const Algorithm& algorithm, Collective collective, Layout layout, int root)
-    : algorithm_(&algorithm), collective_(collective), layout_(std::move(layout)), root_(root) {
-  layout_.mesh = layout_.mesh && algorithm.gateways == Gateways::first_and_last;
-  for (int domain = 0; algorithm.gateways != Gateways::all && domain < layout_.domains(); ++domain) {
+    : algorithm_(&algorithm),
+      collective_(collective),
+      layout_(std::move(layout)),
+      root_(root),
+      smallest_domain_(layout_.smallest_domain()),
+      cycles_through_mesh_(layout_.mesh && layout_.domains() == 1 && algorithm.gateways == Gateways::first_and_last) {
+  const bool rotates = algorithm.gateways != Gateways::all && (layout_.mesh || layout_.domains() > 1);
+  for (int domain = 0; rotates && domain < layout_.domains(); ++domain) {
     const int size = layout_.domain_starts[domain + 1] - layout_.domain_starts[domain];
-    rotations_ = std::max(rotations_, layout_.mesh ? 2 * (size - 1) : layout_.domains() > 1 ? size : 1);
+    rotations_ = std::max(rotations_, cycles_through_mesh_ ? 2 * (size - 1) : std::min(size, layout_.most_gateways));
   }
   blocks_ = has_block_per_rank(collective) ? ranks() : program(0, 0).blocks;
 }
@@ -104,16 +135,16 @@ int Schedule::reseat(int index, int channel, Mapping mapping) const {
   const int rotation = channel / algorithm_->shapes % rotations_;
   const int offset = index - start;
   const bool to_rank = mapping == Mapping::position_to_rank;
-  if (layout_.mesh && size > 1) {
+  if (cycles_through_mesh_) {
     const MeshCycle cycle(size, rotation);
-    const int entry = cycle.place_of(rotation % size);
-    return start + (to_rank ? cycle.rank_at(wrap(offset + entry, size)) : wrap(cycle.place_of(offset) - entry, size));
+    return to_rank ? cycle.rank_at(offset) : cycle.place_of(offset);
   }
+  const int first = rotation * std::max(size, rotations_) / rotations_;
   const bool odd_domain = (next_start - layout_.domain_starts.begin()) % 2 == 0;
-  if (layout_.keep_to_rails && algorithm_->gateways == Gateways::first_and_last && odd_domain) {
-    return start + wrap(rotation - 1 - offset, size);
-  }
-  return start + wrap(to_rank ? offset + rotation : offset - rotation, size);
+  const bool backwards = layout_.keep_to_rails && algorithm_->gateways == Gateways::first_and_last && odd_domain;
+  const auto turned = [&](int step) { return backwards ? size - 1 - step : step; };
+  if (to_rank) return start + wrap(first + (layout_.mesh ? zigzag(turned(offset)) : turned(offset)), size);
+  return start + turned(layout_.mesh ? step_of_zigzag(offset - first, size) : wrap(offset - first, size));
 }
 
 Program Schedule::program(int rank, int channel) const {
@@ -123,7 +154,8 @@ Program Schedule::program(int rank, int channel) const {
                               .position = reseat(rank, channel, Mapping::rank_to_position),
                               .root = reseat(root_, channel, Mapping::rank_to_position),
                               .shape = channel % algorithm_->shapes,
-                              .domain_starts = layout_.domain_starts});
+                              .domain_starts = layout_.domain_starts,
+                              .smallest_domain = smallest_domain_});
 }
 
 class Schedule::Unroller {
@@ -153,7 +185,7 @@ class Schedule::Unroller {
         if (turn == 0 || !step.together) {
           out_.waves.push_back({static_cast<std::uint32_t>(out_.ports.size()), 0, 0, 0,
                                 static_cast<std::uint32_t>(step.lag), 0, step.read == Buffer::input, step.completes});
-          out_.counts.push_back({kept ? step.turns : 1, keeps_ ? step.parts : 1});
+          out_.counts.push_back({kept ? step.turns : 1, keeps_ ? step.parts : 1, step.crew});
         }
         const int lanes = keeps_ ? 1 : step.parts;
         for (int part = 0; part < lanes; ++part) append_lane(step, turn, part, part + 1 == lanes);

@@ -7,6 +7,7 @@
 #include "algorithms/program.hpp"
 #include "algorithms/wave.hpp"
 #include "models/fabric.hpp"
+#include "models/workload.hpp"
 
 namespace tutti {
 
@@ -17,8 +18,12 @@ struct Layout {
   bool mesh = false;               ///< Each two GPUs of a domain have a link of their own.
   bool nvswitch_reduces = false;
   bool network_reduces = false;
+  int most_gateways = INT32_MAX;  ///< How many ranks of a domain take turns as the gateway.
 
   static Layout of(const Fabric& fabric);
+  /// Without switches that cannot do the call's arithmetic.
+  static Layout of(const Fabric& fabric, const Call& call);
+  [[nodiscard]] int smallest_domain() const;
   [[nodiscard]] int ranks() const { return domain_starts.back(); }
   [[nodiscard]] int domains() const { return static_cast<int>(domain_starts.size()) - 1; }
 };
@@ -27,10 +32,11 @@ struct Layout {
 struct Unrolled {
   std::vector<Wave> waves;
   std::vector<Port> ports;
-  /// What each wave stands for. Both are 1 unless loops were kept.
+  /// What each wave stands for. The numbers are 1 unless loops were kept.
   struct Count {
     int repeats = 1;
     int parts = 1;
+    Crew crew = Crew::all;
   };
   std::vector<Count> counts;
   int most_parts = 1;
@@ -83,6 +89,8 @@ class Schedule {
   Collective collective_;
   Layout layout_;
   int root_;
+  int smallest_domain_;
+  bool cycles_through_mesh_;
   int rotations_ = 1;
   int blocks_ = 1;
 };

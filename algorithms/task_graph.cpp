@@ -36,6 +36,7 @@ class Builder {
     graph_.detail = detail;
     graph_.channels = channels;
     graph_.blocks = schedule.blocks();
+    if (fabric.topology().network) graph_.proxy = fabric.topology().network->proxy;
     const Colouring colours =
         detail == Detail::exact ? colour_all_differently(traffic_, fabric) : colour_alike(traffic_, fabric);
     resource_of_ = number_colours(colours.links);
@@ -88,9 +89,12 @@ class Builder {
       const Wave& wave = program.waves[index];
       const auto ports = program.ports_of(wave);
       TaskGraph::Task& task = tasks[index];
+      task.phase = index;
       task.repeats = task.played = program.counts[index].repeats;
       task.parts = program.counts[index].parts;
-      for (const Port& port : ports.first(wave.lane_ports())) ++(port.is_local() ? task.local_ports : task.peer_ports);
+      task.all_parts = std::max(task.parts, static_cast<int>(ports.back().part) + 1);
+      task.crew = program.counts[index].crew;
+      task.peer_ports = static_cast<double>(std::ranges::count(ports.first(wave.lane_ports()), false, &Port::is_local));
       for (std::size_t i = 0; i < ports.size(); i += wave.lane_ports())
         task.lane_blocks.push_back(static_cast<int>(ports[i].block));
       const auto sends = std::ranges::count_if(ports, [](Port port) { return !port.is_local() && !port.is_source; });
@@ -109,14 +113,27 @@ class Builder {
             fabric_.start_delay(worker.rank)};
   }
 
+  [[nodiscard]] TaskGraph::Connection first_of_its_class(const Traffic::Connection& connection) const {
+    const int from = traffic_.workers[connection.from].rank;
+    const int to = traffic_.workers[connection.to].rank;
+    const Route route = route_between(schedule_, fabric_, from, to);
+    const bool meets_nvswitch = !route.staged && std::max(from, to) >= schedule_.ranks();
+    const Topology& node = fabric_.topology().type_of(fabric_.seats()[std::min(from, to)].node);
+    return {.from = worker_of_[connection.from],
+            .to = worker_of_[connection.to],
+            .crossings = {},
+            .latency = route.latency,
+            .staged = route.staged,
+            .holds_sender = !route.staged && from < schedule_.ranks(),
+            .efficiency = meets_nvswitch ? node.nvlink->reduce_efficiency : 1};
+  }
+
   void add_connections() {
     for (std::size_t id = 0; id < traffic_.connections.size(); ++id) {
       const Traffic::Connection& connection = traffic_.connections[id];
       const Traffic::Worker& sender = traffic_.workers[connection.from];
       if (connection_of_[id] == std::ssize(graph_.connections)) {
-        const Route route = route_between(schedule_, fabric_, sender.rank, traffic_.workers[connection.to].rank);
-        graph_.connections.push_back(
-            {worker_of_[connection.from], worker_of_[connection.to], {}, route.latency, route.staged});
+        graph_.connections.push_back(first_of_its_class(connection));
         examples_.push_back(static_cast<int>(id));
       }
       auto& crossings = graph_.connections[connection_of_[id]].crossings;
@@ -167,6 +184,10 @@ class Builder {
           std::find_if(task.sends.rbegin(), task.sends.rend(), is_it)->blocks.push_back(use.block);
         } else {
           task.sends.push_back({connection, {use.block}});
+          TaskGraph::Connection& way = graph_.connections[connection];
+          const bool has_many_peers = std::ssize(task.lane_blocks) * task.parts > task.all_parts;
+          if (way.staged && has_many_peers) way.efficiency = graph_.proxy.many_peers_efficiency;
+          task.stores_into_peer = task.stores_into_peer || (way.holds_sender && !graph_.workers[way.to].is_switch());
         }
       }
     }

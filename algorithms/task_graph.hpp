@@ -31,6 +31,8 @@ struct TaskGraph {
     std::vector<Crossing> crossings;
     Seconds latency{};
     bool staged = false;
+    bool holds_sender = false;  ///< The sender's own stores carry it, so its step lasts until they have left.
+    double efficiency = 1;      ///< Beside other traffic on the same links.
   };
 
   struct Send {
@@ -40,21 +42,17 @@ struct TaskGraph {
 
   /// The timing side of a wave.
   struct Task {
+    std::size_t phase = 0;  ///< Its place in the thread block's program.
     int repeats = 1;
-    int played = 1;          ///< Fewer than `repeats` where the loop is so long that the rest is extrapolated.
-    int parts = 1;           ///< How many blocks each of `lane_blocks`, and of a send's, stands for.
-    double local_ports = 0;  ///< In each lane.
-    double peer_ports = 0;
+    int played = 1;         ///< Fewer than `repeats` where the loop is so long that the rest is extrapolated.
+    int parts = 1;          ///< How many blocks each of `lane_blocks`, and of a send's, stands for.
+    int all_parts = 1;      ///< Of its longest message, however many lanes they take.
+    double peer_ports = 0;  ///< In each lane.
+    Crew crew = Crew::all;
+    bool stores_into_peer = false;
     std::vector<int> lane_blocks;
     std::vector<int> receives;  ///< Connections.
     std::vector<Send> sends;
-
-    /// Bytes loaded and stored for each byte of a lane.
-    [[nodiscard]] double traffic_factor(Protocol protocol) const {
-      return parts * (local_ports + peer_ports * frame_of(protocol).overhead());
-    }
-    /// Bytes on the wire for each byte of a send.
-    [[nodiscard]] double wire_factor(Protocol protocol) const { return parts * frame_of(protocol).overhead(); }
   };
 
   /// A thread block, or its counterpart in a switch, which takes no time.
@@ -77,6 +75,7 @@ struct TaskGraph {
   int widest_send = 1;  ///< The most peers that one wave sends to.
   int most_parts = 1;
   bool uses_scratch = false;
+  ProxyCosts proxy;
   std::vector<Resource> resources;
   std::vector<Connection> connections;
   std::vector<Worker> workers;

@@ -72,7 +72,7 @@ class Tracer {
     const auto waves = static_cast<std::uint32_t>(program.waves.size());
     for (Playhead playhead(program.waves.data(), waves, 1); !playhead.done(); playhead.advance()) {
       const Wave& wave = playhead.wave();
-      const auto [repeats, parts] = program.counts[playhead.index()];
+      const auto [repeats, parts, crew] = program.counts[playhead.index()];
       const std::size_t before = traffic_.uses.size();
       for (const Port& port : program.ports_of(wave)) {
         if (port.is_local() || !wanted(port)) continue;

@@ -12,7 +12,7 @@ struct SimOptions {
   std::vector<std::string> topologies;
   JobSize size;
   std::vector<std::string> overrides;
-  std::string library = "tutti";
+  std::optional<std::string> library;
   bool exact = false;
   bool explain = false;
   std::optional<std::string> trace_file;

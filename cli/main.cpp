@@ -3,6 +3,7 @@
 
 #include <cstdio>
 
+#include "cli/accuracy_commands.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/printable.hpp"
@@ -31,7 +32,8 @@ void add_shared_options(CLI::App& command, SharedOptions& options, const std::st
 void add_sim_options(CLI::App& command, SharedOptions& shared, SimOptions& options) {
   add_job_options(command, options.size, options.overrides);
   add_shared_options(command, shared, "8G");
-  command.add_option("--library", options.library, "Whose choices and costs to predict: tutti");
+  command.add_option("--library", options.library,
+                     "Whose choices and costs to predict: nccl, rccl or tutti (the vendor's)");
   command.add_flag("--exact", options.exact, "Simulate every rank, channel and slice; slow");
   command.add_flag("--explain", options.explain, "Show the runners-up, the busiest links and the lower bound");
   command.add_option("--alongside", options.alongside, "Start another collective on the same ranks at the same time")
@@ -53,10 +55,53 @@ void add_bench_options(CLI::App& command, SharedOptions& shared, BenchOptions& o
       ->type_name("LIBRARY.so");
 }
 
+void add_measurement_options(CLI::App& command, MeasurementOptions& options) {
+  add_job_options(command, options.size, options.overrides);
+  command.add_option("--library", options.library, "Whose times they are: nccl, rccl or tutti (as the results say)");
+  command.add_option("--format", options.format_name, "table (default), json or csv");
+}
+
+CLI::App* add_validate_command(CLI::App& app, ValidateOptions& options) {
+  CLI::App* command = app.add_subcommand("validate", "Score predictions against measured times");
+  command->footer("Example: tutti validate times.csv --report accuracy.html --max-median 5%");
+  command->add_option("RESULTS", options.results.files, "CSV, or the output of nccl-tests or tutti bench")->required();
+  command->add_option("--topology", options.results.topology, "A preset or a YAML file (as the results say)");
+  add_measurement_options(*command, options.results);
+  command->add_option("--report,--html", options.page_file, "Write a page of predicted over measured curves")
+      ->type_name("FILE.html");
+  command->add_option("--max-median,--max-error", options.max_median, "Exit with 1 past this median error")
+      ->type_name("PERCENT");
+  command->add_option("--max-p90", options.max_p90, "Or past this 90th percentile")->type_name("PERCENT");
+  command->add_option("--max-topology-median", options.max_topology_median, "Or past this median on any one topology")
+      ->type_name("PERCENT");
+  command->add_option("--leave-out", options.leave_out,
+                      "Refit the presets without each group in turn: ranks or source");
+  command->add_option("--record", options.record_folder, "Write the presets' validated errors")->type_name("FOLDER");
+  return command;
+}
+
+CLI::App* add_calibrate_command(CLI::App& app, CalibrateOptions& options) {
+  CLI::App* command = app.add_subcommand("calibrate", "Fit a topology to measured times");
+  command->footer("Example: tutti calibrate hgx-h100 all_reduce.txt alltoall.txt -o my-cluster.yaml");
+  command
+      ->add_option("FILES", options.results.files, "A topology, then the output of nccl-tests or tutti bench, or CSV")
+      ->required();
+  command->add_option("-o,--output", options.output, "Write the overlay here (to stdout)")->type_name("FILE.yaml");
+  add_measurement_options(*command, options.results);
+  CLI::Option* unfitted =
+      command->add_flag("--unfitted", options.unfitted, "Start from assumed values, not the presets' fitted ones");
+  command->add_flag("--presets", options.presets, "Fit all presets that the results name; -o is a folder")
+      ->excludes(unfitted)
+      ->excludes("--set");
+  return command;
+}
+
 int run(int argc, char** argv) {
   SharedOptions shared;
   SimOptions sim_options;
   BenchOptions bench_options;
+  ValidateOptions validate_options;
+  CalibrateOptions calibrate_options;
   CLI::App app("Predicts how GPU collectives perform on a cluster, and runs the same schedules.", "tutti");
   app.set_version_flag("--version", "tutti " TUTTI_VERSION);
   app.require_subcommand(0, 1);
@@ -76,6 +121,8 @@ int run(int argc, char** argv) {
   bench_command->footer("Example: tutti bench --ranks 4 -b 1K -e 16M -f 4");
   add_bench_options(*bench_command, shared, bench_options);
 
+  const CLI::App* calibrate_command = add_calibrate_command(app, calibrate_options);
+  const CLI::App* validate_command = add_validate_command(app, validate_options);
   const CLI::App* topo_command = add_topo_commands(app);
 
   try {
@@ -84,7 +131,10 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? fine : bad_usage;
   }
   if (*bench_command) return bench(shared, bench_options);
-  if (*sim_command) {
+  if (*validate_command) return validate(validate_options);
+  if (*calibrate_command) {
+    calibrate(calibrate_options);
+  } else if (*sim_command) {
     sim(shared, sim_options);
   } else if (*compare_command) {
     compare(shared, sim_options);

@@ -26,16 +26,16 @@ std::vector<Bytes> SharedOptions::sizes(Bytes default_last) const {
   return parsed;
 }
 
-Constraints SharedOptions::constraints() const {
+Constraints SharedOptions::constraints(Library library) const {
   Constraints forced{.channels = channels};
-  if (algorithm != "auto") forced.algorithm = &find_algorithm(algorithm);
+  if (algorithm != "auto") forced.algorithm = &find_algorithm(algorithm, library);
   if (protocol != "auto") forced.protocol = parse_name<Protocol>(protocol);
   return forced;
 }
 
-Format SharedOptions::format() const {
+Format parse_format(std::string_view name) {
   constexpr std::array<std::string_view, 3> names = {"table", "json", "csv"};
-  return static_cast<Format>(find_name("format", format_name, names));
+  return static_cast<Format>(find_name("format", name, names));
 }
 
 }  // namespace tutti::cli

@@ -4,12 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "algorithms/selection.hpp"
+#include "algorithms/chooser.hpp"
 #include "models/workload.hpp"
 
 namespace tutti::cli {
 
 enum class Format : std::uint8_t { table, json, csv };
+Format parse_format(std::string_view name);
 
 /// The options that all commands spell alike, as typed.
 struct SharedOptions {
@@ -28,8 +29,8 @@ struct SharedOptions {
 
   [[nodiscard]] Call call() const;
   [[nodiscard]] std::vector<Bytes> sizes(Bytes default_last) const;
-  [[nodiscard]] Constraints constraints() const;
-  [[nodiscard]] Format format() const;
+  [[nodiscard]] Constraints constraints(Library library = Library::tutti) const;
+  [[nodiscard]] Format format() const { return parse_format(format_name); }
 };
 
 }  // namespace tutti::cli

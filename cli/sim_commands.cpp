@@ -1,8 +1,11 @@
-#include <unistd.h>
+#include <algorithm>
 
+#include "algorithms/registry.hpp"
 #include "cli/commands.hpp"
 #include "cli/explanation_report.hpp"
+#include "cli/progress_line.hpp"
 #include "cli/report.hpp"
+#include "cli/trust_report.hpp"
 #include "models/error.hpp"
 #include "models/names.hpp"
 #include "models/text_file.hpp"
@@ -14,16 +17,31 @@ namespace {
 
 constexpr Bytes default_last_size = Bytes{8} << 30;
 
-Question question_of(const SharedOptions& shared, const SimOptions& options) {
-  if (options.library != "tutti") {
-    throw InputError("there is no profile of the library '{}'; only 'tutti' can be predicted", options.library);
+/// The topology's own library, unless an algorithm is forced that only Tutti has.
+Library library_of(const Topology& topology, const SharedOptions& shared, const SimOptions& options) {
+  if (options.library) return parse_name<Library>(*options.library);
+  const auto has_it = [&](std::span<const Algorithm> algorithms) {
+    return std::ranges::any_of(algorithms,
+                               [&](const Algorithm& algorithm) { return same_name(algorithm.name, shared.algorithm); });
+  };
+  return has_it(all_algorithms()) && !has_it(vendor_algorithms()) ? Library::tutti : topology.default_library();
+}
+
+Question question_of(const Topology& topology, const SharedOptions& shared, const SimOptions& options) {
+  const Library library = library_of(topology, shared, options);
+  for (const Library other : every<Library>()) {
+    const auto is_of_other = [&](const std::string& text) { return text.starts_with(section_of(other) + "."); };
+    if (other == library || std::ranges::none_of(options.overrides, is_of_other)) continue;
+    throw InputError("--set changes a cost of {0}, but {1} is predicted; add --library {0}", name_of(other),
+                     name_of(library));
   }
   Question question{.call = shared.call(),
                     .sizes = shared.sizes(default_last_size),
-                    .constraints = shared.constraints(),
+                    .constraints = shared.constraints(library),
                     .detail = options.exact ? Detail::exact : Detail::folded,
                     .explain = options.explain,
-                    .trace = options.trace_file.has_value()};
+                    .trace = options.trace_file.has_value(),
+                    .library = library};
   for (const std::string& text : options.alongside) {
     const std::size_t colon = text.find(':');
     if (colon == std::string::npos)
@@ -51,21 +69,10 @@ std::vector<Fabric> fabrics_of(const SimOptions& options) {
   return fabrics;
 }
 
-/// A line that rewrites itself on a terminal, and a new one every few seconds elsewhere.
-Progress progress_line(const std::string& topology) {
-  using Clock = std::chrono::steady_clock;
-  return [name = printable(topology), on_terminal = isatty(STDERR_FILENO) != 0, last = Clock::now()](
-             std::string_view things, std::size_t done, std::size_t total) mutable {
-    if (on_terminal) fmt::print(stderr, "\r\033[K");
-    if (done == total || (!on_terminal && Clock::now() - last < std::chrono::seconds(3))) return;
-    last = Clock::now();
-    fmt::print(stderr, "{}: {} of {} {}{}", name, done, total, things, on_terminal ? "" : "\n");
-  };
-}
-
 Json predict_system(const Fabric& fabric, const Question& question, const SimOptions& options) {
   const Seat& last = fabric.seats().back();
   Json system = {{"topology", fabric.topology().name},
+                 {"library", name_of(question.library)},
                  {"projected", fabric.topology().projected},
                  {"gpus", fabric.ranks()},
                  {"nodes", last.node + 1},
@@ -76,6 +83,7 @@ Json predict_system(const Fabric& fabric, const Question& question, const SimOpt
     Json result = result_record(call, fabric.ranks(), prediction.size, prediction.time, prediction.choice);
     if (!question.neighbours.empty()) result["alone_us"] = Microseconds(prediction.time_alone).count();
     for (const Seconds time : prediction.neighbour_times) result["alongside_us"].push_back(Microseconds(time).count());
+    result["trust"] = trust_record(trust_of(fabric, question, prediction.size));
     if (prediction.explanation) result["explanation"] = explanation_record(*prediction.explanation, prediction.time);
     if (options.trace_file) replace_file(*options.trace_file, prediction.trace);
     system["results"].push_back(result);
@@ -86,22 +94,13 @@ Json predict_system(const Fabric& fabric, const Question& question, const SimOpt
   return system;
 }
 
-Json document_for(const Question& question) {
-  return {
-      {"schema", 1}, {"library", "tutti"}, {"dtype", name_of(question.call.type)}, {"op", name_of(question.call.op)}};
-}
-
-std::string heading(const Question& question) {
-  return fmt::format("Predicted {} of {}, with Tutti's own algorithms and costs", name_of(question.call.collective),
-                     name_of(question.call.type));
-}
-
 std::string describe(const Json& system) {
   const auto counted = [&](const char* key, const char* noun) {
     return fmt::format("{} {}{}", system[key].get<int>(), noun, system[key] == 1 ? "" : "s");
   };
-  return fmt::format("{}: {} in {} and {}{}", system["topology"].get<std::string>(), counted("gpus", "GPU"),
-                     counted("nodes", "node"), counted("nvlink_domains", "NVLink domain"),
+  return fmt::format("{} with {}: {} in {} and {}{}", system["topology"].get<std::string>(),
+                     system["library"].get<std::string>(), counted("gpus", "GPU"), counted("nodes", "node"),
+                     counted("nvlink_domains", "NVLink domain"),
                      system["projected"] == true ? "; projected from announced figures" : "");
 }
 
@@ -112,6 +111,7 @@ Json long_form(const Json& systems) {
     for (const Json& result : system["results"]) {
       rows.push_back({{"topology", system["topology"]}, {"projected", system["projected"]}, {"gpus", system["gpus"]}});
       rows.back().update(result);
+      rows.back()["library"] = system["library"];
     }
   }
   return rows;
@@ -119,13 +119,20 @@ Json long_form(const Json& systems) {
 
 void print_side_by_side(const Question& question, const Json& systems) {
   const auto first = systems.front()["topology"].get<std::string>();
-  std::vector<std::string> notes = {heading(question)};
+  std::vector<std::string> notes = {
+      fmt::format("Predicted {} of {}", name_of(question.call.collective), name_of(question.call.type))};
   std::vector<std::vector<Column>> columns = {{{"/0/bytes", "size", "(B)", 12}}};
   for (std::size_t i = 0; i < systems.size(); ++i) {
     const std::string pointer = fmt::format("/{}", i);
     notes.push_back(describe(systems[i]));
+    const auto of_system = static_cast<std::ptrdiff_t>(notes.size());
+    for (const Json& result : systems[i]["results"]) {
+      const std::string note = "  " + result["trust"]["note"].get<std::string>();
+      if (std::count(notes.begin() + of_system, notes.end(), note) == 0) notes.push_back(note);
+    }
     columns.push_back(speed_columns(pointer, systems.size() > 1 ? systems[i]["topology"].get<std::string>() : ""));
     columns.push_back(choice_columns(pointer));
+    columns.push_back({{pointer + "/error", "error", "(median)"}});
     if (!question.neighbours.empty()) columns.push_back({{pointer + "/alone_us", "alone", "(us)", 11}});
     for (std::size_t other = 0; other < question.neighbours.size(); ++other) {
       const std::string title(name_of(question.neighbours[other].collective));
@@ -140,6 +147,7 @@ void print_side_by_side(const Question& question, const Json& systems) {
   for (std::size_t size = 0; size < question.sizes.size(); ++size) {
     Json row = Json::array();
     for (const Json& system : systems) row.push_back(system["results"][size]);
+    for (Json& result : row) result["error"] = trust_cell(result["trust"]);
     table.print(row);
   }
   for (const Json& system : systems) {
@@ -152,7 +160,10 @@ void print_side_by_side(const Question& question, const Json& systems) {
 void print(Format format, const Question& question, const Json& systems, const Json& json_fields) {
   if (format == Format::table) return print_side_by_side(question, systems);
   if (format == Format::csv) return print_csv(long_form(systems));
-  Json document = document_for(question);
+  Json document = {{"schema", 1},
+                   {"library", systems.front()["library"]},
+                   {"dtype", name_of(question.call.type)},
+                   {"op", name_of(question.call.op)}};
   document.update(json_fields);
   print_json(document);
 }
@@ -161,16 +172,18 @@ void print(Format format, const Question& question, const Json& systems, const J
 
 void sim(const SharedOptions& shared, const SimOptions& options) {
   const Format format = shared.format();
-  const Question question = question_of(shared, options);
-  const Json system = predict_system(fabrics_of(options).front(), question, options);
+  const std::vector<Fabric> fabrics = fabrics_of(options);
+  const Question question = question_of(fabrics.front().topology(), shared, options);
+  const Json system = predict_system(fabrics.front(), question, options);
   print(format, question, Json::array({system}), system);
 }
 
 void compare(const SharedOptions& shared, const SimOptions& options) {
   const Format format = shared.format();
-  const Question question = question_of(shared, options);
+  Question question;
   Json systems = Json::array();
   for (const Fabric& fabric : fabrics_of(options)) {
+    question = question_of(fabric.topology(), shared, options);
     systems.push_back(predict_system(fabric, question, options));
     for (std::size_t size = 0; size < question.sizes.size(); ++size) {
       const auto time_of = [&](const Json& system) { return system["results"][size]["time_us"].get<double>(); };

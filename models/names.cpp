@@ -98,6 +98,10 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
   return fmt::format("choose from {}", fmt::join(choices, ", "));
 }
 
+bool same_name(std::string_view a, std::string_view b) {
+  return folded(a) == folded(b);
+}
+
 std::size_t find_name(std::string_view what, std::string_view word, std::span<const std::string_view> choices) {
   const auto found = std::ranges::find(choices, folded(word), folded);
   if (found == choices.end()) throw InputError("unknown {} '{}'; choose from {}", what, word, fmt::join(choices, ", "));

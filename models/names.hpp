@@ -12,6 +12,9 @@ namespace tutti {
 /// "did you mean 'x'?" where a choice is close to `word`, and the list of choices otherwise.
 std::string suggestion(std::string_view word, std::span<const std::string_view> choices);
 
+/// Ignoring case, '-' and '_'.
+bool same_name(std::string_view a, std::string_view b);
+
 /// The index of `word`, ignoring case, '-' and '_'. Throws InputError about an unknown `what`.
 std::size_t find_name(std::string_view what, std::string_view word, std::span<const std::string_view> choices);
 

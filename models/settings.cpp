@@ -63,6 +63,10 @@ void Settings::set(const std::string& path, Setting setting) {
     }
     std::erase_if(values_, [&](const auto& entry) { return lies_in(entry.first, path); });
   }
+  if (const Setting* before = find(path); before != nullptr && setting.origin == "fitted") {
+    setting.unfitted = before->origin == "fitted" ? before->unfitted : before->text;
+  }
+  setting.order = ++sets_;
   values_[path] = std::move(setting);
 }
 

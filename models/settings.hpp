@@ -14,6 +14,8 @@ struct Setting {
   std::string origin;    ///< datasheet, measured, fitted or assumed; empty where the file does not say.
   std::string location;  ///< "file:line", or the override that set it.
   std::vector<std::string> item_locations = {};  ///< For a list in a file, whose text has commas between the items.
+  std::string unfitted = {};                     ///< For a fitted value, the last one before it that was not.
+  int order = 0;                                 ///< A later setting has a higher one.
 };
 
 /// The trimmed items of "a, b" or "[a, b]".
@@ -40,6 +42,7 @@ class Settings {
  private:
   std::vector<std::string_view> known_;
   std::map<std::string, Setting, std::less<>> values_;
+  int sets_ = 0;
 };
 
 }  // namespace tutti

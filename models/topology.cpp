@@ -16,50 +16,23 @@ constexpr int max_mesh_gpus = 64;
 std::vector<std::string> known_paths() {
   // clang-format off
   std::vector<std::string> paths = {
-      "name", "description", "projected", "nodes", "node_types", "placement", "links",
-      "node.gpus", "node.nics", "node.sockets", "node.pcie_switches", "node.nic_of_gpu",
+      "name", "description", "projected", "nodes", "node_types", "placement", "links", "validated",
+      "node.gpus", "node.nics", "node.sockets", "node.pcie_switches", "node.nic_of_gpu", "node.cpu",
       "gpu.memory_bandwidth", "gpu.memory_efficiency", "gpu.memory_latency",
       "nvlink.bandwidth", "nvlink.efficiency", "nvlink.latency", "nvlink.nodes_per_domain", "nvlink.kind",
       "nvlink.reduces", "nvlink.nodes_per_rack", "nvlink.oversubscription", "nvlink.rack_latency",
+      "nvlink.reduce_efficiency",
       "pcie.bandwidth", "pcie.efficiency", "pcie.latency",
       "socket_link.bandwidth", "socket_link.efficiency", "socket_link.latency",
-      "nic.bandwidth", "nic.efficiency", "nic.latency",
+      "nic.bandwidth", "nic.efficiency", "nic.latency", "nic.message_time", "nic.flush_latency",
+      "nic.many_peers_efficiency", "nic.ll_bandwidth", "nic.eager_limit", "nic.allows_ll128",
       "network.kind", "network.transport", "network.tiers", "network.nodes", "network.nodes_per_leaf",
       "network.nodes_per_pod", "network.oversubscription", "network.spine_oversubscription", "network.latency",
-      "network.routing", "network.seed", "network.reduces",
-      "library.launch_latency", "library.channel_latency", "library.max_channels"};
+      "network.routing", "network.seed", "network.reduces"};
   // clang-format on
   for (const FaultKind kind : fault_kinds) paths.emplace_back(path_of(kind));
-  for (const Protocol protocol : every<Protocol>()) {
-    for (const char* key : {"step_latency", "peer_latency", "signal_latency", "block_bandwidth", "slice", "window"}) {
-      paths.push_back(fmt::format("library.{}.{}", name_of(protocol), key));
-    }
-  }
+  for (std::string& path : library_paths()) paths.push_back(std::move(path));
   return paths;
-}
-
-Bytes parse_buffer_size(std::string_view text) {
-  const Bytes bytes = parse_size(text);
-  if (bytes < 1024 || bytes > 64 << 20 || bytes % 1024 != 0) {
-    throw InputError("'{}' is not a whole number of KiB from 1 KiB to 64 MiB", text);
-  }
-  return bytes;
-}
-
-LibraryCosts read_library(const Values& values) {
-  LibraryCosts costs{values.get("library.launch_latency", parse_duration),
-                     values.get("library.channel_latency", parse_duration),
-                     values.count("library.max_channels", 1, 256),
-                     {}};
-  for (const Protocol protocol : every<Protocol>()) {
-    const std::string prefix = fmt::format("library.{}.", name_of(protocol));
-    const auto get = [&](const char* key, auto parse) { return values.get(prefix + key, parse); };
-    costs.protocols.at(static_cast<std::size_t>(protocol)) = {
-        get("step_latency", parse_duration),   get("peer_latency", parse_duration),
-        get("signal_latency", parse_duration), get("block_bandwidth", parse_bandwidth),
-        get("slice", parse_buffer_size),       get("window", parse_buffer_size)};
-  }
-  return costs;
 }
 
 NvlinkSpec read_nvlink(const Values& values, int gpus) {
@@ -77,6 +50,7 @@ NvlinkSpec read_nvlink(const Values& values, int gpus) {
   }
   nvlink.oversubscription = values.get_or("nvlink.oversubscription", parse_ratio, 1.0);
   nvlink.rack_latency = values.get_or("nvlink.rack_latency", parse_duration, nvlink.link.latency / 2);
+  nvlink.reduce_efficiency = values.get_or("nvlink.reduce_efficiency", parse_percentage, 1.0);
   return nvlink;
 }
 
@@ -96,6 +70,12 @@ NetworkSpec read_network(const Values& values) {
   network.routing = values.choice<Routing>("network.routing", {"adaptive", "ecmp"});
   network.seed = values.count_or("network.seed", 0, INT32_MAX, 0);
   network.reduces = values.flag("network.reduces");
+  network.proxy = {values.get_or("nic.message_time", parse_duration, Seconds{}),
+                   values.get_or("nic.flush_latency", parse_duration, Seconds{}),
+                   values.get_or("nic.many_peers_efficiency", parse_percentage, 1.0),
+                   values.get_or("nic.ll_bandwidth", parse_bandwidth, std::optional<Bandwidth>{}),
+                   values.get_or("nic.eager_limit", parse_size, std::optional<Bytes>{})};
+  network.allows_ll128 = !values.has("nic.allows_ll128") || values.flag("nic.allows_ll128");
   if (values.has("network.nodes")) network.nodes = values.count("network.nodes", 1, many);
   if (network.kind == NetworkKind::dragonfly) values.expect_unset({"network.tiers"}, "a rail network or a fat tree");
   network.tiers = values.count_or("network.tiers", 2, 3, 2);
@@ -175,6 +155,13 @@ std::string listed_name_of_gpu(int node, int gpu) {
   return fmt::format("gpu{}/{}", node, gpu);
 }
 
+const LibraryCosts& Topology::costs_of(Library wanted) const {
+  if (wanted == Library::tutti) return library;
+  if (wanted == default_library()) return *vendor;
+  throw InputError("{} has no costs for {}; choose {}tutti, or extend parts/{}", name, name_of(wanted),
+                   vendor ? fmt::format("{} or ", name_of(vendor->library)) : "", name_of(wanted));
+}
+
 const Topology& Topology::type_of(int node) const {
   for (const NodeType& type : node_types) {
     if (node < type.count) return *type.node;
@@ -203,7 +190,8 @@ Settings blank_settings() {
 }
 
 bool takes_list(std::string_view path) {
-  return path == "node.nic_of_gpu" || path == "node_types" || path == "links" || path.starts_with("faults.");
+  return path == "node.nic_of_gpu" || path == "node_types" || path == "links" || path == "validated" ||
+         path.starts_with("faults.");
 }
 
 Topology parse_topology(std::string file, Settings settings, std::span<const std::string> overrides) {
@@ -230,7 +218,10 @@ Topology parse_topology(std::string file, Settings settings, std::span<const std
   topology.placement = values.choice<PlacementPolicy>("placement", {"compact", "spread", "random"});
   if (topology.placement != PlacementPolicy::compact && !topology.network)
     values.refuse("placement", "needs a network");
-  topology.library = read_library(values);
+  topology.cpu = values.choice<CpuKind>("node.cpu", {"intel", "amd", "arm"});
+  topology.library = read_own_costs(values);
+  topology.vendor = read_vendor_costs(values, settings);
+  topology.validations = read_validations(values, settings);
   read_lists(values, topology);
   return topology;
 }

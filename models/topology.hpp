@@ -8,8 +8,10 @@
 
 #include "models/faults.hpp"
 #include "models/kinds.hpp"
+#include "models/library_costs.hpp"
 #include "models/settings.hpp"
 #include "models/units.hpp"
+#include "models/validation_record.hpp"
 
 namespace tutti {
 
@@ -29,9 +31,10 @@ struct NvlinkSpec {
   int nodes_per_domain = 1;
   NvlinkKind kind = NvlinkKind::switched;
   bool reduces = false;
-  int nodes_per_rack = 1;       ///< A domain of several racks has a second tier of switches.
-  double oversubscription = 1;  ///< Of a rack's uplinks.
-  Seconds rack_latency{};       ///< Between a rack's switch and the second tier.
+  int nodes_per_rack = 1;        ///< A domain of several racks has a second tier of switches.
+  double oversubscription = 1;   ///< Of a rack's uplinks.
+  Seconds rack_latency{};        ///< Between a rack's switch and the second tier.
+  double reduce_efficiency = 1;  ///< Of what the switch reduces or multicasts, beside plain traffic.
 };
 
 /// GPUs are spread evenly over the switches, and switches over the sockets.
@@ -46,6 +49,15 @@ enum class NetworkKind : std::uint8_t { rail, fat_tree, dragonfly };
 enum class Routing : std::uint8_t { adaptive, ecmp };
 enum class NetworkTransport : std::uint8_t { infiniband, roce, efa, slingshot };
 enum class PlacementPolicy : std::uint8_t { compact, spread, random };
+
+/// What the CPU thread that drives a NIC adds, in NCCL and RCCL.
+struct ProxyCosts {
+  Seconds message_time{};            ///< A NIC sends no more than one message in this time.
+  Seconds flush_latency{};           ///< Makes a message without flags visible to the GPU.
+  double many_peers_efficiency = 1;  ///< Of a NIC while a step sends to several peers at once, and they to it.
+  std::optional<Bandwidth> ll_bandwidth = {};  ///< The payload whose LL flags it can check.
+  std::optional<Bytes> eager_limit = {};       ///< A longer message first waits for a round trip to its receiver.
+};
 
 struct NetworkSpec {
   LinkSpec pcie;
@@ -62,6 +74,8 @@ struct NetworkSpec {
   int seed = 0;
   bool reduces = false;
   std::optional<int> nodes = {};  ///< Of the whole cluster.
+  ProxyCosts proxy = {};
+  bool allows_ll128 = true;
 
   [[nodiscard]] bool has_pods() const { return tiers == 3 || kind == NetworkKind::dragonfly; }
 };
@@ -86,26 +100,7 @@ struct NodeType {
   std::shared_ptr<const Topology> node = {};  ///< Filled in by load_topology.
 };
 
-struct ProtocolCosts {
-  Seconds step_latency{};     ///< Holds a thread block in each step.
-  Seconds peer_latency{};     ///< Likewise, for each peer that one turn of the step reads or writes.
-  Seconds signal_latency{};   ///< Delays each message, but not its sender.
-  Bandwidth block_bandwidth;  ///< One thread block's loads plus stores.
-  Bytes slice = 0;            ///< The most payload that one message carries.
-  Bytes window = 0;           ///< What a channel sends at once, shared among up to eight peers.
-};
-
-struct LibraryCosts {
-  Seconds launch_latency{};
-  Seconds channel_latency{};  ///< Added to the launch for each channel.
-  int max_channels = 1;
-  std::array<ProtocolCosts, protocol_count> protocols;
-
-  [[nodiscard]] const ProtocolCosts& of(Protocol protocol) const {
-    return protocols.at(static_cast<std::size_t>(protocol));
-  }
-  [[nodiscard]] Seconds launch(int channels) const { return launch_latency + channels * channel_latency; }
-};
+enum class CpuKind : std::uint8_t { intel, amd, arm };
 
 /// A kind of cluster, of any size. docs/topologies.md describes each value.
 struct Topology {
@@ -119,7 +114,10 @@ struct Topology {
   LinkSpec memory = {};
   std::optional<NvlinkSpec> nvlink = {};
   std::optional<NetworkSpec> network = {};
-  LibraryCosts library = {};
+  LibraryCosts library = {};                ///< Tutti's.
+  std::optional<LibraryCosts> vendor = {};  ///< NCCL's or RCCL's.
+  CpuKind cpu = CpuKind::intel;
+  Validations validations = {};
   bool projected = false;  ///< From announced figures, of hardware that nobody has measured.
   std::optional<PcieTree> pcie_tree = {};
   std::vector<int> nic_of_gpu = {};
@@ -127,6 +125,10 @@ struct Topology {
   std::vector<NodeType> node_types = {};  ///< The first nodes of a job. The rest are as described here.
   std::vector<ListedLink> links = {};
   std::vector<FabricFault> faults = {};
+
+  [[nodiscard]] Library default_library() const { return vendor ? vendor->library : Library::tutti; }
+  /// Throws InputError if the topology does not describe that library.
+  [[nodiscard]] const LibraryCosts& costs_of(Library wanted) const;
 
   /// The topology that describes a node of the job.
   [[nodiscard]] const Topology& type_of(int node) const;

@@ -36,7 +36,8 @@ struct Source {
 std::vector<std::string_view> embedded_names(bool parts) {
   std::vector<std::string_view> names;
   for (const EmbeddedTopology& file : embedded_topologies()) {
-    if (file.name.starts_with("parts/") == parts) names.push_back(file.name);
+    if (parts ? file.name.starts_with("parts/") : file.name.find('/') == std::string_view::npos)
+      names.push_back(file.name);
   }
   return names;
 }
@@ -155,9 +156,29 @@ class Reader {
     settings_.set("description", {"", "", first_line});
     std::set<std::string> seen;
     read_section(source, document, "", seen);
+    if (source.path.empty()) {
+      read_findings_about(source);
+    } else {
+      paths_.insert(source.path.string());
+    }
   }
 
+  [[nodiscard]] const std::set<std::string>& paths() const { return paths_; }
+
  private:
+  /// `tutti calibrate` and `tutti validate` write what they find about a preset or a part to files beside it.
+  void read_findings_about(const Source& embedded) {
+    const fs::path name = fs::path(embedded.name).lexically_relative("topologies").replace_extension();
+    for (const char* folder : {"fitted", "validated"}) {
+      for (const EmbeddedTopology& file : embedded_topologies()) {
+        if (file.name != (folder / name).string()) continue;
+        const Source findings = open_source(std::string(file.name), "", "");
+        std::set<std::string> seen;
+        read_section(findings, parse_document(findings), "", seen);
+      }
+    }
+  }
+
   void extend(const Source& child, const YAML::Node& reference) {
     const std::string location = child.at(reference.Mark());
     if (!reference.IsScalar()) throw InputError("{}: 'extends' takes a preset, a path, or a list of them", location);
@@ -197,6 +218,7 @@ class Reader {
 
   Settings& settings_;
   std::vector<const Source*> chain_;
+  std::set<std::string> paths_;
   int files_ = 1;
 };
 
@@ -229,6 +251,13 @@ void load_node_type(NodeType& type, std::span<const std::string> overrides) {
 
 std::vector<std::string_view> preset_names() {
   return embedded_names(false);
+}
+
+std::set<std::string> files_of_topology(const std::string& name_or_path) {
+  Settings settings = blank_settings();
+  Reader reader(settings);
+  reader.read(open_source(name_or_path, "", ""));
+  return reader.paths();
 }
 
 Topology load_topology(const std::string& name_or_path, std::span<const std::string> overrides) {

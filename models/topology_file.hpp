@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,9 @@
 namespace tutti {
 
 std::vector<std::string_view> preset_names();
+
+/// Its own file and all that it extends, without those that are built in.
+std::set<std::string> files_of_topology(const std::string& name_or_path);
 
 /// Reads a preset or a YAML file, after all that it extends. `overrides` are of the form PATH=VALUE.
 /// Throws InputError with the file, the line and the cause.

@@ -33,7 +33,7 @@ class Values {
 
   template <class Parse, class Value>
   Value get_or(const std::string& path, Parse parse, Value otherwise) const {
-    return has(path) ? get(path, parse) : otherwise;
+    return has(path) ? Value(get(path, parse)) : otherwise;
   }
 
   /// Calls `read(text, location)` for each item of an optional list.

@@ -83,6 +83,12 @@ double parse_ratio(std::string_view text) {
   return ratio;
 }
 
+double parse_factor(std::string_view text) {
+  const double factor = scaled(text, {{"", 1}}, "'0.5'");
+  if (factor > 10'000) throw InputError("'{}' is more than 10,000", text);
+  return factor;
+}
+
 int parse_count(std::string_view text, int least, int most) {
   const auto [number, unit] = split(text, "'8'");
   if (!unit.empty() || number != std::floor(number) || number < least || number > most) {

@@ -28,6 +28,8 @@ Seconds parse_duration(std::string_view text);
 double parse_percentage(std::string_view text);
 /// "2" or "2:1" as 2.
 double parse_ratio(std::string_view text);
+/// A plain number from 0 to 10,000.
+double parse_factor(std::string_view text);
 int parse_count(std::string_view text, int least, int most);
 /// K, M, G and T are powers of 1024, as in nccl-tests.
 Bytes parse_size(std::string_view text);

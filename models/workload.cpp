@@ -21,6 +21,12 @@ bool reduces(Collective collective) {
          collective == Collective::reduce;
 }
 
+bool switches_reduce(DataType type, ReduceOp op) {
+  if (size_of(type) == 1) return false;
+  if (op == ReduceOp::max || op == ReduceOp::min) return type != DataType::f32 && type != DataType::f64;
+  return op == ReduceOp::sum;
+}
+
 bool has_root(Collective collective) {
   return root_alone_reads(collective) || root_alone_writes(collective);
 }

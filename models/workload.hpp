@@ -11,6 +11,8 @@ namespace tutti {
 Bytes size_of(DataType type);
 bool is_floating(DataType type);
 bool reduces(Collective collective);
+/// Whether an NVSwitch or a network switch can do the arithmetic.
+bool switches_reduce(DataType type, ReduceOp op);
 bool has_root(Collective collective);
 bool root_alone_reads(Collective collective);
 bool root_alone_writes(Collective collective);

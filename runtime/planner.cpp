@@ -47,19 +47,17 @@ void Planner::check(const Call& call) const {
 }
 
 Candidate Planner::plan(const Call& call) {
-  Selector& selector =
-      selectors_.try_emplace({call.collective, call.root}, fabric_, call.collective, call.root, constraints_)
-          .first->second;
+  Selector& selector = selectors_.try_emplace({call.collective, call.root}, fabric_, call, constraints_).first->second;
   const Bytes typical = typical_size(call.count_bytes());
   Choice& choice = choices_[{call.collective, call.root, typical}];
   if (choice.algorithm == nullptr) {
-    const std::vector<Candidate> ranked = selector.candidates(typical);
+    const std::vector<Candidate> ranked = selector.candidates(typical, {});
     choice = std::ranges::find_if(ranked, [&](const Candidate& candidate) {
                return is_safe(candidate.choice.protocol) &&
                       programs_.find(candidate.choice.algorithm, call.collective, call.root) != nullptr;
              })->choice;
   }
-  return {choice, selector.slice(choice, call.count_bytes())};
+  return selector.plan(choice, call.count_bytes());
 }
 
 }  // namespace tutti

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 // A worker's task waits for a message on each connection that it receives from and a free slot on each that it
 // sends to. After the protocol's step latency it copies, as a flow through its GPU's memory at no more than a
-// thread block's rate. Each send is a flow on every link of its route, which starts with the copy, or after it
-// where a NIC must fetch the data. It arrives a latency after they have all ended, and its slot is free again a
-// latency after the receiver's copy.
+// thread block's rate. Each send is a flow on every link of its route. It starts with the copy and holds the worker
+// until it ends, unless a NIC fetches the data afterwards. It arrives a latency after its flows have all ended, and
+// its slot is free again a latency after the receiver's step. A step of several pieces does all this for each.
 //
 // Each link is shared on its own, as between switches with buffers. Tying a route's links into one flow would
 // join all flows into one problem, which SimGrid solves anew at every event.
@@ -16,7 +17,6 @@ namespace tutti {
 Player::Player(const Job& job, Sample sample, FlowNetwork& network, int index, std::vector<Span>* timeline)
     : job_(job),
       graph_(*job.graph),
-      costs_(job.costs->of(job.protocol)),
       network_(network),
       index_(index),
       timeline_(timeline),
@@ -25,7 +25,7 @@ Player::Player(const Job& job, Sample sample, FlowNetwork& network, int index, s
       loops_(graph_) {
   for (const TaskGraph::Connection& connection : graph_.connections) {
     fifos_.push_back({.first_lane = static_cast<int>(lanes_.size())});
-    fifos_.back().free_slots.resize(fifo_slots(job.protocol));
+    fifos_.back().free_slots.resize(job.slots_of(connection));
     for (const TaskGraph::Crossing& crossing : connection.crossings) {
       const double members = crossing.members * job.copies();
       lanes_.push_back(
@@ -34,10 +34,14 @@ Player::Player(const Job& job, Sample sample, FlowNetwork& network, int index, s
   }
   for (const TaskGraph::Worker& worker : graph_.workers) {
     const double members = worker.members * job.copies();
-    const Bandwidth limit = costs_.block_bandwidth * (members * worker.speed);
     const Playhead playhead(worker.waves.data(), worker.waves.size(), sample.slices);
-    workers_.push_back(
-        {playhead, playhead.index(), worker.is_switch() ? 0 : network.add_lane(worker.memory, members, limit)});
+    std::vector<int>& lanes = workers_.emplace_back(WorkerState{playhead, playhead.index()}).copy_lanes;
+    double last_rate = 0;
+    for (std::size_t task = 0; !worker.is_switch() && task < worker.tasks.size(); ++task) {
+      const Bandwidth rate = job.copy_rate(worker, task) * members;
+      const bool is_new = std::exchange(last_rate, rate.bytes_per_second) != rate.bytes_per_second;
+      lanes.push_back(is_new ? network.add_lane(worker.memory, members, rate) : lanes.back());
+    }
   }
 }
 
@@ -49,7 +53,9 @@ Seconds Player::played_time() const {
   if (!std::ranges::all_of(workers_, [](const WorkerState& worker) { return worker.playhead.done(); })) {
     throw std::logic_error("the schedule deadlocked");
   }
-  return job_.costs->launch(static_cast<int>(job_.slicing.channels)) + finished_;
+  // Calls in a row hide each other's start, but not each other's traffic.
+  const Seconds least = job_.style.calls_overlap ? ResourceTimes(job_).busiest_in_slice() * sample_.slices : Seconds{};
+  return job_.launch() + std::max(finished_, least);
 }
 
 Seconds Player::skipped_time() const {
@@ -85,13 +91,13 @@ double Player::bytes_of(int worker, const std::vector<int>& blocks) const {
   for (const int block : blocks) {
     bytes += job_.slice_bytes(block, graph_.workers[worker].channel, workers_[worker].playhead.slice());
   }
-  return bytes;
+  return bytes / job_.style.pieces;
 }
 
 void Player::start_when_ready(int worker) {
-  if (workers_[worker].busy || workers_[worker].playhead.done()) return;
+  if (workers_[worker].awaited > 0 || workers_[worker].playhead.done()) return;
   const TaskGraph::Task& task = task_of(worker);
-  Seconds ready = std::max(network_.now(), graph_.workers[worker].delay);
+  Seconds ready = std::max({network_.now(), graph_.workers[worker].delay, workers_[worker].free_at});
   const auto awaits = [&ready](const std::deque<Seconds>& times) {
     if (!times.empty()) ready = std::max(ready, times.front());
     return times.empty();
@@ -104,7 +110,8 @@ void Player::start_when_ready(int worker) {
   }
   for (const int connection : task.receives) fifos_[connection].arrivals.pop_front();
   for (const TaskGraph::Send& send : task.sends) fifos_[send.connection].free_slots.pop_front();
-  workers_[worker].busy = true;
+  workers_[worker].awaited = 1;
+  if (!workers_[worker].began) workers_[worker].began = job_.style.calls_overlap ? ready : Seconds{};
   workers_[worker].span.start_us = Microseconds(ready).count();
   network_.set_timer(ready + job_.latency_of(graph_.workers[worker], task), token(copy_starts, worker));
 }
@@ -115,29 +122,27 @@ void Player::start_copy(int worker) {
   const double bytes = bytes_of(worker, task.lane_blocks);
   state.span = {1.0 * worker,       -1, 1.0 * state.playhead.index(), 1.0 * state.playhead.slice(), bytes * task.parts,
                 state.span.start_us};
-  for (const TaskGraph::Send& send : task.sends) {
-    const TaskGraph::Connection& connection = graph_.connections[send.connection];
-    const double each = bytes_of(worker, send.blocks);
-    Span span = state.span;
-    span.receiver = connection.to;
-    span.bytes = each * task.parts;
-    span.start_us = Microseconds(network_.now()).count();
-    fifos_[send.connection].in_flight.push_back(
-        {each * task.wire_factor(job_.protocol), span, 1 + connection.crossings.size()});
+  for (const TaskGraph::Send& what : task.sends) {
+    const TaskGraph::Connection& connection = graph_.connections[what.connection];
+    if (!connection.staged) send(worker, what);
+    if (connection.holds_sender) ++state.awaited;
   }
-  queue_sends(worker, false);
   if (graph_.workers[worker].is_switch()) return end_copy(worker);
   const double members = graph_.workers[worker].members * job_.copies();
-  network_.start_flow(state.copy_lane, bytes * task.traffic_factor(job_.protocol) * members, token(copy_ends, worker));
+  network_.start_flow(state.copy_lanes[state.playhead.index()],
+                      bytes * job_.traffic_factor(state.playhead.wave(), task) * members, token(copy_ends, worker));
 }
 
-void Player::queue_sends(int worker, bool staged) {
-  for (const TaskGraph::Send& send : task_of(worker).sends) {
-    const TaskGraph::Connection& connection = graph_.connections[send.connection];
-    for (int i = 0; connection.staged == staged && i < std::ssize(connection.crossings); ++i) {
-      const int lane = fifos_[send.connection].first_lane + i;
-      if (lanes_[lane].queued++ == lanes_[lane].carried) start_flow(lane);
-    }
+void Player::send(int worker, const TaskGraph::Send& what) {
+  const TaskGraph::Connection& connection = graph_.connections[what.connection];
+  Fifo& fifo = fifos_[what.connection];
+  Span span = workers_[worker].span;
+  span.receiver = connection.to;
+  span.bytes = bytes_of(worker, what.blocks) * task_of(worker).parts * job_.pieces_in_message(connection);
+  span.start_us = Microseconds(network_.now()).count();
+  fifo.in_flight.push_back({span, 1 + connection.crossings.size()});
+  for (int lane = fifo.first_lane; lane < fifo.first_lane + std::ssize(connection.crossings); ++lane) {
+    if (lanes_[lane].queued++ == lanes_[lane].carried) start_flow(lane);
   }
 }
 
@@ -148,7 +153,10 @@ Player::Message& Player::message_on(const Lane& lane) {
 
 void Player::start_flow(int lane) {
   const Lane& state = lanes_[lane];
-  network_.start_flow(state.in_network, message_on(state).wire_bytes * state.members, token(flow_ends, lane));
+  const TaskGraph::Connection& connection = graph_.connections[state.connection];
+  const int resource = connection.crossings[lane - fifos_[state.connection].first_lane].resource;
+  const double bytes = job_.wire_bytes(connection, resource, message_on(state).span.bytes);
+  network_.start_flow(state.in_network, bytes * state.members, token(flow_ends, lane));
 }
 
 void Player::end_flow(int id) {
@@ -161,35 +169,61 @@ void Player::end_flow(int id) {
 void Player::finish_part(int connection, Message& message) {
   if (--message.parts_left > 0) return;
   Fifo& fifo = fifos_[connection];
-  fifo.arrivals.push_back(network_.now() + costs_.signal_latency + graph_.connections[connection].latency);
+  const TaskGraph::Connection& way = graph_.connections[connection];
+  fifo.arrivals.insert(fifo.arrivals.end(), job_.pieces_in_message(way),
+                       network_.now() + job_.delay_of(way, message.span.bytes));
   fifo.delivered += message.span.bytes;
   record(message.span, fifo.arrivals.back());
   fifo.in_flight.pop_front();  // Each part ends its messages in order, so this is the first.
   ++fifo.landed;
-  start_when_ready(graph_.connections[connection].to);
+  start_when_ready(way.to);
+  if (way.holds_sender) end_step_if_free(way.from);
 }
 
 void Player::end_copy(int worker) {
+  for (const TaskGraph::Send& what : task_of(worker).sends) {
+    if (!graph_.connections[what.connection].staged)
+      finish_part(what.connection, fifos_[what.connection].in_flight.back());
+  }
+  end_step_if_free(worker);
+}
+
+void Player::end_step_if_free(int worker) {
+  WorkerState& state = workers_[worker];
+  if (state.awaited > 1) {
+    --state.awaited;
+    return;
+  }
   const TaskGraph::Task& task = task_of(worker);
-  queue_sends(worker, true);
-  for (const TaskGraph::Send& send : task.sends) finish_part(send.connection, fifos_[send.connection].in_flight.back());
+  ++state.piece;
+  for (const TaskGraph::Send& what : task.sends) {
+    const TaskGraph::Connection& connection = graph_.connections[what.connection];
+    if (!connection.staged || state.piece % job_.pieces_in_message(connection) != 0) continue;
+    send(worker, what);
+    finish_part(what.connection, fifos_[what.connection].in_flight.back());
+  }
   for (const int connection : task.receives) {
     fifos_[connection].free_slots.push_back(network_.now() + graph_.connections[connection].latency);
     start_when_ready(graph_.connections[connection].from);
   }
-  WorkerState& state = workers_[worker];
-  finished_ = network_.now();
-  record(state.span, finished_);
-  loops_.record(worker, state.playhead.index(), ++state.turn, finished_);
-  if (state.turn == task.played) {
-    if (state.playhead.index() == state.first_task) {
-      slices_.record(worker, static_cast<int>(state.playhead.slice()) + 1, finished_);
-    }
-    state.turn = 0;
-    state.playhead.advance();
-  }
-  state.busy = false;
+  finished_ = std::max(finished_, network_.now() - *state.began);
+  record(state.span, network_.now());
+  if (state.piece == job_.style.pieces) end_turn(worker);
+  state.awaited = 0;
   start_when_ready(worker);
+}
+
+void Player::end_turn(int worker) {
+  WorkerState& state = workers_[worker];
+  state.piece = 0;
+  if (!graph_.workers[worker].is_switch()) state.free_at = network_.now() + job_.aftermath();
+  loops_.record(worker, state.playhead.index(), ++state.turn, network_.now());
+  if (state.turn < task_of(worker).played) return;
+  if (state.playhead.index() == state.first_task) {
+    slices_.record(worker, static_cast<int>(state.playhead.slice()) + 1, network_.now());
+  }
+  state.turn = 0;
+  state.playhead.advance();
 }
 
 void Player::record(Span span, Seconds end) {

@@ -50,16 +50,18 @@ class Player {
   struct WorkerState {
     Playhead playhead;
     std::uint32_t first_task = 0;
-    int copy_lane = 0;
+    std::vector<int> copy_lanes = {};  // For each task.
     int turn = 0;
-    bool busy = false;
+    int piece = 0;
+    int awaited = 0;  // Its copy, and each message that holds it. None while it is idle.
+    Seconds free_at{};
+    std::optional<Seconds> began = {};  // From when its time counts.
     Span span = {};
   };
 
   struct Message {
-    double wire_bytes = 0;
     Span span;
-    std::size_t parts_left = 0;  // The sender's copy, and a flow on each lane.
+    std::size_t parts_left = 0;  // A flow on each lane, and the sender's copy.
   };
 
   struct Fifo {
@@ -85,17 +87,18 @@ class Player {
   [[nodiscard]] double bytes_of(int worker, const std::vector<int>& blocks) const;
   void start_when_ready(int worker);
   void start_copy(int worker);
-  void queue_sends(int worker, bool staged);
+  void send(int worker, const TaskGraph::Send& what);
   Message& message_on(const Lane& lane);
   void start_flow(int lane);
   void end_flow(int id);
   void finish_part(int connection, Message& message);
   void end_copy(int worker);
+  void end_step_if_free(int worker);
+  void end_turn(int worker);
   void record(Span span, Seconds end);
 
   Job job_;
   const TaskGraph& graph_;
-  const ProtocolCosts& costs_;
   FlowNetwork& network_;
   int index_;
   std::vector<Span>* timeline_;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "algorithms/crews.hpp"
 #include "algorithms/lower_bound.hpp"
+#include "algorithms/vendors/choosers.hpp"
 #include "models/error.hpp"
 #include "sim/simulation.hpp"
 #include "sim/timeline.hpp"
@@ -40,19 +42,23 @@ class Contest {
   Contest(const Fabric& fabric, Question question)
       : fabric_(fabric),
         question_(std::move(question)),
-        selector_(fabric, question_.call.collective, question_.call.root, question_.constraints),
+        chooser_(make_chooser(question_.library, fabric, question_.call, question_.constraints)),
         bound_(fabric, question_.call.collective, question_.call.root) {}
 
   void run(const Progress& progress) {
     // The first algorithm is often as good as the fabric for an all-to-all, but hardly ever for anything else.
-    if (question_.call.collective != Collective::all_to_all) selector_.prepare_all(progress);
+    if (question_.call.collective != Collective::all_to_all) chooser_->prepare_all(progress);
     for (const Bytes size : question_.sizes) {
       const Call call = question_.call.at_size(size, fabric_.ranks());
       Heat& heat = heats_.emplace_back(Heat{size, bound_.for_size(call.size(fabric_.ranks()))});
-      heat.candidates = best_of_each(selector_.candidates(call.count_bytes(), good_enough(heat)));
+      heat.candidates = best_of_each(chooser_->candidates(call.count_bytes(), good_enough(heat)));
       if (progress) progress("estimates", heats_.size(), question_.sizes.size());
     }
     simulate_those(progress, [](const Heat&, std::size_t place) { return place == 0; });
+    if (is_bound_to_its_choice()) {
+      if (question_.explain) simulate_those(progress, [](const Heat&, std::size_t place) { return place > 0; });
+      return;
+    }
     for (Heat& heat : heats_) widen_if_disappointed(heat);
     simulate_those(progress, [&](const Heat& heat, std::size_t place) {
       const Seconds favourite = heat.outcomes.at(0).time;
@@ -62,7 +68,7 @@ class Contest {
                                                        [](const Candidate& other) { return other.choice.algorithm; });
       if (candidate.estimate > protocol_margin * best_of_algorithm->estimate) return false;
       const bool cheap =
-          fabric_.ranks() <= cheap_ranks && flows_to_play(selector_.job(candidate, Detail::rough)) < cheap_flows;
+          fabric_.ranks() <= cheap_ranks && flows_to_play(chooser_->job(candidate, Detail::rough)) < cheap_flows;
       return candidate.estimate < (cheap ? cheap_margin : costly_margin) * favourite;
     });
   }
@@ -71,7 +77,7 @@ class Contest {
     return heats_[index].candidates[heats_[index].winner];
   }
   [[nodiscard]] const Schedule& schedule(std::size_t index) const {
-    return selector_.schedule(winner(index).choice.algorithm);
+    return chooser_->schedule(winner(index).choice.algorithm);
   }
 
   Prediction prediction(std::size_t index) {
@@ -85,7 +91,7 @@ class Contest {
       prediction.traffic[{graph.workers[connection.from].rank, graph.workers[connection.to].rank}] +=
           static_cast<Bytes>(outcome.delivered[i]);
     }
-    for (const auto& omission : selector_.omissions()) prediction.omissions.push_back(omission.second);
+    for (const auto& omission : chooser_->omissions()) prediction.omissions.push_back(omission.second);
     if (question_.explain) prediction.explanation = explain(heat, won);
     if (question_.trace) {
       if (flows_to_play(won) > max_traced_flows) throw InputError("a trace holds at most {} flows", max_traced_flows);
@@ -103,7 +109,10 @@ class Contest {
     std::size_t winner = 0;
   };
 
-  Job job(const Heat& heat, std::size_t place) { return selector_.job(heat.candidates[place], question_.detail); }
+  Job job(const Heat& heat, std::size_t place) { return chooser_->job(heat.candidates[place], question_.detail); }
+
+  /// NCCL and RCCL run what their own rules choose, even where something else is faster.
+  [[nodiscard]] bool is_bound_to_its_choice() const { return question_.library != Library::tutti; }
 
   [[nodiscard]] Seconds good_enough(const Heat& heat) const {
     return question_.explain ? Seconds{} : good_enough_margin * heat.bound;
@@ -114,7 +123,7 @@ class Contest {
     const Candidate favourite = heat.candidates.front();
     if (favourite.estimate >= good_enough(heat) || heat.outcomes.at(0).time < good_enough(heat)) return;
     std::vector<Candidate> ranked =
-        selector_.candidates(question_.call.at_size(heat.size, fabric_.ranks()).count_bytes());
+        chooser_->candidates(question_.call.at_size(heat.size, fabric_.ranks()).count_bytes(), {});
     ranked.insert(ranked.begin(), favourite);
     heat.candidates = best_of_each(ranked);
   }
@@ -134,7 +143,8 @@ class Contest {
     for (std::size_t i = 0; i < entries.size(); ++i) {
       const auto [heat, place] = entries[i];
       heat->outcomes[place] = outcome_of(job(*heat, place), results[i]);
-      if (heat->outcomes[place].time < heat->outcomes[heat->winner].time) heat->winner = place;
+      if (!is_bound_to_its_choice() && heat->outcomes[place].time < heat->outcomes[heat->winner].time)
+        heat->winner = place;
     }
   }
 
@@ -163,22 +173,24 @@ class Contest {
 
   const Fabric& fabric_;
   Question question_;
-  Selector selector_;
+  std::unique_ptr<Chooser> chooser_;
   LowerBound bound_;
   std::vector<Heat> heats_;
 };
 
 /// Each contest's winner, chosen as if it were alone, all at once.
-std::vector<Seconds> times_together(const Fabric& fabric, Detail detail,
+std::vector<Seconds> times_together(const Fabric& fabric, const Question& question,
                                     const std::vector<std::pair<const Contest*, std::size_t>>& entries) {
   std::vector<std::pair<const Schedule*, int>> schedules;
   for (const auto& [contest, index] : entries)
     schedules.emplace_back(&contest->schedule(index), contest->winner(index).choice.channels);
-  const std::vector<TaskGraph> graphs = build_task_graphs(schedules, fabric, detail);
+  std::vector<TaskGraph> graphs = build_task_graphs(schedules, fabric, question.detail);
+  if (question.library != Library::tutti) std::ranges::for_each(graphs, split_crews);
   std::vector<Job> jobs;
   for (const auto& [contest, index] : entries) {
     const Candidate& winner = contest->winner(index);
-    jobs.push_back({&graphs[jobs.size()], &fabric.topology().library, winner.choice.protocol, winner.slicing});
+    jobs.push_back({&graphs[jobs.size()], &fabric.topology().costs_of(question.library), winner.choice.protocol,
+                    winner.slicing, winner.style});
   }
   return simulate_together(jobs);
 }
@@ -196,7 +208,11 @@ std::vector<Prediction> predict(const Fabric& fabric, const Question& question, 
   for (const Neighbour& neighbour : question.neighbours) {
     Call call = question.call;
     call.collective = neighbour.collective;
-    neighbours.emplace_back(fabric, Question{call, {neighbour.size}, {}, question.detail}).run({});
+    neighbours
+        .emplace_back(
+            fabric,
+            Question{.call = call, .sizes = {neighbour.size}, .detail = question.detail, .library = question.library})
+        .run({});
     entries.emplace_back(&neighbours.back(), 0);
   }
 
@@ -205,7 +221,7 @@ std::vector<Prediction> predict(const Fabric& fabric, const Question& question, 
     Prediction& prediction = predictions.emplace_back(contest.prediction(index));
     if (neighbours.empty()) continue;
     entries.front().second = index;
-    const std::vector<Seconds> times = times_together(fabric, question.detail, entries);
+    const std::vector<Seconds> times = times_together(fabric, question, entries);
     prediction.time = times.front();
     prediction.neighbour_times.assign(times.begin() + 1, times.end());
     if (progress) progress("shared runs", index + 1, question.sizes.size());

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "algorithms/selection.hpp"
+#include "algorithms/chooser.hpp"
 #include "models/workload.hpp"
 #include "sim/explanation.hpp"
 #include "sim/isolation.hpp"
@@ -25,6 +25,7 @@ struct Question {
   std::vector<Neighbour> neighbours = {};
   bool explain = false;
   bool trace = false;
+  Library library = Library::tutti;
 };
 
 struct Prediction {
@@ -40,7 +41,8 @@ struct Prediction {
   std::vector<std::string> omissions = {};  ///< Why any algorithm that applies was not considered.
 };
 
-/// For each size, simulates the candidates that the estimate ranks near the top, and keeps the fastest.
+/// For each size, simulates what NCCL or RCCL would choose. For Tutti it simulates the candidates that the estimate
+/// ranks near the top, and keeps the fastest.
 std::vector<Prediction> predict(const Fabric& fabric, const Question& question, const Progress& progress = {});
 
 }  // namespace tutti

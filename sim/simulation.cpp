@@ -17,6 +17,10 @@ constexpr double flow_budget = 6'000;
 constexpr double shared_flow_budget = 100'000;
 constexpr std::uint32_t shortest_shared_sample = 16;
 
+double flows_in_slice(const Job& job) {
+  return job.graph->operations() * job.style.pieces;
+}
+
 Sample sample_of(const Job& job) {
   if (job.graph->detail == Detail::exact) return {job.slicing.slices};
   std::uint32_t lag = 0;
@@ -26,8 +30,8 @@ Sample sample_of(const Job& job) {
     for (const TaskGraph::Task& task : worker.tasks) longest_loop = std::max(longest_loop, task.played);
   }
   // Messages leave a FIFO in bursts, and a window holds whole ones. A long loop has many in every slice.
-  const auto burst = static_cast<int>(longest_loop >= shortest_loop ? 1 : fifo_slots(job.protocol));
-  const int window = burst * std::max(1, static_cast<int>(flow_budget / job.graph->operations() / 4 / burst));
+  const int burst = longest_loop >= shortest_loop || job.style.pieces > 1 ? 1 : std::min(job.style.slots, 4);
+  const int window = burst * std::max(1, static_cast<int>(flow_budget / flows_in_slice(job) / 4 / burst));
   const int warm_up = longest_loop >= shortest_loop ? window : 2 * window;
   return {std::min(job.slicing.slices, lag + warm_up + 2 * window), window};
 }
@@ -61,7 +65,7 @@ Numbers play_together(std::span<const Job> jobs, const std::vector<std::uint32_t
 }  // namespace
 
 double flows_to_play(const Job& job) {
-  return job.graph->operations() * sample_of(job).slices;
+  return flows_in_slice(job) * sample_of(job).slices;
 }
 
 std::function<Numbers()> simulation_of(const Job& job, bool with_timeline) {
@@ -100,7 +104,7 @@ std::vector<Seconds> simulate_together(std::span<const Job> jobs) {
   double flows = 0;
   double most_shortening = INFINITY;
   for (const Job& job : jobs) {
-    flows += job.graph->operations() * job.slicing.slices;
+    flows += flows_in_slice(job) * job.slicing.slices;
     if (job.slicing.slices <= 2 * shortest_shared_sample) continue;
     most_shortening = std::min(most_shortening, 1.0 * job.slicing.slices / shortest_shared_sample);
   }
@@ -115,7 +119,7 @@ std::vector<Seconds> simulate_together(std::span<const Job> jobs) {
     for (const Job& job : jobs) {
       const std::uint32_t all = job.slicing.slices;
       slices.push_back(all <= 2 * shortest_shared_sample ? all : static_cast<std::uint32_t>(std::lround(all / factor)));
-      played += job.graph->operations() * slices.back();
+      played += flows_in_slice(job) * slices.back();
     }
     check_affordable(played, detail);
     work.emplace_back([jobs, slices] { return play_together(jobs, slices); });

@@ -33,7 +33,7 @@ std::string timeline_json(const Job& job, const Outcome& outcome) {
   // Identifiers start at 1, since Perfetto keeps 0 for the idle task.
   const int whole = 1;
   const auto process_of = [](const TaskGraph::Worker& worker) { return worker.rank + 2; };
-  const double launch = Microseconds(job.costs->launch(static_cast<int>(job.slicing.channels))).count();
+  const double launch = Microseconds(job.launch()).count();
   const double total = Microseconds(outcome.time).count();
   const double skipped = Microseconds(outcome.extrapolated).count();
   add(naming("process_name", whole, whole, "call"));

@@ -1,7 +1,7 @@
 schema: 1
 name: gb200-nvl72
 description: 18 trays of 4 B200 in one NVLink domain, a 400 Gb/s rail for each GPU
-extends: [parts/b200, parts/infiniband-400g, parts/tutti]
+extends: [parts/b200, parts/grace, parts/infiniband-400g, parts/tutti]
 nodes: 18
 node: {gpus: 4, nics: 4}
 nvlink: {nodes_per_domain: 18, reduces: true}

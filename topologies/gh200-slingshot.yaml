@@ -3,11 +3,8 @@ name: gh200-slingshot
 description: 4 GH200 per node in an NVLink mesh, 200 Gb/s for each GPU into a Slingshot dragonfly
 extends: [parts/h100, parts/slingshot-200g, parts/tutti]
 nodes: 1
-node: {gpus: 4, nics: 4}
+node: {gpus: 4, nics: 4, cpu: arm}
 gpu:
   memory_bandwidth: {value: 4 TB/s, origin: datasheet}
   memory_efficiency: {value: 90%, origin: assumed}
-nvlink:
-  kind: mesh
-  efficiency: {value: 75%, origin: fitted}
-  latency: {value: 0.8 us, origin: assumed}
+nvlink: {kind: mesh}

@@ -1,7 +1,7 @@
 schema: 1
 name: vera-rubin-nvl72
 description: Projected from announced figures, 18 trays of 4 Rubin in one NVLink domain, 1.6 Tb/s for each GPU
-extends: [parts/rubin, parts/infiniband-800g, parts/tutti]
+extends: [parts/rubin, parts/grace, parts/infiniband-800g, parts/tutti]
 projected: true
 nodes: 18
 node: {gpus: 4, nics: 8}

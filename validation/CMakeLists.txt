@@ -1,5 +1,5 @@
 tutti_library(validation
-  SOURCES accuracy.cpp bench.cpp bench_device_host.cpp collective_library.cpp team.cpp test_pattern.cpp
+  SOURCES accuracy.cpp bench.cpp bench_device_host.cpp collective_library.cpp team.cpp test_pattern.cpp trials.cpp
   USES tutti_sim tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(tutti_validation tutti)
 if(TUTTI_HAS_CUDA)
@@ -12,4 +12,5 @@ if(TUTTI_HAS_SIMGRID)
 endif()
 tutti_tests(validation SOURCES ${tests} USES tutti_validation)
 
+add_subdirectory(fitting)
 add_subdirectory(results)

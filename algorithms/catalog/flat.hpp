@@ -8,6 +8,5 @@ namespace tutti::catalog {
 Algorithm one_shot();
 Algorithm tree();
 Algorithm pat();
-Algorithm nvls();
 
 }  // namespace tutti::catalog

@@ -25,11 +25,7 @@ void replace(std::vector<Step>& steps, Buffer Step::*side, Buffer from, Buffer t
 class Hierarchy {
  public:
   Hierarchy(const Role& me, Flat local, Flat rail) : me_(me), grid_(me), local_(local), rail_(rail) {
-    if (!me.is_switch()) return;
-    const int index = me.position - me.ranks;
-    is_nvswitch_ = index < me.domains();
-    grid_.row = is_nvswitch_ ? index : 0;
-    grid_.column = is_nvswitch_ ? 0 : index - me.domains();
+    if (me.is_switch()) grid_.column = me.position - me.ranks - me.domains();
   }
 
   [[nodiscard]] Program program() const {
@@ -37,7 +33,7 @@ class Hierarchy {
     if (grid_.height == 1) return local_(me_);
     Program rail = on_rail();
     const int blocks = grid_.width * rail.blocks;
-    if (grid_.width == 1 || (me_.is_switch() && !is_nvswitch_)) return {blocks, is_nvswitch_ ? Steps{} : rail.steps};
+    if (grid_.width == 1 || me_.is_switch()) return {blocks, rail.steps};
 
     // What the flat algorithms take for their input and output is, between them, a store of partial results.
     const Buffer store = collective == Collective::reduce_scatter ? scratch : output;
@@ -47,7 +43,7 @@ class Hierarchy {
       replace(steps, &Step::write, output, store);
       replace(rail.steps, &Step::read, input, store);
     }
-    if (!is_nvswitch_) steps.insert(steps.end(), rail.steps.begin(), rail.steps.end());
+    steps.insert(steps.end(), rail.steps.begin(), rail.steps.end());
     if (collective != Collective::reduce_scatter) {
       Steps gather = in_domain(Collective::all_gather, rail.blocks, std::ranges::max(rail.steps, {}, &Step::lag).lag);
       replace(gather, &Step::read, input, output);
@@ -65,8 +61,7 @@ class Hierarchy {
   }
 
   [[nodiscard]] Program on_rail() const {
-    const bool is_rail_switch = me_.is_switch() && !is_nvswitch_;
-    Program program = flat(rail_, me_.collective, grid_.height, is_rail_switch ? grid_.height : grid_.row);
+    Program program = flat(rail_, me_.collective, grid_.height, me_.is_switch() ? grid_.height : grid_.row);
     for (Step& step : program.steps) {
       step.peers_on = grid_.own_column();
       step.blocks_on = {grid_.column, grid_.width, program.blocks};
@@ -77,13 +72,12 @@ class Hierarchy {
 
   /// Each message carries all of a rail's blocks.
   [[nodiscard]] Steps in_domain(Collective collective, int rail_blocks, int lag) const {
-    Steps steps = flat(local_, collective, grid_.width, is_nvswitch_ ? grid_.width : grid_.column).steps;
+    Steps steps = flat(local_, collective, grid_.width, grid_.column).steps;
     for (Step& step : steps) {
       step.lag = lag;  // Both phases share FIFOs, which have no room for further lags.
       step.completes = false;
       step.peers_on = grid_.own_row();
       step.blocks_on = {0, 1, grid_.width};
-      step.switch_index = grid_.row;
       if (rail_blocks == 1) continue;
       step.parts = rail_blocks;
       step.part_pitch = grid_.width;
@@ -95,15 +89,14 @@ class Hierarchy {
   Grid grid_;
   Flat local_;
   Flat rail_;
-  bool is_nvswitch_ = false;
 };
 
 template <Algorithm (*Local)(), Algorithm (*Rail)()>
 Program composed(const Role& me) {
-  static const Algorithm local = Local();
+  static const Flat local = Local().program;
   static const Flat rail = Rail().program;
-  const bool is_idle_switch = me.is_switch() && me.position - me.ranks < me.domains() && local.needs != Needs::nvswitch;
-  return is_idle_switch ? Program{} : Hierarchy(me, local.program, rail).program();
+  const bool is_nvswitch = me.is_switch() && me.position - me.ranks < me.domains();
+  return is_nvswitch ? Program{} : Hierarchy(me, local, rail).program();
 }
 
 /// The network's switches add up what every rank sends, and send the sum back to all.
@@ -135,15 +128,6 @@ Algorithm hierarchical_pat() {
           .collectives = {all_reduce, all_gather, reduce_scatter},
           .program = composed<one_shot, pat>,
           .kind_of = all_alike};
-}
-
-Algorithm nvls_tree() {
-  return {.name = "nvls_tree",
-          .collectives = {Collective::all_reduce},
-          .program = composed<nvls, tree>,
-          .shapes = 2,
-          .needs = Needs::nvswitch,
-          .objection = needs_equal_domains};
 }
 
 Algorithm sharp() {

@@ -51,4 +51,20 @@ Algorithm one_shot() {
           .kind_of = all_alike};
 }
 
+// NCCL and RCCL make these collectives from sends and receives, each of which has warps of its own.
+Algorithm p2p() {
+  using enum Collective;
+  return {.name = "p2p",
+          .collectives = {all_to_all, Collective::gather, Collective::scatter, sendrecv},
+          .program =
+              [](const Role& me) {
+                Program direct = program(me);
+                for (Step& step : direct.steps) {
+                  step.crew = !step.to.empty() ? Crew::outbound : step.from.empty() ? Crew::third : Crew::inbound;
+                }
+                return direct;
+              },
+          .kind_of = all_alike};
+}
+
 }  // namespace tutti::catalog

@@ -1,7 +1,4 @@
-#include <algorithm>
-#include <bit>
-#include <optional>
-
+#include "algorithms/catalog/family.hpp"
 #include "algorithms/catalog/flat.hpp"
 
 // Data is reduced up a binary tree and broadcast down it, in a number of steps that grows with log(ranks).
@@ -13,60 +10,36 @@
 //    0 2   4 6      1 3   5 0
 //
 // With several NVLink domains the two trees join the domains' first ranks, and the rest of a domain hangs below
-// its first rank, so that each edge of those trees is the only one to cross the network.
+// its first rank, so that each edge of those trees is the only one to cross the network. In NCCL and RCCL
+// the rest hangs there as a chain.
 namespace tutti::catalog {
 namespace {
 
 using enum Buffer;
 
-struct Family {
-  std::optional<int> parent;
-  std::vector<int> children;
-};
+enum class Inside : std::uint8_t { tree, chain };
 
-/// The top of an in-order tree over [begin, end), chosen so that every even offset is a leaf.
-int top_of(int begin, int end) {
-  return begin + static_cast<int>(std::bit_floor(static_cast<unsigned>(end - begin))) - 1;
-}
-
-/// The family of `member` in a tree over [0, size), with every member renamed by `rename`.
-template <class Rename>
-Family binary_family(int member, int size, Rename rename) {
-  Family family;
-  int begin = 0;
-  int end = size;
-  for (int top = top_of(begin, end); top != member; top = top_of(begin, end)) {
-    family.parent = rename(top);
-    if (member < top) {
-      end = top;
-    } else {
-      begin = top + 1;
-    }
-  }
-  if (begin < member) family.children.push_back(rename(top_of(begin, member)));
-  if (member + 1 < end) family.children.push_back(rename(top_of(member + 1, end)));
-  return family;
-}
-
-Family family_of(const Role& me, int position) {
+Family family_of(const Role& me, int position, Inside inside = Inside::tree) {
   const auto starts = me.domain_starts;
-  const auto shifted = [&](int member, int size, auto position_of) {
-    return binary_family((member - me.shape + size) % size, size,
-                         [&](int relative) { return position_of((relative + me.shape) % size); });
-  };
-  const int domains = me.domains();
-  if (domains == 1) return shifted(position, me.ranks, [](int member) { return member; });
-
-  const int domain = static_cast<int>(std::ranges::upper_bound(starts, position) - starts.begin()) - 1;
+  if (me.domains() == 1 && inside == Inside::tree) {
+    return double_tree_family(position, me.ranks, me.shape, [](int member) { return member; });
+  }
+  const int domain = me.domain_of(position);
   const int leader = starts[domain];
   const int followers = starts[domain + 1] - leader - 1;
-  if (position != leader) {
-    Family family = binary_family(position - leader - 1, followers, [&](int member) { return leader + 1 + member; });
+  Family family;
+  if (position == leader) {
+    family = double_tree_family(domain, me.domains(), me.shape, [&](int member) { return starts[member]; });
+  } else if (inside == Inside::chain) {
+    family.parent = position - 1;
+  } else {
+    family = binary_family(position - leader - 1, followers, [&](int member) { return leader + 1 + member; });
     family.parent = family.parent.value_or(leader);
     return family;
   }
-  Family family = shifted(domain, domains, [&](int member) { return starts[member]; });
-  if (followers > 0) family.children.push_back(leader + 1 + top_of(0, followers));
+  if (position < leader + followers) {
+    family.children.push_back(position + 1 + (inside == Inside::tree ? top_of(0, followers) : 0));
+  }
   return family;
 }
 
@@ -86,29 +59,27 @@ Family family_under_root(const Role& me) {
   return family;
 }
 
-int depth_of(const Role& me) {
-  int depth = 0;
-  for (auto above = family_of(me, me.position).parent; above; above = family_of(me, *above).parent) ++depth;
-  return depth;
+int depth_of(const Role& me, Inside inside) {
+  const int leader = inside == Inside::chain ? me.domain_starts[me.domain_of(me.position)] : me.position;
+  return me.position - leader + depth_in(leader, [&](int position) { return family_of(me, position, inside); });
 }
 
+template <Inside inside>
 Program program(const Role& me) {
-  const Family family = me.collective == Collective::all_reduce ? family_of(me, me.position) : family_under_root(me);
+  const Family family =
+      me.collective == Collective::all_reduce ? family_of(me, me.position, inside) : family_under_root(me);
   const bool top = !family.parent;
-  PeerList parent;
-  PeerList children;
-  if (family.parent) parent.push_back({{*family.parent}});
-  for (const int child : family.children) children.push_back({{child}});
-
-  Step up{.read = input, .from = children, .completes = top, .write = top ? output : none, .to = parent};
-  Step down{.read = top ? input : none, .from = parent, .write = output, .to = children};
+  Step up{.read = input, .from = family.below(), .completes = top, .write = top ? output : none, .to = family.above()};
+  Step down{.read = top ? input : none, .from = family.above(), .write = output, .to = family.below()};
   if (me.collective == Collective::reduce) return {1, {up}};
   if (me.collective == Collective::broadcast) return {1, {down}};
   if (top) {
-    up.to = children;
+    up.to = family.below();
     return {1, {up}};
   }
-  down.lag = 2 * depth_of(me);  // The rounds that a slice takes to reach the top and come back.
+  up.crew = Crew::outbound;
+  down.crew = Crew::inbound;
+  down.lag = 2 * depth_of(me, inside);  // The rounds that a slice takes to reach the top and come back.
   return {1, {up, down}};
 }
 
@@ -118,7 +89,15 @@ Algorithm tree() {
   using enum Collective;
   return {.name = "tree",
           .collectives = {all_reduce, broadcast, reduce},
-          .program = program,
+          .program = program<Inside::tree>,
+          .shapes = 2,
+          .gateways = Gateways::first};
+}
+
+Algorithm chained_tree() {
+  return {.name = "tree",
+          .collectives = {Collective::all_reduce},
+          .program = program<Inside::chain>,
           .shapes = 2,
           .gateways = Gateways::first};
 }

@@ -16,7 +16,9 @@ using testing::HasSubstr;
 void expect_all_pass(Layout layout) {
   layout.nvswitch_reduces = layout.network_reduces = true;
   const int ranks = layout.ranks();
-  for (const Algorithm& algorithm : all_algorithms()) {
+  std::vector<Algorithm> algorithms(all_algorithms().begin(), all_algorithms().end());
+  for (const char* name : {"tree", "p2p"}) algorithms.push_back(find_algorithm(name, Library::nccl));
+  for (const Algorithm& algorithm : algorithms) {
     for (const Collective collective : algorithm.collectives) {
       if (!objection_to(algorithm, collective, layout).empty()) continue;
       const int stride = !has_root(collective) ? ranks : ranks > 17 ? 21 : 1;
@@ -44,8 +46,11 @@ TEST(Verifier, EveryAlgorithmPassesAcrossDomains) {
     expect_all_pass({{0, 2, 4, 6, 8, 10, 12, 13}, keep_to_rails});
     expect_all_pass({{0, 3, 6, 9, 12, 15}, keep_to_rails});
     expect_all_pass({{0, 4, 8, 10}, keep_to_rails, true});
+    expect_all_pass({.domain_starts = {0, 5, 10, 15}, .keep_to_rails = keep_to_rails, .most_gateways = 2});
   }
   expect_all_pass({{0, 8, 16, 24, 32, 40, 48, 56, 64}});
+  expect_all_pass({{0, 36, 70}});
+  expect_all_pass({.domain_starts = {0, 6}, .mesh = true});
 }
 
 using Steps = std::vector<Step>;

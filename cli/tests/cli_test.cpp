@@ -1,55 +1,10 @@
-#include <fmt/core.h>
-#include <gmock/gmock.h>
-#include <sys/wait.h>
-#include <nlohmann/json.hpp>
-
-#include <sstream>
-
-#include "models/tests/scratch_folder.hpp"
+#include "cli/tests/cli_fixture.hpp"
 
 namespace tutti {
 namespace {
 
 using nlohmann::json;
 using testing::HasSubstr;
-
-class Cli : public testing::Test {
- protected:
-  struct Run {
-    int status = 0;
-    std::string out;
-    std::string err;
-  };
-
-  Run tutti(const std::string& arguments) {
-    const std::string command = fmt::format("cd '{}' && '{}' {} >'{}' 2>'{}'", TUTTI_SOURCE_DIR, TUTTI_PROGRAM,
-                                            arguments, folder_.path("out"), folder_.path("err"));
-    const int status = std::system(command.c_str());
-    return {WEXITSTATUS(status), contents("out"), contents("err")};
-  }
-
-  json json_of(const std::string& arguments) {
-    const Run run = tutti(arguments + " --format json");
-    EXPECT_EQ(run.status, 0) << run.err;
-    return json::parse(run.out);
-  }
-
-  void expect_refusal(const std::string& arguments, const std::string& message) {
-    const Run run = tutti(arguments);
-    EXPECT_EQ(run.status, 2) << arguments;
-    EXPECT_EQ(run.out, "") << arguments;
-    EXPECT_THAT(run.err, HasSubstr(message)) << arguments;
-  }
-
-  ScratchFolder folder_;
-
- private:
-  std::string contents(const std::string& name) {
-    std::ostringstream text;
-    text << std::ifstream(folder_.path(name)).rdbuf();
-    return text.str();
-  }
-};
 
 TEST_F(Cli, CompareShowsBothSweepsAndTheirRatio) {
   const std::string command = "compare gb200-nvl72 hgx-b200 --gpus 64 --collective all_to_all";
@@ -83,7 +38,8 @@ TEST_F(Cli, SimGivesOneResultForEachSizeInOrder) {
 
 TEST_F(Cli, ExplainNamesTheBottleneckAndTheRunnersUp) {
   const std::string command =
-      "sim hgx-h100 --nodes 4 --collective all_to_all --sizes 1G --explain --set 'faults.nic=2/5 at 50%'";
+      "sim hgx-h100 --nodes 4 --collective all_to_all --sizes 1G --library tutti --explain --set 'faults.nic=2/5 at "
+      "50%'";
   const json result = json_of(command)["results"][0];
   const json& why = result["explanation"];
   EXPECT_THAT(why["busiest_links"][0]["link"], HasSubstr("node 2 nic 5"));
@@ -140,7 +96,7 @@ TEST_F(Cli, AWrongTopologyExitsWithTheFileTheLineAndTheCause) {
 
 TEST_F(Cli, WhatCannotApplyIsRefused) {
   expect_refusal("sim hgx-h100 --algo tree --collective all_to_all", "tree does not apply to all_to_all");
-  expect_refusal("sim hgx-h100 --channels 999", "limit of 32");
+  expect_refusal("sim hgx-h100 --channels 999", "limit of 64");
   expect_refusal("sim hgx-h100 --set nic.speed=1", "--set nic.speed=1: unknown key");
   expect_refusal("sim hgx-h100 --sizes 1K,,2K", "is not a value");
   expect_refusal("sim hgx-h100 --gpus 0", "--gpus");

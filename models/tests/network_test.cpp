@@ -41,9 +41,9 @@ TEST(Network, ADragonflyTakesOneHopInAGroupAndThreeBetweenGroups) {
     EXPECT_NEAR(microseconds(fabric->route(0, 512)), 4 + 3 * 0.35, 1e-9);
   }
   EXPECT_THAT(kinds_on(pooled, 0, 512), ElementsAre(pcie, nic, global, global, nic, pcie));
-  EXPECT_NEAR(rate_on(pooled, 0, 512, 2), 256 * 25 * 0.93, 1e-6);
+  EXPECT_NEAR(rate_on(pooled, 0, 512, 2), 256 * 25 * 0.98, 1e-6);
   EXPECT_EQ(names_on(minimal, minimal.route(0, 1024))[3], "group 0 -> group 2");
-  EXPECT_NEAR(rate_on(minimal, 0, 1024, 3), 128 * 25 * 0.93, 1e-6);
+  EXPECT_NEAR(rate_on(minimal, 0, 1024, 3), 128 * 25 * 0.98, 1e-6);
 }
 
 TEST(Network, EcmpCollidesAsItsSeedSays) {

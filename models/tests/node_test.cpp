@@ -13,8 +13,8 @@ TEST(Mesh, EachPairHasItsOwnShareOfAFullNode) {
     const Fabric fabric = preset_fabric("mi300x", gpus);
     EXPECT_TRUE(fabric.nvlink_is_mesh());
     EXPECT_THAT(names_on(fabric, fabric.route(1, 0)), ElementsAre("node 0 gpu 1 -> node 0 gpu 0"));
-    EXPECT_NEAR(rate_on(fabric, 0, 1, 0), 64 * 0.71, 1e-9);
-    EXPECT_NEAR(microseconds(fabric.route(0, 1)), 1, 1e-9);
+    EXPECT_NEAR(rate_on(fabric, 0, 1, 0), 64 * 0.82, 1e-9);
+    EXPECT_NEAR(microseconds(fabric.route(0, 1)), 0.7, 1e-9);
   }
   EXPECT_FALSE(preset_fabric("hgx-h100", 8).nvlink_is_mesh());
   EXPECT_THAT(refusal("gb200-nvl72", 8, {"nvlink.kind=mesh"}), HasSubstr("nodes_per_domain must be 1"));
@@ -27,7 +27,7 @@ TEST(PcieTree, RoutesClimbNoHigherThanTheyMust) {
   EXPECT_THAT(kinds_on(fabric, 0, 7), ElementsAre(pcie, pcie, socket_link, pcie, pcie));
   EXPECT_EQ(names_on(fabric, fabric.route(7, 0))[2], "node 0 root complex 1 -> node 0 root complex 0");
   EXPECT_NEAR(rate_on(fabric, 0, 7, 1), 31.5 * 0.64, 1e-9);
-  EXPECT_NEAR(rate_on(fabric, 0, 7, 2), 25, 1e-9);
+  EXPECT_NEAR(rate_on(fabric, 0, 7, 2), 32, 1e-9);
   EXPECT_NEAR(microseconds(fabric.route(0, 7)), 2.5, 1e-9);
   EXPECT_FALSE(fabric.route(0, 7).staged);
 }
@@ -53,9 +53,9 @@ TEST(NvlinkDomain, RacksMeetInASecondTier) {
       "gb200-nvl72", 144, {"nvlink.nodes_per_domain=36", "nvlink.nodes_per_rack=18", "nvlink.oversubscription=2"});
   EXPECT_THAT(kinds_on(fabric, 0, 71), ElementsAre(nvlink, nvlink));
   EXPECT_THAT(kinds_on(fabric, 71, 72), ElementsAre(nvlink, nvlink_uplink, nvlink_uplink, nvlink));
-  EXPECT_NEAR(rate_on(fabric, 71, 72, 1), 36 * 900 * 0.74, 1e-6);
-  EXPECT_NEAR(microseconds(fabric.route(71, 72)), 2.5, 1e-9);
-  EXPECT_NEAR(microseconds(fabric.route_to(Reducer::nvswitch, 0)), 1.25, 1e-9);
+  EXPECT_NEAR(rate_on(fabric, 71, 72, 1), 36 * 900 * 0.82, 1e-6);
+  EXPECT_NEAR(microseconds(fabric.route(71, 72)), 1.6, 1e-9);
+  EXPECT_NEAR(microseconds(fabric.route_to(Reducer::nvswitch, 0)), 0.8, 1e-9);
   EXPECT_THAT(refusal("gb200-nvl72", 8, {"nvlink.oversubscription=2"}), HasSubstr("needs fewer nodes_per_rack"));
 }
 
@@ -66,8 +66,8 @@ TEST(NodeTypes, ComeFirstAndKeepTheirOwnHardware) {
       folder.write("t.yaml", "extends: hgx-h100\nnode_types:\n- {extends: slow.yaml, count: 2}\n- 1 x mi300x\n");
   const Fabric fabric = preset_fabric(file, 24);
   EXPECT_EQ(fabric.seats().back().node, 3);
-  EXPECT_NEAR(rate_on(fabric, 0, 7, 0), 900 * 0.74, 1e-9);
-  EXPECT_NEAR(rate_on(fabric, 8, 9, 0), 64 * 0.71, 1e-9);
+  EXPECT_NEAR(rate_on(fabric, 0, 7, 0), 900 * 0.82, 1e-9);
+  EXPECT_NEAR(rate_on(fabric, 8, 9, 0), 64 * 0.82, 1e-9);
   EXPECT_NEAR(rate_on(fabric, 16, 17, 0), 450 * 0.82, 1e-9);
   EXPECT_NEAR(rate_on(fabric, 0, 16, 1), 12.5 * 0.98, 1e-9);
   EXPECT_NEAR(rate_on(fabric, 0, 16, 2), 50 * 0.98, 1e-9);

@@ -67,7 +67,10 @@ TEST(Prediction, HalvingTheBottleneckDoublesALargeTransfer) {
     return seconds(preset_fabric("hgx-h100", gpus, {change}), collective, gibibyte) /
            seconds(preset_fabric("hgx-h100", gpus), collective, gibibyte);
   };
-  EXPECT_NEAR(slowdown(8, Collective::all_reduce, "nvlink.bandwidth=225GB/s"), 2, 0.12);
+  // A thread block also spends time on copies that leave its links idle, so it is the links' part that doubles.
+  const double on_links = gibibyte * 9.0 / 8 / (450e9 * 0.82);
+  EXPECT_NEAR(slowdown(8, Collective::all_reduce, "nvlink.bandwidth=225GB/s") - 1,
+              on_links / seconds(preset_fabric("hgx-h100", 8), Collective::all_reduce, gibibyte), 0.03);
   EXPECT_NEAR(slowdown(32, Collective::all_to_all, "nic.bandwidth=200Gb/s"), 2, 0.02);
   EXPECT_NEAR(slowdown(32, Collective::all_to_all, "nvlink.bandwidth=225GB/s"), 1, 0.02) << "not the bottleneck";
 }

@@ -1,10 +1,13 @@
 # NVIDIA B200 with fifth-generation NVLink.
 schema: 1
+extends: parts/nccl
 gpu:
   memory_bandwidth: {value: 8 TB/s, origin: datasheet}
   memory_efficiency: {value: 90%, origin: assumed}
   memory_latency: {value: 0.4 us, origin: assumed}
 nvlink:
   bandwidth: {value: 900 GB/s, origin: datasheet}
-  efficiency: {value: 74%, origin: fitted}
-  latency: {value: 1.25 us, origin: fitted}
+  efficiency: {value: 80%, origin: assumed}
+  latency: {value: 0.7 us, origin: assumed}
+  reduce_efficiency: {value: 85%, origin: assumed}
+nccl: {architecture: blackwell}

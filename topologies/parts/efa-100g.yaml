@@ -8,6 +8,10 @@ nic:
   bandwidth: {value: 100 Gb/s, origin: datasheet}
   efficiency: {value: 95%, origin: assumed}
   latency: {value: 7 us, origin: assumed}
+  message_time: {value: 1 us, origin: assumed}
+  flush_latency: {value: 2 us, origin: assumed}
+  many_peers_efficiency: {value: 95%, origin: assumed}
+  ll_bandwidth: {value: 5 GB/s, origin: assumed}
 network:
   kind: fat_tree
   transport: efa

@@ -5,6 +5,5 @@ pcie:
   bandwidth: {value: 31.5 GB/s, origin: datasheet}
 nic:
   bandwidth: {value: 200 Gb/s, origin: datasheet}
-  efficiency: {value: 98%, origin: assumed}
 network:
   nodes_per_leaf: 20

@@ -5,6 +5,5 @@ pcie:
   bandwidth: {value: 121 GB/s, origin: datasheet}
 nic:
   bandwidth: {value: 800 Gb/s, origin: datasheet}
-  efficiency: {value: 98%, origin: assumed}
 network:
   nodes_per_leaf: 72

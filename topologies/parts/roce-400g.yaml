@@ -6,8 +6,12 @@ pcie:
   latency: {value: 1 us, origin: assumed}
 nic:
   bandwidth: {value: 400 Gb/s, origin: datasheet}
-  efficiency: {value: 95%, origin: fitted}
+  efficiency: {value: 95%, origin: assumed}
   latency: {value: 2 us, origin: assumed}
+  message_time: {value: 1 us, origin: assumed}
+  flush_latency: {value: 2 us, origin: assumed}
+  many_peers_efficiency: {value: 95%, origin: assumed}
+  ll_bandwidth: {value: 5 GB/s, origin: assumed}
 network:
   transport: roce
   nodes_per_leaf: 32

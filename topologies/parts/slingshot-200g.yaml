@@ -6,8 +6,13 @@ pcie:
   latency: {value: 1 us, origin: assumed}
 nic:
   bandwidth: {value: 200 Gb/s, origin: datasheet}
-  efficiency: {value: 93%, origin: fitted}
-  latency: {value: 1 us, origin: assumed}
+  efficiency: {value: 95%, origin: assumed}
+  latency: {value: 1.5 us, origin: assumed}
+  message_time: {value: 1 us, origin: assumed}
+  flush_latency: {value: 2 us, origin: assumed}
+  many_peers_efficiency: {value: 95%, origin: assumed}
+  ll_bandwidth: {value: 5 GB/s, origin: assumed}
+  eager_limit: {value: 4 KiB, origin: assumed}
 network:
   kind: dragonfly
   transport: slingshot

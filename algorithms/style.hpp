@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+
+#include "algorithms/program.hpp"
+#include "algorithms/wave.hpp"
+
+namespace tutti {
+
+/// How a library takes a step, apart from what that costs. The defaults are Tutti's.
+struct Style {
+  Frame frame{1, 1};
+  int slots = 1;  ///< Whole messages in a FIFO.
+  /// A message moves in this many pieces, and its receiver starts on the first. With Simple each has a fence of its
+  /// own and crosses a NIC alone; with flags in the data, a NIC waits for all of them.
+  int pieces = 1;
+  std::array<double, 4> crew_shares = {1, 1, 1, 1};  ///< Of a thread block's warps, by Crew.
+  bool lanes_apart = false;                          ///< Each lane of a wave has such a crew to itself.
+  int sends = 0;                                     ///< The peers of a group of sends and receives.
+  bool is_uneven_tree = false;                       ///< It gets only the library's `tree_efficiency` of its links.
+  bool byte_type = false;
+  /// The time is that of one call among many in a row, as nccl-tests measures it. A rank that is done starts on the
+  /// next, so filling the pipeline costs nothing.
+  bool calls_overlap = false;
+
+  static Style of(Protocol protocol) { return {frame_of(protocol), static_cast<int>(fifo_slots(protocol))}; }
+};
+
+}  // namespace tutti

@@ -1,0 +1,124 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/accuracy_commands.hpp"
+#include "cli/accuracy_report.hpp"
+#include "cli/progress_line.hpp"
+#include "models/error.hpp"
+#include "models/text_file.hpp"
+#include "models/topology_file.hpp"
+#include "validation/fitting/overlay.hpp"
+
+namespace tutti::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What an overlay at `output` must extend. One that is only printed may be saved anywhere.
+std::string base_of(const std::string& topology, const std::optional<std::string>& output) {
+  if (files_of_topology(topology).empty()) return topology;
+  if (!output || !fs::is_regular_file(topology)) return fs::absolute(topology).lexically_normal().string();
+  return ("." / fs::relative(topology, fs::absolute(*output).parent_path())).string();
+}
+
+/// Where all results are of one release, whose rules the overlay should then follow.
+std::string nccl_version_of(const std::vector<Measurement>& measurements) {
+  const std::string& version = measurements.front().library_version;
+  const bool agree = std::ranges::all_of(measurements, [&](const Measurement& point) {
+    return point.library == Library::nccl && point.library_version == version;
+  });
+  return agree && version.starts_with("2.") &&
+                 load_topology(measurements.front().topology).default_library() == Library::nccl
+             ? version
+             : "";
+}
+
+Json parameter_records(const Calibration& calibration) {
+  Json records = Json::array();
+  for (const Calibration::Value& value : calibration.values) {
+    Json record = {{"path", value.parameter.path},
+                   {"before", value.before},
+                   {"after", value.after},
+                   {"determined", value.undetermined.empty()},
+                   {"why_not", value.undetermined}};
+    if (!value.parameter.part.empty()) record["part"] = value.parameter.part;
+    records.push_back(record);
+  }
+  return records;
+}
+
+void print_report(const Calibration& calibration) {
+  const auto line = [](const std::string& text) { fmt::print("{}\n", printable(text.empty() ? "#" : "# " + text)); };
+  line(fmt::format("{:<42} {:>7} {:>7}", fmt::format("Error on {} measurements", calibration.after.size()), "median",
+                   "p90"));
+  for (const auto& [title, points] : {std::pair{"before", &calibration.before},
+                                      {"after, each held out of the fit", &calibration.held_out},
+                                      {"after, as fitted", &calibration.after}}) {
+    const ErrorFigures figures = figures_of(*points);
+    if (figures.points > 0)
+      line(fmt::format("  {:<40} {:>6.1f}% {:>6.1f}%", title, 100 * figures.median, 100 * figures.p90));
+  }
+  for (const bool determined : {true, false}) {
+    bool first = true;
+    for (const Calibration::Value& value : calibration.values) {
+      if (value.undetermined.empty() != determined) continue;
+      if (std::exchange(first, false)) {
+        line("");
+        line(determined ? fmt::format("{:<34} {:>12} {:>12}", "Fitted", "before", "after")
+                        : "Not determined by these results");
+      }
+      const std::string& part = value.parameter.part;
+      line(fmt::format("  {:<32} {:>12} {}{}", value.parameter.path, determined ? value.before : value.after,
+                       determined ? fmt::format("{:>12}", value.after) : " " + value.undetermined,
+                       part.empty() ? "" : "  (" + part + ")"));
+    }
+  }
+}
+
+void print(Format format, const Calibration& calibration, const std::string& overlay) {
+  if (format == Format::table) return print_report(calibration);
+  if (format == Format::csv) return print_csv(parameter_records(calibration));
+  print_json({{"schema", 1},
+              {"before", figures_record(figures_of(calibration.before))},
+              {"held_out", figures_record(figures_of(calibration.held_out))},
+              {"fitted", figures_record(figures_of(calibration.after))},
+              {"parameters", parameter_records(calibration)},
+              {"overlay", overlay}});
+}
+
+}  // namespace
+
+void calibrate(CalibrateOptions options) {
+  MeasurementOptions& results = options.results;
+  const Format format = parse_format(results.format_name);
+  const Progress progress = progress_line("calibrate");
+  if (options.presets) {
+    const Calibration calibration = calibrate_presets(results.read(), progress);
+    print(format, calibration, "");
+    if (options.output) write_files(*options.output, fitted_files(calibration));
+    return;
+  }
+
+  if (results.files.size() < 2) throw InputError("calibrate needs a topology, and then files of results");
+  results.topology = results.files.front();
+  results.files.erase(results.files.begin());
+  if (options.output) results.expect_no_input_at(*options.output);
+  if (options.unfitted) {
+    const std::vector<std::string> assumed = unfitting_overrides(load_topology(*results.topology, results.overrides));
+    results.overrides.insert(results.overrides.begin(), assumed.begin(), assumed.end());
+  }
+  const std::vector<Measurement> measurements = results.read();
+  if (const std::string version = nccl_version_of(measurements); !version.empty()) {
+    results.overrides.insert(results.overrides.begin(), "nccl.version=" + version);
+  }
+  const Calibration calibration = tutti::calibrate(measurements, results.overrides, progress);
+  const std::string overlay = overlay_yaml(base_of(*results.topology, options.output), results.overrides, calibration);
+  print(format, calibration, overlay);
+  if (options.output) {
+    replace_file(*options.output, overlay);
+  } else if (format == Format::table) {
+    fmt::print("\n{}", overlay);
+  }
+}
+
+}  // namespace tutti::cli

@@ -1,0 +1,71 @@
+#include "cli/measurement_options.hpp"
+
+#include <fmt/ranges.h>
+
+#include <filesystem>
+#include <set>
+
+#include "cli/printable.hpp"
+#include "models/error.hpp"
+#include "models/names.hpp"
+#include "models/topology_file.hpp"
+#include "validation/results/read.hpp"
+
+namespace tutti::cli {
+namespace {
+
+constexpr std::size_t most_measurements = 100'000;
+
+void keep_those_of(const std::string& name, const Topology& topology, std::vector<Measurement>& points) {
+  std::set<std::string> named;
+  for (const Measurement& point : points) named.insert(point.topology);
+  named.erase("");
+  if (named.size() > 1) {
+    std::erase_if(points, [&](const Measurement& point) {
+      return !point.topology.empty() && point.topology != name && point.topology != topology.name;
+    });
+    if (points.empty()) throw InputError("no result is of {}; they are of {}", name, fmt::join(named, ", "));
+  }
+  for (Measurement& point : points) point.topology = name;
+}
+
+void fill_in_size(const JobSize& size, Measurement& point) {
+  if (point.nodes == 0) point.nodes = size.nodes.value_or(0);
+  if (point.ranks == 0 && (size.nodes || size.gpus_per_node || size.gpus) && !point.topology.empty()) {
+    const Placement seats = place(load_topology(point.topology), size);
+    point.ranks = static_cast<int>(seats.size());
+    point.nodes = seats.back().node + 1;
+  }
+  if (point.nodes == 0 && size.gpus_per_node) point.nodes = (point.ranks - 1) / *size.gpus_per_node + 1;
+}
+
+}  // namespace
+
+std::vector<Measurement> MeasurementOptions::read() const {
+  std::vector<Measurement> points;
+  for (const std::string& file : files) {
+    Results results = read_results(file);
+    for (const std::string& note : results.notes) fmt::print(stderr, "tutti: {}\n", printable(note));
+    points.insert(points.end(), results.measurements.begin(), results.measurements.end());
+    if (points.size() > most_measurements)
+      throw InputError("the results are past the limit of {} times", most_measurements);
+  }
+  if (topology) keep_those_of(*topology, load_topology(*topology, overrides), points);
+  for (Measurement& point : points) {
+    fill_in_size(size, point);
+    if (library) point.library = parse_name<Library>(*library);
+  }
+  return points;
+}
+
+void MeasurementOptions::expect_no_input_at(const std::string& path) const {
+  std::set<std::string> inputs(files.begin(), files.end());
+  if (topology) inputs.merge(files_of_topology(*topology));
+  for (const std::string& input : inputs) {
+    if (std::error_code missing; std::filesystem::equivalent(input, path, missing)) {
+      throw InputError("'{}' is an input; write to another file", path);
+    }
+  }
+}
+
+}  // namespace tutti::cli

@@ -1,0 +1,128 @@
+#include "validation/fitting/overlay.hpp"
+
+#include <fmt/core.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "models/text_file.hpp"
+#include "models/topology_file.hpp"
+#include "validation/accuracy.hpp"
+
+namespace tutti {
+namespace {
+
+class TopologyWriter {
+ public:
+  explicit TopologyWriter(const std::string& comment) {
+    yaml_ << YAML::Comment(comment) << YAML::BeginMap << "schema" << 1;
+  }
+
+  void set(const std::string& path, const std::string& value) { yaml_ << path << value; }
+  void set_fitted(const Calibration::Value& value) {
+    yaml_ << value.parameter.path << YAML::Flow << YAML::BeginMap << "value" << value.after << "origin"
+          << "fitted" << YAML::EndMap;
+  }
+  void set_validated(const std::vector<std::string>& records) {
+    if (!records.empty()) yaml_ << "validated" << records;
+  }
+
+  std::string finish() {
+    yaml_ << YAML::EndMap << YAML::Newline;
+    return yaml_.c_str();
+  }
+
+ private:
+  YAML::Emitter yaml_;
+};
+
+template <class Value>
+void widen(Interval<Value>& interval, Value value) {
+  interval = {interval.most == 0 ? value : std::min(interval.least, value), std::max(interval.most, value)};
+}
+
+/// A record for each library and collective, with the network and without. It is of the library's own choices on
+/// separate GPUs, as `tutti sim` predicts by default.
+std::vector<std::string> records_of(std::span<const Scored> points, const Topology& topology) {
+  std::map<std::tuple<Library, Collective, bool>, std::pair<ValidationRecord, std::vector<Scored>>> groups;
+  for (const Scored& point : points) {
+    const Measurement& measured = point.measured;
+    const bool forced = !measured.algorithm.empty() || measured.protocol || measured.channels;
+    if (measured.shares_gpus || (forced && measured.library != Library::tutti)) continue;
+    const int domains = seats_of(measured, topology).back().domain + 1;
+    auto& [record, members] = groups[{*measured.library, measured.call.collective, domains > 1}];
+    record.library = *measured.library;
+    record.collective = measured.call.collective;
+    widen(record.gpus, measured.ranks);
+    widen(record.domains, domains);
+    widen(record.sizes, measured.size);
+    members.push_back(point);
+  }
+  std::vector<std::string> texts;
+  for (auto& entry : groups) {
+    auto& [record, members] = entry.second;
+    const ErrorFigures figures = figures_of(members);
+    record.points = figures.points;
+    record.median = figures.median;
+    record.p90 = figures.p90;
+    texts.push_back(record.text());
+  }
+  return texts;
+}
+
+}  // namespace
+
+std::string overlay_yaml(const std::string& base, const std::vector<std::string>& overrides,
+                         const Calibration& calibration) {
+  TopologyWriter writer(fmt::format("Fitted to {} measurements by `tutti calibrate`.", calibration.after.size()));
+  writer.set("extends", base);
+  for (auto override = overrides.begin(); override != overrides.end(); ++override) {
+    const std::string path = cut(*override, "=").first;
+    const bool set_again = std::any_of(override + 1, overrides.end(),
+                                       [&](const std::string& later) { return cut(later, "=").first == path; });
+    const bool fitted = std::ranges::any_of(calibration.values, [&](const Calibration::Value& value) {
+      return value.undetermined.empty() && value.parameter.path == path;
+    });
+    if (!set_again && !fitted) writer.set(path, cut(*override, "=").second);
+  }
+  for (const Calibration::Value& value : calibration.values) {
+    if (value.undetermined.empty()) writer.set_fitted(value);
+  }
+  writer.set_validated(
+      records_of(calibration.held_out, load_topology(calibration.after.at(0).measured.topology, overrides)));
+  return writer.finish();
+}
+
+void write_files(const std::string& folder, const Files& files) {
+  for (const auto& [name, text] : files) {
+    const std::filesystem::path path = std::filesystem::path(folder) / name;
+    std::filesystem::create_directories(path.parent_path());
+    replace_file(path.string(), text);
+  }
+}
+
+Files fitted_files(const Calibration& calibration) {
+  std::map<std::string, TopologyWriter> writers;
+  for (const Calibration::Value& value : calibration.values) {
+    writers.try_emplace(value.parameter.part, "Written by `tutti calibrate --presets`; see docs/accuracy.md.")
+        .first->second.set_fitted(value);
+  }
+  Files files;
+  for (auto& [part, writer] : writers) files[part] = writer.finish();
+  return files;
+}
+
+Files validated_files(std::span<const Scored> points) {
+  std::map<std::string, std::vector<Scored>> by_preset;
+  for (const Scored& point : points) by_preset[point.measured.topology].push_back(point);
+  Files files;
+  for (const auto& [preset, members] : by_preset) {
+    TopologyWriter writer("Written by `tutti validate --record`; see docs/accuracy.md.");
+    writer.set_validated(records_of(members, load_topology(preset)));
+    files[preset + ".yaml"] = writer.finish();
+  }
+  return files;
+}
+
+}  // namespace tutti
