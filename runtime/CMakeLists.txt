@@ -6,7 +6,7 @@ set(flattened ${CMAKE_CURRENT_BINARY_DIR}/flattened_topologies.cpp)
 add_custom_command(OUTPUT ${flattened} COMMAND flatten_topologies ${flattened} DEPENDS flatten_topologies)
 
 tutti_library(runtime
-  SOURCES bootstrap.cpp communicator.cpp group.cpp host_backend.cpp inbox_layout.cpp local_fabric.cpp peers.cpp
+  SOURCES bootstrap.cpp communicator.cpp group.cpp host_backend.cpp inbox_layout.cpp local_fabric.cpp log.cpp peers.cpp
           planner.cpp program_table.cpp ${flattened}
   USES tutti_algorithms tutti_kernels Threads::Threads)
 if(TUTTI_HAS_CUDA)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "algorithms/wave.hpp"
+
+// Two ranks talk through two mailboxes, one for each way. A rank only reads its incoming one and only writes its
+// outgoing one, which may be the peer's memory, shared host memory, or a copy that a proxy forwards.
+namespace tutti::kernels {
+
+inline constexpr std::uint32_t simple_slots = fifo_slots(Protocol::simple);
+
+/// The flags of one FIFO of a mailbox. All are zero at first.
+struct Signals {
+  /// For each slot, (the message's number + 1) << 32 | the call's signature, released after its data.
+  alignas(64) std::uint64_t arrived[simple_slots];
+  /// How much of each slot that message fills, written before `arrived`.
+  std::uint32_t length[simple_slots];
+  /// How many messages the writer of this mailbox has taken from the same FIFO of the other one.
+  alignas(64) std::uint32_t consumed;
+};
+
+/// Where a set of FIFOs lies in every mailbox.
+struct FifoSet {
+  std::uint64_t signals;  ///< Signals[count]
+  std::uint64_t slots;    ///< byte[count][slots of the protocol][slot_bytes]
+  std::uint32_t slot_bytes;
+  std::uint32_t count;
+};
+
+/// One peer's mailboxes, as this rank addresses them.
+struct alignas(16) Mailboxes {
+  std::byte* incoming;
+  std::byte* outgoing;
+};
+
+}  // namespace tutti::kernels
