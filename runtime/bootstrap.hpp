@@ -21,6 +21,9 @@ class Bootstrap {
   Bootstrap& operator=(const Bootstrap&) = delete;
   ~Bootstrap();
 
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int ranks() const { return ranks_; }
+
   template <class Card>
   std::vector<Card> all_gather(const Card& own) {
     static_assert(std::is_trivially_copyable_v<Card>);

@@ -82,8 +82,8 @@ void defer_init(Group& group, ncclComm_t* comm, int ranks, const ncclUniqueId& i
                        kernels::max_ranks);
   }
   group.defer(comm, true, [=] {
-    Bootstrap bootstrap(id, ranks, rank);  // First, so that the other ranks hear of any failure.
-    *comm = new ncclComm(device < 0 ? make_host_backend() : make_cuda_backend(device), bootstrap, rank);
+    auto bootstrap = std::make_unique<Bootstrap>(id, ranks, rank);  // First, so that the other ranks hear of any failure.
+    *comm = new ncclComm(device < 0 ? make_host_backend() : make_cuda_backend(device), std::move(bootstrap), {});
   });
 }
 

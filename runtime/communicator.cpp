@@ -19,18 +19,18 @@ std::uint32_t signature_of(const Call& call, const Choice& choice) {
 
 }  // namespace
 
-Communicator::Communicator(std::unique_ptr<Backend> backend, Bootstrap& bootstrap, int rank)
-    : rank_(rank),
+Communicator::Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Bootstrap> bootstrap, const CommunicatorOptions&)
+    : bootstrap_(std::move(bootstrap)), rank_(bootstrap_->rank()),
       backend_(std::move(backend)),
-      planner_(agree_on_fabric(bootstrap, backend_->info()), rank, launch_blocks()),
+      planner_(agree_on_fabric(*bootstrap_, backend_->info()), rank_, launch_blocks()),
       layout_(planner_.fabric().topology().library, ranks(), programs().bytes().size()),
       inbox_(backend_->make_inbox(layout_.bytes)),
-      inboxes_(connect_inboxes(bootstrap, *backend_, inbox_, layout_.addresses)) {
+      inboxes_(connect_inboxes(*bootstrap_, *backend_, inbox_, layout_.addresses)) {
   std::vector<std::byte*> addresses;
   for (const auto& inbox : inboxes_) addresses.push_back(inbox->address());
   backend_->copy(inbox_->address() + layout_.addresses, addresses.data(), std::span(addresses).size_bytes());
   backend_->copy(inbox_->address() + layout_.programs, programs().bytes().data(), programs().bytes().size());
-  bootstrap.barrier();  // Set-up may wait for the whole GPU, so no rank launches before all are through.
+  bootstrap_->barrier();  // Set-up may wait for the whole GPU, so no rank launches before all are through.
 }
 
 Communicator::~Communicator() {
@@ -111,6 +111,10 @@ void Communicator::run(const Request& request) {
   backend_->launch(launch, call.type, plan.choice.protocol, program.most_lanes * std::bit_ceil(units), request.stream);
   if (launch_blocks()) check_health();
 }
+
+void Communicator::check(const Transfer&) const {}
+void Communicator::exchange(std::span<const Transfer>) { throw RuntimeError(ncclInternalError, "not yet"); }
+Seconds Communicator::estimate(const Request&) { throw RuntimeError(ncclInternalError, "not yet"); }
 
 void Communicator::abort() {
   std::atomic_ref(inbox_->status()->abort).store(1);

@@ -11,18 +11,40 @@
 
 namespace tutti {
 
+/// What PreMulSum multiplies a rank's input by: one element of the call's type.
+struct Scale {
+  std::uint64_t bits = 0;           ///< The element itself, in the low bytes,
+  const void* on_device = nullptr;  ///< or where it is when the call runs.
+};
+
 struct Request {
   Call call;
   const void* input = nullptr;
   void* output = nullptr;
   cudaStream_t stream = nullptr;
+  std::optional<Scale> scale = {};  ///< Only with ReduceOp::sum.
+};
+
+/// One ncclSend or ncclRecv.
+struct Transfer {
+  bool sends = false;
+  int peer = 0;
+  void* buffer = nullptr;
+  Bytes bytes = 0;
+  cudaStream_t stream = nullptr;
+};
+
+/// From an ncclConfig_t. NCCL_MIN_CTAS and NCCL_MAX_CTAS override them.
+struct CommunicatorOptions {
+  std::optional<int> min_channels = {};
+  std::optional<int> max_channels = {};
 };
 
 /// One rank's end of a communicator.
 class Communicator {
  public:
   /// Returns once all ranks have joined.
-  Communicator(std::unique_ptr<Backend> backend, Bootstrap& bootstrap, int rank);
+  Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Bootstrap> bootstrap, const CommunicatorOptions& options);
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator();
@@ -36,6 +58,12 @@ class Communicator {
   /// Throws if the request can never run.
   void check(const Request& request) const;
   void run(const Request& request);
+  void check(const Transfer& transfer) const;
+  /// All of one group's sends and receives, at once. Those with one peer and direction keep their order.
+  void exchange(std::span<const Transfer> transfers);
+  [[nodiscard]] Seconds estimate(const Request& request);
+  /// For making another communicator from this one.
+  [[nodiscard]] Bootstrap& bootstrap() { return *bootstrap_; }
   /// Throws the error that a running call has met, if any. Any thread may ask at any time.
   void check_health() const;
 
@@ -53,6 +81,7 @@ class Communicator {
   [[nodiscard]] kernels::Launch launch_for(const Request& request, const Candidate& plan,
                                            const ProgramTable::Entry& program) const;
 
+  std::unique_ptr<Bootstrap> bootstrap_;
   int rank_;
   std::unique_ptr<Backend> backend_;
   Planner planner_;
