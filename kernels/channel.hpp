@@ -25,14 +25,16 @@ struct alignas(16) Link {
   std::byte* base;
   std::uint32_t messages;
   std::uint32_t consumed;  ///< By the peer, when last seen.
-  Control* remote;
-  Control* own;
+  Signals* remote;
+  const Signals* own;
+  Counters* counters;
+  std::uint32_t rank;
 };
 
 /// A thread block's working memory.
 struct Workspace {
-  Vector program[max_program_bytes / sizeof(Vector)];
-  Link links[2 * (max_ranks - Port::scratch)];
+  Vector program[cached_program_bytes / sizeof(Vector)];
+  Link links[2 * (static_cast<int>(max_peers) - Port::scratch)];
   Stage stages[stage_count];
 };
 
@@ -55,41 +57,48 @@ template <class Wire>
 class Channel {
  public:
   TUTTI_INLINE Channel(const Launch& launch, std::uint32_t channel, Workspace& workspace)
-      : launch_(launch), channel_(channel), shared_(workspace) {}
+      : launch_(launch),
+        site_(launch.site),
+        channel_(channel),
+        shared_(workspace),
+        stored_program_(launch.programs + (launch.variants == 1 ? 0 : channel % launch.variants) * launch.program_vectors),
+        program_(is_cached() ? workspace.program : stored_program_) {}
 
   /// The first threads load the links and the last the program, so that both take one trip to memory.
   TUTTI_INLINE void load_state(Threads threads) {
-    const std::uint32_t variant = launch_.variants == 1 ? 0 : channel_ % launch_.variants;
-    const Vector* program = launch_.programs + variant * launch_.program_vectors;
     TUTTI_ROLLED
-    for (std::uint32_t i = threads.count - 1 - threads.index; i < launch_.program_vectors; i += threads.count) {
-      shared_.program[i] = program[i];
+    for (std::uint32_t i = threads.count - 1 - threads.index; is_cached() && i < launch_.program_vectors; i += threads.count) {
+      shared_.program[i] = stored_program_[i];
     }
     await_earlier_kernels();
     TUTTI_ROLLED
-    for (std::uint32_t i = threads.index; i < 2 * launch_.ranks; i += threads.count) {
-      const std::uint32_t peer = i / 2;
+    for (std::uint32_t i = threads.index; i < 2 * peers(); i += threads.count) {
+      const std::uint32_t rank = rank_of(i / 2);
       const bool is_source = i % 2 != 0;
-      Control& own = control(launch_.inbox, peer);
-      const std::uint32_t consumed = load_flag(&own.consumed);
-      std::byte* remote = launch_.inboxes[peer];
-      std::byte* fifo = (is_source ? launch_.inbox : remote) + fifo_offset(is_source ? peer : launch_.rank);
-      link(peer, is_source) = {fifo, own.messages[i % 2], consumed, &control(remote, launch_.rank), &own};
+      const Mailboxes boxes = site_.mailboxes[rank];
+      Counters& counters = site_.counters_of(channel_, rank);
+      link(i / 2, is_source) = {site_.slot_in(is_source ? boxes.incoming : boxes.outgoing, channel_ * slots),
+                                counters.messages[i % 2],
+                                counters.consumed,
+                                site_.signals_in(boxes.outgoing, channel_),
+                                site_.signals_in(boxes.incoming, channel_),
+                                &counters,
+                                rank};
     }
     if (threads.index == threads.count / 2) {
       link(Port::input, true).base = const_cast<std::byte*>(launch_.input);
       link(Port::output, false).base = link(Port::output, true).base = launch_.output;
-      link(Port::scratch, false).base = link(Port::scratch, true).base =
-          launch_.inbox + launch_.region.scratch + channel_ * launch_.region.scratch_bytes;
-      relay_disagreement(launch_.inbox, launch_.status);  // A rank that only sends may never wait long enough to look.
+      link(Port::scratch, false).base = link(Port::scratch, true).base = launch_.scratch + channel_ * launch_.scratch_bytes;
+      relay_disagreement(site_.header, site_.status);  // A rank that only sends may never wait long enough to look.
     }
   }
 
   TUTTI_INLINE void save_state(Threads threads) const {
     TUTTI_ROLLED
-    for (std::uint32_t i = threads.index; i < 2 * launch_.ranks; i += threads.count) {
+    for (std::uint32_t i = threads.index; i < 2 * peers(); i += threads.count) {
       const Link& state = link(i / 2, i % 2 != 0);
-      state.own->messages[i % 2] = state.messages;
+      state.counters->messages[i % 2] = state.messages;
+      if (i % 2 == 0) state.counters->consumed = state.consumed;
     }
   }
 
@@ -117,13 +126,14 @@ class Channel {
 
       const std::uint64_t in_buffer = port.block * launch_.slicing.block_bytes + offset;
       const std::uint32_t in_scratch = port.block * launch_.slicing.slice_bytes;
-      const std::uint32_t in_fifo = message % slots * launch_.region.slot_bytes + port.part * launch_.part_bytes;
+      const std::uint32_t in_fifo = message % slots * site_.fifos.slot_bytes + port.part * launch_.part_bytes;
       const Endpoint endpoint{state.base + (!port.is_local()             ? in_fifo
                                             : port.peer == Port::scratch ? in_scratch
                                                                          : in_buffer),
                               message,
                               launch_.slicing.bytes_at(port.block, offset),
                               static_cast<std::int16_t>(port.peer),
+static_cast<std::uint16_t>(state.rank),
                               static_cast<std::uint16_t>(port.part),
                               port.is_source != 0,
                               port.ends_message != 0};
@@ -152,33 +162,38 @@ class Channel {
         continue;
       }
       if constexpr (Wire::awaits_flag) {
-        if (endpoint.ends_message) Wire::announce(launch_, *state.remote, endpoint);
+        if (endpoint.ends_message) {
+announce(*state.remote, endpoint.message, endpoint.part * launch_.part_bytes + endpoint.bytes, launch_.signature);
+}
       }
-      count_bytes(&state.own->bytes_sent, endpoint.bytes);
+      count_bytes(&state.counters->bytes_sent, endpoint.bytes);
     }
   }
 
  private:
   static constexpr std::uint32_t slots = fifo_slots(Wire::protocol);
 
-  TUTTI_INLINE const ProgramHeader& header() const { return *reinterpret_cast<const ProgramHeader*>(shared_.program); }
+  TUTTI_INLINE const ProgramHeader& header() const { return *reinterpret_cast<const ProgramHeader*>(program_); }
   TUTTI_INLINE const Port* all_ports() const { return reinterpret_cast<const Port*>(&header() + 1); }
   TUTTI_INLINE Link& link(std::int32_t peer, bool is_source) const {
     return shared_.links[2 * (peer - Port::scratch) + (is_source ? 1 : 0)];
   }
 
-  TUTTI_INLINE Control& control(std::byte* inbox, std::uint32_t peer) const {
-    return reinterpret_cast<Control*>(inbox + launch_.region.controls)[channel_ * launch_.ranks + peer];
-  }
+  TUTTI_INLINE bool is_cached() const { return launch_.program_vectors <= cached_program_bytes / sizeof(Vector); }
 
-  TUTTI_INLINE std::uint64_t fifo_offset(std::uint32_t sender) const {
-    return launch_.region.slots +
-           std::uint64_t{(channel_ * launch_.ranks + sender) * slots} * launch_.region.slot_bytes;
+  // Without a list, the links can be loaded along with the program.
+  TUTTI_INLINE const ProgramHeader& stored_header() const { return *reinterpret_cast<const ProgramHeader*>(stored_program_); }
+  TUTTI_INLINE std::uint32_t peers() const { return site_.ranks <= max_peers ? site_.ranks : stored_header().listed_peers; }
+  TUTTI_INLINE std::uint32_t rank_of(std::uint32_t peer) const {
+    if (site_.ranks <= max_peers) return peer;
+    const ProgramHeader& stored = stored_header();
+    const auto* waves = reinterpret_cast<const Wave*>(reinterpret_cast<const Port*>(&stored + 1) + stored.ports);
+    return reinterpret_cast<const std::uint32_t*>(waves + stored.waves)[peer];
   }
 
   /// For a source's message, or for a free slot at a sink.
   TUTTI_INLINE bool wait(const Endpoint& endpoint, Link& state) const {
-    const Control& own = *state.own;
+    const Signals& own = *state.own;
     if constexpr (Wire::awaits_flag) {
       if (endpoint.is_source) return Wire::await(launch_, own, endpoint);
     }
@@ -187,8 +202,11 @@ class Channel {
   }
 
   const Launch& launch_;
+  const Site& site_;
   std::uint32_t channel_;
   Workspace& shared_;
+  const Vector* stored_program_;
+  const Vector* program_;
 };
 
 }  // namespace tutti::kernels

@@ -9,7 +9,8 @@ struct alignas(8) Endpoint {
   std::byte* address;
   std::uint32_t message;  ///< How many messages its connection carried before this one.
   std::uint32_t bytes;
-  std::int16_t peer;
+  std::int16_t peer;  ///< As its port names it.
+  std::uint16_t rank;
   std::uint16_t part;
   bool is_source;
   bool ends_message;
@@ -24,22 +25,30 @@ struct Work {
   Threads threads;
 };
 
-/// Tells every rank, and so ends every wait.
-TUTTI_OUTLINE void report_disagreement(std::byte* const* inboxes, std::uint32_t ranks, Disagreement disagreement) {
-  for (std::uint32_t rank = 0; rank < ranks; ++rank) {
-    store_flag(&reinterpret_cast<InboxHeader*>(inboxes[rank])->disagreement.code, disagreement.code);
-  }
+/// Tells every rank that it can reach, and so ends their waits.
+TUTTI_OUTLINE void report_disagreement(InboxHeader* const* headers, Disagreement disagreement) {
+  for (; *headers != nullptr; ++headers) store_flag(&(*headers)->disagreement.code, disagreement.code);
 }
 
 /// Passes on to the host what any rank has reported.
-TUTTI_INLINE bool relay_disagreement(const std::byte* inbox, Status* status) {
-  const std::uint32_t code = load_flag(&reinterpret_cast<const InboxHeader*>(inbox)->disagreement.code);
+TUTTI_INLINE bool relay_disagreement(const InboxHeader* header, Status* status) {
+  const std::uint32_t code = load_flag(&header->disagreement.code);
   if (code != 0) store_flag(&status->disagreement.code, code);
   return code != 0;
 }
 
-TUTTI_OUTLINE bool must_give_up(const std::byte* inbox, Status* status) {
-  return relay_disagreement(inbox, status) || load_flag(&status->abort) != 0;
+TUTTI_OUTLINE bool must_give_up(const InboxHeader* header, Status* status) {
+  return relay_disagreement(header, status) || load_flag(&status->abort) != 0;
+}
+
+TUTTI_INLINE std::uint64_t arrival_flag(std::uint32_t message, std::uint32_t signature) {
+  return std::uint64_t{message + 1} << 32 | signature;
+}
+
+/// Follows all that the block wrote before its last barrier.
+TUTTI_INLINE void announce(Signals& remote, std::uint32_t message, std::uint32_t length, std::uint32_t signature) {
+  remote.length[message % simple_slots] = length;
+  store_release(&remote.arrived[message % simple_slots], arrival_flag(message, signature));
 }
 
 struct Alone {
@@ -55,10 +64,9 @@ TUTTI_INLINE bool wait_until(const Launch& launch, Ready ready, OddPeer odd_peer
     pause(polls);
     if (polls % polls_between_checks != 0) continue;
     if (const std::int32_t peer = odd_peer(); peer >= 0) {
-      report_disagreement(launch.inboxes, launch.ranks,
-                          Disagreement::between(launch.rank, static_cast<std::uint32_t>(peer)));
+      report_disagreement(launch.site.headers, Disagreement::between(launch.site.rank, static_cast<std::uint32_t>(peer)));
     }
-    if (together(must_give_up(launch.inbox, launch.status))) return false;
+    if (together(must_give_up(launch.site.header, launch.site.status))) return false;
   }
   return true;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kernels/courier.hpp"
 #include "kernels/crew.hpp"
 #include "kernels/entry_points.hpp"
 
@@ -20,6 +21,11 @@ void run_channels(const Launch& launch) {
 void run_on_host(const Launch& launch, DataType type, Protocol protocol) {
   with_element(type,
                [&]<class T>(T) { with_wire<T>(protocol, [&]<class Wire>(Wire) { run_channels<Wire>(launch); }); });
+}
+
+void exchange_on_host(const Exchange<max_parcels>& exchange) {
+  Delivery deliveries[max_parcels];
+  run_courier(exchange, {0, 1}, deliveries);
 }
 
 }  // namespace tutti::kernels

@@ -3,24 +3,26 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "algorithms/wave.hpp"
+#include "kernels/mailbox.hpp"
 
 // The memory that the runtime and the kernels share.
 namespace tutti::kernels {
 
-inline constexpr int max_ranks = 96;
+inline constexpr std::uint32_t max_peers = 96;  ///< Of one channel.
 inline constexpr std::uint32_t max_moving_threads = 512;
 inline constexpr std::uint32_t helper_threads = 64;
-inline constexpr std::uint32_t max_wave_ports = 3 * max_ranks;
-inline constexpr std::uint32_t max_program_bytes = 12 << 10;
+inline constexpr std::uint32_t max_wave_ports = 3 * max_peers;
+inline constexpr std::uint32_t cached_program_bytes = 12 << 10;  ///< A longer program is read where it lies.
 
 /// The unit of every access to data.
 struct alignas(16) Vector {
   std::uint32_t word[4];
 };
 
-/// An encoded program is this, then its ports, then its waves.
-struct ProgramHeader {
+/// An encoded program is this, then its ports, then its waves. With more than `max_peers` ranks, ports name their
+/// peers by their places in a list of ranks, which follows the waves.
+struct alignas(8) ProgramHeader {
+  std::uint32_t listed_peers;
   std::uint32_t ports;
   std::uint32_t waves;
 };
@@ -42,46 +44,83 @@ struct Status {
   Disagreement disagreement;
 };
 
-/// A rank's end of its connection with one peer, on one channel and protocol.
-struct Control {
-  alignas(64) std::uint64_t arrived[fifo_slots(Protocol::simple)];  ///< The peer's flag for each slot that it filled.
-  alignas(64) std::uint32_t consumed;                               ///< How many of our messages the peer has read.
-  /// Sent, then received. They are in memory, not in launch parameters, so that graphs can replay.
-  alignas(64) std::uint32_t messages[2];
+/// A rank's own notes on one FIFO each way. They are in memory, not in launch parameters, so that graphs can replay.
+struct alignas(32) Counters {
+  std::uint32_t messages[2];  ///< Sent, then received.
+  std::uint32_t consumed;     ///< By the peer, when last seen.
   std::uint64_t bytes_sent;
 };
 
-/// Each rank has an inbox, which it polls and its peers write. It starts with this, zeroed like the rest.
+/// Each rank has an inbox in its own memory, which starts with this, zeroed like the rest.
 struct alignas(128) InboxHeader {
   Disagreement disagreement;
 };
 
-/// Where one protocol's connections lie in every inbox.
-struct InboxRegion {
-  std::uint64_t controls;  ///< Control[channel][peer]
-  std::uint64_t slots;     ///< byte[channel][peer][slot][slot_bytes]
-  std::uint64_t scratch;   ///< byte[channel][scratch_bytes]
-  std::uint32_t slot_bytes;
-  std::uint32_t scratch_bytes;
+/// What every kernel knows of its rank.
+struct Site {
+  InboxHeader* header;
+  InboxHeader* const* headers;  ///< Those of all the ranks whose memory it can write, then null.
+  Status* status;
+  const Mailboxes* mailboxes;  ///< For each rank.
+  Counters* counters;          ///< [fifo][rank]
+  FifoSet fifos;
+  std::uint32_t rank;
+  std::uint32_t ranks;
+
+  [[nodiscard]] TUTTI_ANYWHERE Counters& counters_of(std::uint32_t fifo, std::uint32_t peer) const {
+    return counters[fifo * ranks + peer];
+  }
+  [[nodiscard]] TUTTI_ANYWHERE Signals* signals_in(std::byte* mailbox, std::uint32_t fifo) const {
+    return reinterpret_cast<Signals*>(mailbox + fifos.signals) + fifo;
+  }
+  [[nodiscard]] TUTTI_ANYWHERE std::byte* slot_in(std::byte* mailbox, std::uint32_t slot) const {
+    return mailbox + fifos.slots + std::uint64_t{slot} * fifos.slot_bytes;
+  }
 };
 
-/// One rank's part in one call.
+/// What is done to a rank's input before it is reduced.
+enum class Scaling : std::uint8_t { none, divided, multiplied };
+
+/// One rank's part in one collective.
 struct Launch {
+  Site site;
   const std::byte* input;
   std::byte* output;
-  std::byte* inbox;
-  std::byte* const* inboxes;  ///< Of every rank, as this rank addresses them.
-  const Vector* programs;     ///< Channel c runs program c % variants.
-  Status* status;
+  std::byte* scratch;      ///< byte[channel][scratch_bytes]
+  const Vector* programs;  ///< Channel c runs program c % variants.
   Slicing slicing;
-  InboxRegion region;
+  std::uint64_t factor;            ///< The bits of one element,
+  const std::byte* factor_address;  ///< unless it lies here.
+  std::uint32_t scratch_bytes;
   std::uint32_t part_bytes;  ///< One slice on the wire.
   std::uint32_t program_vectors;
   std::uint32_t variants;
   std::uint32_t signature;  ///< Equal on ranks that agree about the call.
-  std::uint32_t rank;
-  std::uint32_t ranks;
   ReduceOp op;
+  Scaling scaling;
+};
+
+/// One send or receive. It is cut into `parts`, each with a FIFO and a thread block.
+struct Parcel {
+  std::byte* buffer;
+  std::uint64_t bytes;
+  std::uint16_t peer;
+  std::uint16_t first_block;  ///< Equal for parcels that share FIFOs.
+  std::uint8_t parts;
+  bool sends;
+};
+
+/// As many as fit in a kernel's parameters.
+inline constexpr std::uint32_t max_parcels = 160;
+/// Fewer parameters launch sooner.
+inline constexpr std::uint32_t few_parcels = 16;
+
+/// One rank's sends and receives. Those with one peer and direction lie together, in order.
+template <std::uint32_t Capacity>
+struct Exchange {
+  Site site;
+  std::uint32_t count;
+  Parcel parcels[Capacity];
 };
 
 }  // namespace tutti::kernels

@@ -70,7 +70,7 @@ class LowLatency {
       if (source->is_local()) continue;
       const std::uint32_t differences =
           Format::differences(Format::load(source->address, unit), flags_of(launch, *source));
-      if (differences != 0 && differences >> 16 == 0) return source->peer;
+      if (differences != 0 && differences >> 16 == 0) return source->rank;
     }
     return -1;
   }
@@ -129,7 +129,7 @@ class LowLatency {
       const Endpoint& sink = work.endpoints[port];
       if (sink.is_source || is_routine(sink)) continue;
       const std::uint32_t room =
-          sink.ends_message ? launch.region.slot_bytes - sink.part * launch.part_bytes : launch.part_bytes;
+          sink.ends_message ? launch.site.fifos.slot_bytes - sink.part * launch.part_bytes : launch.part_bytes;
       TUTTI_ROLLED
       for (std::uint32_t unit = work.threads.index; unit < units_in(room); unit += work.threads.count) {
         if (!Format::reaches(sink.bytes, unit)) Format::store(sink.address, unit, {}, flags_of(launch, sink));

@@ -46,6 +46,18 @@ class Accumulator {
     return quotient.result();
   }
 
+  TUTTI_OUTLINE static Vector multiply(Vector vector, std::uint64_t factor, const std::byte* factor_address) {
+    const Vector bits{{static_cast<std::uint32_t>(factor), static_cast<std::uint32_t>(factor >> 32)}};
+    const T element = factor_address == nullptr ? same_bits<Elements>(bits).at[0] : *reinterpret_cast<const T*>(factor_address);
+    Accumulator product;
+    Accumulator factors;
+    product.start(vector);
+    TUTTI_UNROLL
+    for (Number& number : factors.numbers_) number = widen(element);
+    product.combine(factors, [](Number a, Number b) { return static_cast<Wrapping>(a) * static_cast<Wrapping>(b); });
+    return product.result();
+  }
+
  private:
   static constexpr int count = sizeof(Vector) / sizeof(T);
   struct Elements {
@@ -76,16 +88,16 @@ template <class T>
 class Reduction {
  public:
   TUTTI_INLINE Reduction(const Launch& launch, const Wave& wave)
-      : op_(launch.op),
-        ranks_(launch.ranks),
+      : launch_(launch),
         only_copies_(wave.sources == 1),
         completes_(wave.completes),
-        reads_input_(wave.reads_input) {}
+        scaling_(wave.reads_input ? launch.scaling : Scaling::none) {}
 
   /// What a vector of the local buffer adds.
   [[nodiscard]] TUTTI_INLINE Vector contribution(Vector local) const {
-    const bool divides = !std::is_integral_v<T> && op_ == ReduceOp::avg && reads_input_;
-    return divides ? Accumulator<T>::divide(local, ranks_) : local;
+    if (__builtin_expect(scaling_ == Scaling::none, 1)) return local;
+    if (scaling_ == Scaling::divided) return Accumulator<T>::divide(local, launch_.site.ranks);
+    return Accumulator<T>::multiply(local, launch_.factor, launch_.factor_address);
   }
 
   /// Takes the lane's next source.
@@ -95,22 +107,21 @@ class Reduction {
     } else if (is_first) {
       sum_.start(vector);
     } else {
-      sum_.add(vector, op_);
+      sum_.add(vector, launch_.op);
     }
   }
 
   [[nodiscard]] TUTTI_INLINE Vector result() const {
     if (only_copies_) return copy_;
-    const bool divides = std::is_integral_v<T> && op_ == ReduceOp::avg && completes_;
-    return divides ? Accumulator<T>::divide(sum_.result(), ranks_) : sum_.result();
+    const bool divides = std::is_integral_v<T> && launch_.op == ReduceOp::avg && completes_;
+    return divides ? Accumulator<T>::divide(sum_.result(), launch_.site.ranks) : sum_.result();
   }
 
  private:
-  ReduceOp op_;
-  std::uint32_t ranks_;
+  const Launch& launch_;
   bool only_copies_;
   bool completes_;
-  bool reads_input_;
+  Scaling scaling_;
   Vector copy_{};
   Accumulator<T> sum_{};
 };

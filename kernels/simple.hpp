@@ -13,16 +13,12 @@ class Simple {
   static constexpr Protocol protocol = Protocol::simple;
   static constexpr bool awaits_flag = true;
 
-  TUTTI_INLINE static bool await(const Launch& launch, const Control& own, const Endpoint& source) {
-    const std::uint64_t expected = flag(launch, source);
+  TUTTI_INLINE static bool await(const Launch& launch, const Signals& own, const Endpoint& source) {
+    const std::uint64_t expected = arrival_flag(source.message, launch.signature);
     std::uint64_t seen = 0;
     return wait_until(
         launch, [&] { return (seen = load_acquire(&own.arrived[source.message % slots])) == expected; },
-        [&] { return seen >> 32 == expected >> 32 ? std::int32_t{source.peer} : -1; });
-  }
-
-  TUTTI_INLINE static void announce(const Launch& launch, Control& remote, const Endpoint& sink) {
-    store_release(&remote.arrived[sink.message % slots], flag(launch, sink));
+        [&] { return seen >> 32 == expected >> 32 ? std::int32_t{source.rank} : -1; });
   }
 
   TUTTI_INLINE static bool is_routine(const Endpoint& endpoint) {
@@ -51,10 +47,6 @@ class Simple {
  private:
   static constexpr std::uint32_t slots = fifo_slots(protocol);
   static constexpr std::uint32_t row_bytes = warp_width * sizeof(Vector);
-
-  TUTTI_INLINE static std::uint64_t flag(const Launch& launch, const Endpoint& endpoint) {
-    return std::uint64_t{endpoint.message + 1} << 32 | launch.signature;
-  }
 
   /// Warps take turns at the tiles of all lanes. A tile is `Rows` rows of one vector for each thread of a warp.
   template <int Batch, int Rows, bool Ragged>

@@ -11,38 +11,43 @@
 
 namespace tutti {
 
-enum class BackendKind : std::uint8_t { host, cuda };
+enum class BackendKind : std::uint8_t { host, cuda, hip };
 
 struct DeviceInfo {
   BackendKind kind = BackendKind::host;
   std::array<char, 16> uuid{};
   int resident_blocks = 0;  ///< How many channels it can run at once, over all the ranks that share it.
   Bytes cache_bytes = 0;    ///< Likewise shared.
+  std::array<char, 16> bus_id{};
+  std::uint64_t clique = 0;  ///< Equal for GPUs that NVLink joins across hosts; otherwise 0.
 };
 
 /// What another process needs to map an inbox.
-using InboxHandle = std::array<std::byte, 64>;
+struct InboxHandle {
+  std::array<std::byte, 64> bytes{};
+  bool across_hosts = false;
+};
 
-/// Memory that belongs to one rank and is written by all. It lasts until every local rank has let go of it.
-class Inbox {
+/// Memory that a rank's kernels can address, for as long as this lasts.
+class Memory {
  public:
-  Inbox() = default;
-  Inbox(const Inbox&) = delete;
-  Inbox& operator=(const Inbox&) = delete;
-  virtual ~Inbox() = default;
+  Memory() = default;
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  virtual ~Memory() = default;
 
   [[nodiscard]] virtual std::byte* address() const = 0;
 };
 
-/// The inbox of a rank in this process, with its status beside it.
-class OwnedInbox : public Inbox {
+/// A rank's own memory, which its peers may write. It lasts until every rank of the process has let go of it.
+class Inbox : public Memory {
  public:
   [[nodiscard]] virtual InboxHandle handle() const = 0;
   [[nodiscard]] virtual kernels::Status* status() const = 0;
   [[nodiscard]] virtual int device() const = 0;
 };
 
-/// Where one rank's programs run, and the memory that they use.
+/// Where one rank's programs run, and the memory that they use. All but make_inbox() work during a graph's capture.
 class Backend {
  public:
   Backend() = default;
@@ -51,17 +56,25 @@ class Backend {
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual DeviceInfo info() const = 0;
-  /// Zeroed.
-  virtual std::shared_ptr<OwnedInbox> make_inbox(Bytes bytes) = 0;
-  virtual void allow_access(const OwnedInbox& inbox) = 0;
-  virtual std::shared_ptr<Inbox> map_inbox(const InboxHandle& handle, Bytes bytes) = 0;
+  /// Zeroed. With `across_hosts`, other hosts of the clique can map it, if the driver allows.
+  virtual std::shared_ptr<Inbox> make_inbox(Bytes bytes, bool across_hosts) = 0;
+  virtual std::unique_ptr<Memory> allocate(Bytes bytes) = 0;
+
+  // These three throw RuntimeError where there is no such way.
+  virtual void allow_access(const Inbox& inbox) = 0;
+  virtual std::unique_ptr<Memory> map_inbox(const InboxHandle& handle, Bytes bytes) = 0;
+  /// Whole pages of the host's memory, which must outlast the result.
+  virtual std::unique_ptr<Memory> map_host(std::byte* address, Bytes bytes) = 0;
 
   virtual void copy(void* to, const void* from, Bytes bytes) = 0;
-  /// Whether launch() returns only once the call is over.
+  /// Whether a launch returns only once the call is over.
   [[nodiscard]] virtual bool launch_blocks() const = 0;
   /// `vectors` is the most that one wave of one channel moves.
   virtual void launch(const kernels::Launch& launch, DataType type, Protocol protocol, std::uint32_t vectors,
                       cudaStream_t stream) = 0;
+  /// It follows the earlier work of all `streams`, and precedes their later work.
+  virtual void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,
+                      std::span<const cudaStream_t> streams) = 0;
   /// Waits for all that was launched.
   virtual void drain() = 0;
 };

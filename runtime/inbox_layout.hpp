@@ -3,24 +3,33 @@
 #include <array>
 
 #include "kernels/launch.hpp"
-#include "models/topology.hpp"
+#include "models/library_costs.hpp"
+#include "runtime/roster.hpp"
 
 namespace tutti {
 
-/// Offsets in an inbox. All but `bytes` are the same on every rank.
+/// The FIFOs of each protocol, by its number, and then those of sends and receives.
+inline constexpr std::size_t fifo_set_count = protocol_count + 1;
+inline constexpr std::size_t parcel_fifos = protocol_count;
+
+/// Offsets in a mailbox and in an inbox. They are the same on all ranks of an island.
 ///
-///   │ header │ scratch, controls and slots of each protocol │ addresses of all inboxes │ programs │
+///   mailbox │ probe │ FIFOs of Simple and of parcels │ FIFOs of LL and LL128 │
+///   inbox   │ header │ a mailbox from each neighbour │ counters, scratch, tables │
 struct InboxLayout {
-  InboxLayout(const LibraryCosts& library, int ranks, Bytes program_bytes);
+  InboxLayout(const Roster& roster, const LibraryCosts& library);
 
-  [[nodiscard]] const kernels::InboxRegion& region(Protocol protocol) const {
-    return regions.at(static_cast<std::size_t>(protocol));
-  }
+  std::array<kernels::FifoSet, fifo_set_count> fifos{};
+  Bytes proxied_bytes = 0;  ///< The start of a mailbox, which is all that the network carries.
+  Bytes mailbox_bytes = 0;
 
-  std::array<kernels::InboxRegion, protocol_count> regions{};
-  Bytes addresses = 0;  ///< Peers use only what lies before this.
-  Bytes programs = 0;
-  Bytes bytes = sizeof(kernels::InboxHeader);
+  Bytes mailboxes = 0;
+  std::array<Bytes, fifo_set_count> counters{};
+  std::array<Bytes, protocol_count> scratch{};
+  std::array<std::uint32_t, protocol_count> scratch_bytes{};
+  Bytes mailbox_table = 0;
+  Bytes header_table = 0;
+  Bytes bytes = 0;
 };
 
 }  // namespace tutti

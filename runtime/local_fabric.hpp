@@ -1,19 +1,20 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
 #include "models/fabric.hpp"
-#include "runtime/backend.hpp"
+#include "runtime/transports.hpp"
 
 namespace tutti {
 
-/// PATH=VALUE for each value of the topology that stands for a backend. The build generates it.
+/// topologies/parts/host.yaml or cuda.yaml as PATH=VALUE, read at build time.
 std::vector<std::string> flattened_settings(BackendKind kind);
 
-/// The fabric that the runtime's choices assume, with channels and slices cut down to what these devices can hold.
-/// `channel_limit` is the least that any rank's user allows.
-Fabric local_fabric(std::span<const DeviceInfo> devices, int channel_limit);
+/// The backend's topology, with as many channels and as long slices as all ranks have room for.
+Topology topology_for(const Roster& roster);
+
+/// The fabric that every rank plans on.
+Fabric fabric_for(Topology topology, const Roster& roster, const Transports& transports);
 
 }  // namespace tutti

@@ -6,36 +6,54 @@
 #include "algorithms/selection.hpp"
 #include "models/workload.hpp"
 #include "runtime/program_table.hpp"
+#include "runtime/transports.hpp"
 
 namespace tutti {
 
 /// Chooses how each call runs, and remembers it. All ranks reach the same choice without talking.
 class Planner {
  public:
-  /// Where channels run one after another, more than one gains nothing, so only a forced choice has more.
-  Planner(Fabric fabric, int rank, bool serial_channels);
+  struct Plan {
+    Candidate candidate;
+    const Schedule* schedule = nullptr;
+  };
+
+  /// `roster` must outlast the planner.
+  Planner(Fabric fabric, const Roster& roster, Transport slowest);
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
   ~Planner() = default;
 
   [[nodiscard]] const Fabric& fabric() const { return fabric_; }
-  [[nodiscard]] const ProgramTable& programs() const { return programs_; }
 
   void force(const Constraints& constraints);
   /// Throws InputError if the forced choice cannot run this call.
   void check(const Call& call) const;
-  Candidate plan(const Call& call);
+  /// Nothing where the call only moves data, and no algorithm for it fits a kernel. Throws InputError where the
+  /// settings leave no choice.
+  std::optional<Plan> plan(const Call& call);
+  Seconds estimate(const Call& call);
 
  private:
-  [[nodiscard]] bool is_safe(Protocol protocol) const;
+  struct Options {
+    Options(const Fabric& fabric, const Call& call, const Constraints& constraints) : selector(fabric, call, constraints) {}
+
+    Selector selector;
+    std::map<const Algorithm*, Verdict> verdicts;
+    std::map<Bytes, std::optional<Choice>> choices;  // By typical size.
+  };
+
+  [[nodiscard]] std::string_view objection_to(Protocol protocol) const;
+  Options& options_for(const Call& call);
+  std::optional<Choice> choose(const Call& call, Options& options, Bytes count_bytes) const;
 
   Fabric fabric_;
   Layout layout_;
-  ProgramTable programs_;
-  bool serial_channels_;
+  const Roster& roster_;
+  Transport slowest_;
+  int min_channels_ = 1;
   Constraints constraints_;
-  std::map<std::pair<Collective, int>, Selector> selectors_;
-  std::map<std::tuple<Collective, int, Bytes>, Choice> choices_;
+  std::map<std::pair<Collective, int>, Options> options_;
 };
 
 }  // namespace tutti

@@ -1,36 +1,45 @@
 #pragma once
 
 #include <map>
-#include <span>
 #include <tuple>
 #include <vector>
 
 #include "algorithms/schedule.hpp"
-#include "kernels/launch.hpp"
+#include "runtime/backend.hpp"
 
 namespace tutti {
 
-/// One rank's programs for every algorithm, collective and root, encoded for the kernels. Programs hold no sizes,
-/// so they all go to the device once, and a call never copies or allocates there, not even under graph capture.
+/// What all ranks can tell of a schedule without talking.
+struct Verdict {
+  bool fits_a_kernel = true;
+  bool rounds_once = true;  ///< Every reduction takes all ranks' operands in one step, in the order of ranks.
+};
+Verdict judge(const Schedule& schedule);
+
+/// One rank's programs, encoded for the kernels. Programs hold no sizes, so each goes to the device only once.
 class ProgramTable {
  public:
   struct Entry {
-    std::size_t first_vector = 0;
+    const kernels::Vector* programs = nullptr;
     std::uint32_t vectors = 0;  ///< Of each variant.
     std::uint32_t variants = 0;
     std::uint32_t most_lanes = 0;
+    std::vector<int> peers;
   };
 
-  ProgramTable(const Layout& layout, int rank);
+  /// `backend` must outlast the table.
+  ProgramTable(Backend& backend, int rank);
 
-  [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
-  /// Null where the algorithm does not apply, or where some rank's program would be too large for a kernel.
-  [[nodiscard]] const Entry* find(const Algorithm* algorithm, Collective collective, int root) const;
+  /// The schedule must fit a kernel.
+  const Entry& entry(const Schedule& schedule);
 
  private:
-  Entry append(const Schedule& schedule, int rank);
+  Entry load(const Schedule& schedule);
 
-  std::vector<std::byte> bytes_;
+  Backend& backend_;
+  int rank_;
+  std::vector<std::unique_ptr<Memory>> memory_;
+  Bytes used_ = 0;  // Of the latest memory.
   std::map<std::tuple<const Algorithm*, Collective, int>, Entry> entries_;
 };
 

@@ -1,4 +1,4 @@
-# The CUDA backend's view of a machine, from which it makes its choices.
+# A GPU backend's view of a machine, from which it makes its choices.
 schema: 1
 extends: hgx-h100
 gpu:
@@ -6,4 +6,6 @@ gpu:
   memory_bandwidth: {value: 4.4 TB/s, origin: fitted}
   memory_efficiency: {value: 100%, origin: fitted}
 nvlink: {reduces: false}
-network: none
+network: {reduces: false}
+nccl: none
+validated: none

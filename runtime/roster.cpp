@@ -1,0 +1,93 @@
+#include "runtime/roster.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+#include <random>
+
+#include "models/hash.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/error.hpp"
+
+namespace tutti {
+namespace {
+
+/// Unlike a process id alone, this also differs between PID namespaces.
+std::uint64_t process_token() {
+  static const std::uint64_t salt = [] {
+    std::random_device entropy;
+    return hash_of(entropy(), entropy());
+  }();
+  return hash_of(salt, getpid());
+}
+
+bool is_on(const char* variable) {
+  return environment_count(variable, 0, INT32_MAX).value_or(0) != 0;
+}
+
+void expect_agreement(const std::vector<Member>& members) {
+  std::map<std::pair<std::uint64_t, std::array<char, 16>>, std::size_t> first_users;
+  for (std::size_t rank = 0; rank < members.size(); ++rank) {
+    const Member& member = members[rank];
+    if (member.device.kind != members.front().device.kind) {
+      throw RuntimeError(ncclInvalidUsage, "ranks 0 and {} use different backends; see TUTTI_BACKEND", rank);
+    }
+    if (member.choices != members.front().choices) {
+      throw RuntimeError(ncclInvalidUsage, "ranks 0 and {} differ in NCCL_ALGO, NCCL_PROTO or TUTTI_REPRODUCIBLE", rank);
+    }
+    const std::size_t other = first_users.try_emplace({member.host, member.device.uuid}, rank).first->second;
+    if (member.device.kind != BackendKind::host && other != rank && !(member.may_share && members[other].may_share)) {
+      throw RuntimeError(ncclInvalidUsage,
+                         "ranks {} and {} use the same GPU, {}; set NCCL_MULTI_RANK_GPU_ENABLE=1 if they should", other,
+                         rank, member.device.bus_id.data());
+    }
+  }
+}
+
+}  // namespace
+
+Roster::Roster(Bootstrap& bootstrap, const DeviceInfo& device, const CommunicatorOptions& options)
+    : rank_(bootstrap.rank()), allowed_(AllowedChoices::from_environment()), reproducible_(is_on("TUTTI_REPRODUCIBLE")) {
+  members_ = bootstrap.all_gather(Member{
+      .device = device,
+      .host = host_identity(),
+      .process = process_token(),
+      .choices = hash_of(allowed_.fingerprint(), reproducible_),
+      .min_channels = environment_count("NCCL_MIN_CTAS", 1, INT32_MAX).value_or(options.min_channels.value_or(1)),
+      .max_channels = environment_count("NCCL_MAX_CTAS", 1, INT32_MAX).value_or(options.max_channels.value_or(INT32_MAX)),
+      .may_share = is_on("NCCL_MULTI_RANK_GPU_ENABLE"),
+      .avoids_peer_memory = is_on("NCCL_P2P_DISABLE"),
+      .avoids_host_memory = is_on("NCCL_SHM_DISABLE")});
+  expect_agreement(members_);
+
+  std::map<std::uint64_t, std::uint64_t> hosts_of_cliques;
+  for (const Member& member : members_) {
+    uses_cliques_ = uses_cliques_ || hosts_of_cliques.try_emplace(member.device.clique, member.host).first->second != member.host;
+  }
+  uses_cliques_ = uses_cliques_ && !hosts_of_cliques.contains(0);
+}
+
+std::uint64_t Roster::island_of(int rank) const {
+  return uses_cliques_ ? members_[rank].device.clique : members_[rank].host;
+}
+
+std::vector<int> Roster::neighbours() const {
+  std::vector<int> found;
+  for (int rank = 0; rank < ranks(); ++rank) {
+    if (island_of(rank) == island_of(rank_)) found.push_back(rank);
+  }
+  return found;
+}
+
+bool Roster::may_write_directly(int a, int b) const {
+  const auto avoids = kind() == BackendKind::host ? &Member::avoids_host_memory : &Member::avoids_peer_memory;
+  return a == b || (island_of(a) == island_of(b) && !(members_[a].*avoids) && !(members_[b].*avoids));
+}
+
+bool Roster::may_share_host_memory(int a, int b) const {
+  return kind() != BackendKind::host && island_of(a) == island_of(b) && members_[a].host == members_[b].host &&
+         !members_[a].avoids_host_memory && !members_[b].avoids_host_memory;
+}
+
+}  // namespace tutti

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/allowed_choices.hpp"
+#include "runtime/backend.hpp"
+#include "runtime/bootstrap.hpp"
+
+namespace tutti {
+
+/// From an ncclConfig_t. NCCL_MIN_CTAS and NCCL_MAX_CTAS override them.
+struct CommunicatorOptions {
+  std::optional<int> min_channels = {};
+  std::optional<int> max_channels = {};
+};
+
+/// What a rank tells all others about itself.
+struct Member {
+  DeviceInfo device;
+  std::uint64_t host = 0;
+  std::uint64_t process = 0;
+  std::uint64_t choices = 0;  ///< A hash of the settings that all ranks must share.
+  int min_channels = 1;
+  int max_channels = INT32_MAX;
+  bool may_share = false;
+  bool avoids_peer_memory = false;
+  bool avoids_host_memory = false;
+};
+
+/// Who is in a communicator, and the settings that they agree on.
+class Roster {
+ public:
+  /// Throws on every rank if they cannot work together.
+  Roster(Bootstrap& bootstrap, const DeviceInfo& device, const CommunicatorOptions& options);
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int ranks() const { return static_cast<int>(members_.size()); }
+  [[nodiscard]] const Member& operator[](int rank) const { return members_[rank]; }
+  [[nodiscard]] const std::vector<Member>& members() const { return members_; }
+  [[nodiscard]] BackendKind kind() const { return members_.front().device.kind; }
+  [[nodiscard]] const AllowedChoices& allowed() const { return allowed_; }
+  [[nodiscard]] bool is_reproducible() const { return reproducible_; }
+
+  /// Equal for ranks that may be able to write each other's memory: those of a clique, or else of a host.
+  [[nodiscard]] std::uint64_t island_of(int rank) const;
+  /// In order, this rank among them.
+  [[nodiscard]] std::vector<int> neighbours() const;
+  [[nodiscard]] bool may_write_directly(int a, int b) const;
+  [[nodiscard]] bool may_share_host_memory(int a, int b) const;
+
+ private:
+  int rank_;
+  AllowedChoices allowed_;
+  bool reproducible_;
+  std::vector<Member> members_;
+  bool uses_cliques_ = false;
+};
+
+}  // namespace tutti
