@@ -15,7 +15,7 @@ function(tutti_tests folder)
   list(TRANSFORM ARG_SOURCES PREPEND tests/)
   add_executable(${folder}_tests ${ARG_SOURCES})
   target_include_directories(${folder}_tests PRIVATE ${PROJECT_SOURCE_DIR})
-  target_compile_options(${folder}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  target_compile_options(${folder}_tests PRIVATE $<$<CONFIG:Release>:-O1>)
   target_link_libraries(${folder}_tests PRIVATE ${ARG_USES} GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 300)

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <memory>
 #include <type_traits>
 
 #include "runtime/error.hpp"
+#include "runtime/gpu_api.hpp"
 
 namespace tutti {
 

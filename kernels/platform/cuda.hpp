@@ -1,0 +1,129 @@
+#pragma once
+
+#include "kernels/platform/thread_block.hpp"
+
+namespace tutti::kernels {
+
+inline constexpr std::uint32_t warp_width = 32;
+
+TUTTI_INLINE void barrier() {
+  __syncthreads();
+}
+/// A barrier that tells every thread whether all of them passed true.
+TUTTI_INLINE bool barrier_all(bool value) {
+  return __syncthreads_and(value ? 1 : 0) != 0;
+}
+TUTTI_INLINE void pause(std::uint32_t /*polls*/) {}
+
+#define TUTTI_HELPER_WARPS
+/// A barrier among `threads` threads, in whole warps, that tells them whether all passed true.
+template <int Id>
+TUTTI_INLINE bool gate(std::uint32_t threads, bool value) {
+  std::uint32_t all;
+  __syncwarp();
+  asm volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.and.aligned.pred p, %2, %3, p; selp.u32 %0, 1, 0, p; }"
+      : "=r"(all)
+      : "r"(value ? 1 : 0), "n"(Id), "r"(threads)
+      : "memory");
+  return all != 0;
+}
+/// A barrier among the threads that open a wave.
+TUTTI_INLINE void converge() {
+  __syncwarp();
+}
+TUTTI_INLINE void count_bytes(std::uint64_t* total, std::uint32_t bytes) {
+  asm volatile("red.relaxed.gpu.global.add.u64 [%0], %1;" ::"l"(total), "l"(std::uint64_t{bytes}));
+}
+TUTTI_INLINE bool warp_all(bool value) {
+  return __all_sync(~0U, value) != 0;
+}
+/// A kernel may start before the one ahead of it in the stream has finished, and must not read its results until this.
+TUTTI_INLINE void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/// Sees a peer's latest write, and orders nothing.
+TUTTI_INLINE std::uint32_t load_flag(const std::uint32_t* flag) {
+  std::uint32_t value;
+  asm volatile("ld.relaxed.sys.global.u32 %0, [%1];" : "=r"(value) : "l"(flag) : "memory");
+  return value;
+}
+/// Follows the loads whose values the block used before its last barrier. It needs no fence.
+TUTTI_INLINE void store_flag(std::uint32_t* flag, std::uint32_t value) {
+  asm volatile("st.relaxed.sys.global.u32 [%0], %1;" ::"l"(flag), "r"(value) : "memory");
+}
+TUTTI_INLINE std::uint64_t load_acquire(const std::uint64_t* flag) {
+  std::uint64_t value;
+  asm volatile("ld.acquire.sys.global.u64 %0, [%1];" : "=l"(value) : "l"(flag) : "memory");
+  return value;
+}
+/// Follows all that the block wrote before its last barrier.
+TUTTI_INLINE void store_release(std::uint64_t* flag, std::uint64_t value) {
+  asm volatile("st.release.sys.global.u64 [%0], %1;" ::"l"(flag), "l"(value) : "memory");
+}
+/// Each half of a line is read and written whole.
+TUTTI_INLINE Vector load_line(const Vector* line) {
+  Vector v;
+  asm volatile(
+      "{ .reg .b64 a, b; ld.relaxed.sys.global.v2.b64 {a, b}, [%4]; mov.b64 {%0, %1}, a; mov.b64 {%2, %3}, b; }"
+      : "=r"(v.word[0]), "=r"(v.word[1]), "=r"(v.word[2]), "=r"(v.word[3])
+      : "l"(line)
+      : "memory");
+  return v;
+}
+TUTTI_INLINE void store_line(Vector* line, Vector v) {
+  asm volatile(
+      "{ .reg .b64 a, b; mov.b64 a, {%1, %2}; mov.b64 b, {%3, %4}; st.relaxed.sys.global.v2.b64 [%0], {a, b}; }" ::"l"(
+          line),
+      "r"(v.word[0]), "r"(v.word[1]), "r"(v.word[2]), "r"(v.word[3])
+      : "memory");
+}
+
+// The eight threads of a 128-byte frame access it in one instruction, which NVLink and the L2 cache keep whole.
+struct FrameUnit {
+  Vector data;
+};
+TUTTI_INLINE std::uint32_t frame_mask() {
+  return 0xffU << (threadIdx.x & 24);
+}
+TUTTI_INLINE bool any_in_frame(bool value) {
+  return __any_sync(frame_mask(), value) != 0;
+}
+TUTTI_INLINE void store_frame(Vector* message, std::uint32_t unit, Vector v) {
+  __syncwarp(frame_mask());
+  store_line(message + unit, v);
+}
+TUTTI_INLINE FrameUnit load_frame(const Vector* message, std::uint32_t unit) {
+  __syncwarp(frame_mask());
+  return {load_line(message + unit)};
+}
+/// The first eight bytes of the frame's last unit.
+TUTTI_INLINE std::uint64_t flags_of_frame(const FrameUnit& unit) {
+  return __shfl_sync(frame_mask(), std::uint64_t{unit.data.word[1]} << 32 | unit.data.word[0], 7, 8);
+}
+
+/// Data that streams through once should leave the L2 cache first, so that the FIFOs stay in it.
+using CacheHint = std::uint64_t;
+TUTTI_INLINE CacheHint cache_hint(bool streams) {
+  CacheHint first;
+  CacheHint normal;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
+  asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
+  return streams ? first : normal;
+}
+TUTTI_INLINE Vector load_data(const std::byte* aligned, CacheHint hint) {
+  Vector v;
+  asm volatile("ld.global.cg.L2::cache_hint.v4.u32 {%0, %1, %2, %3}, [%4], %5;"
+               : "=r"(v.word[0]), "=r"(v.word[1]), "=r"(v.word[2]), "=r"(v.word[3])
+               : "l"(aligned), "l"(hint));
+  return v;
+}
+TUTTI_INLINE void store_data(std::byte* aligned, Vector v, CacheHint hint) {
+  asm volatile("st.global.cg.L2::cache_hint.v4.u32 [%0], {%1, %2, %3, %4}, %5;" ::"l"(aligned), "r"(v.word[0]),
+               "r"(v.word[1]), "r"(v.word[2]), "r"(v.word[3]), "l"(hint));
+}
+
+}  // namespace tutti::kernels

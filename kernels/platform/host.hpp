@@ -1,0 +1,69 @@
+#pragma once
+
+#include <bit>
+#include <chrono>
+#include <cstring>
+#include <thread>
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || !defined(__OPTIMIZE__)
+#define TUTTI_INLINE inline  // Forcing it here would only make the code huge, and slow to compile.
+#else
+#define TUTTI_INLINE inline __attribute__((always_inline))
+#endif
+#define TUTTI_OUTLINE inline __attribute__((noinline))
+#define TUTTI_UNROLL
+#define TUTTI_ROLLED
+#define TUTTI_GLOBAL
+
+#include "kernels/platform/atomics.hpp"
+
+// On the host, a thread block is one thread.
+namespace tutti::kernels {
+
+inline constexpr std::uint32_t warp_width = 1;
+inline constexpr std::uint32_t polls_between_checks = 16;
+
+TUTTI_INLINE std::uint32_t thread_index() {
+  return 0;
+}
+TUTTI_INLINE std::uint32_t thread_count() {
+  return 1;
+}
+TUTTI_INLINE void barrier() {}
+TUTTI_INLINE bool barrier_all(bool value) {
+  return value;
+}
+TUTTI_INLINE void converge() {}
+TUTTI_INLINE bool any_in_frame(bool value) {
+  return value;
+}
+TUTTI_INLINE std::uint32_t bit_width(std::uint32_t value) {
+  return std::bit_width(value);
+}
+/// Spins briefly, then lets other ranks have the core, then sleeps.
+inline void pause(std::uint32_t polls) {
+  if (polls > 20'000) {
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  } else if (polls > 200) {
+    std::this_thread::yield();
+  }
+}
+
+TUTTI_INLINE std::uint32_t load_flag(const std::uint32_t* flag) {
+  return __atomic_load_n(flag, __ATOMIC_ACQUIRE);
+}
+TUTTI_INLINE void store_flag(std::uint32_t* flag, std::uint32_t value) {
+  __atomic_store_n(flag, value, __ATOMIC_RELEASE);
+}
+
+// GCC 12 merges an access that it knows to be aligned with its unaligned twin, and CPUs gain nothing from knowing.
+TUTTI_INLINE Vector load_data(const std::byte* address, CacheHint /*hint*/) {
+  Vector v;
+  std::memcpy(&v, address, sizeof v);
+  return v;
+}
+TUTTI_INLINE void store_data(std::byte* address, Vector v, CacheHint /*hint*/) {
+  std::memcpy(address, &v, sizeof v);
+}
+
+}  // namespace tutti::kernels

@@ -1,0 +1,32 @@
+#pragma once
+
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#endif
+
+#include <cstdint>
+
+#include "kernels/launch.hpp"
+
+// What CUDA and HIP spell alike.
+#define TUTTI_GPU
+#define TUTTI_INLINE __device__ __forceinline__
+#define TUTTI_OUTLINE inline __device__ __attribute__((noinline))
+#define TUTTI_UNROLL _Pragma("unroll")
+#define TUTTI_ROLLED _Pragma("unroll 1")
+
+namespace tutti::kernels {
+
+inline constexpr std::uint32_t polls_between_checks = 256;
+
+TUTTI_INLINE std::uint32_t thread_index() {
+  return threadIdx.x;
+}
+TUTTI_INLINE std::uint32_t thread_count() {
+  return blockDim.x;
+}
+TUTTI_INLINE std::uint32_t bit_width(std::uint32_t value) {
+  return 32 - __clz(static_cast<int>(value));
+}
+
+}  // namespace tutti::kernels
