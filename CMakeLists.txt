@@ -14,6 +14,13 @@ include(cmake/Cuda.cmake)
 include(cmake/Hip.cmake)
 include(cmake/Targets.cmake)
 
+# The platform of libtutti.so.
+if(TUTTI_HAS_CUDA)
+  set(TUTTI_GPU_PLATFORM cuda)
+elseif(TUTTI_HAS_HIP)
+  set(TUTTI_GPU_PLATFORM hip)
+endif()
+
 foreach(folder topologies models algorithms sim kernels runtime validation cli examples)
   add_subdirectory(${folder})
 endforeach()

@@ -20,8 +20,7 @@ endif()
 
 # The host's kernels, with the headers and runtime library of the GPU platform that libtutti.so is built for.
 add_library(tutti_kernels INTERFACE)
-target_link_libraries(tutti_kernels INTERFACE
-  tutti_kernels_host $<IF:$<BOOL:${TUTTI_HAS_CUDA}>,tutti_cuda,$<TARGET_NAME_IF_EXISTS:tutti_hip>>)
+target_link_libraries(tutti_kernels INTERFACE tutti_kernels_host $<TARGET_NAME_IF_EXISTS:tutti_${TUTTI_GPU_PLATFORM}>)
 
 file(GLOB tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/tests CONFIGURE_DEPENDS tests/*.cpp)
 tutti_tests(kernels SOURCES ${tests} USES tutti_kernels_host)
