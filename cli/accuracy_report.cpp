@@ -23,7 +23,7 @@ Json records(const std::vector<Item>& items, RecordOf record_of) {
 }
 
 /// To the picosecond, so that 371.7 us does not come back from seconds as 371.70000000000005.
-double microseconds(Seconds time) {
+double in_microseconds(Seconds time) {
   return std::round(Microseconds(time).count() * 1e6) / 1e6;
 }
 
@@ -52,8 +52,8 @@ Json setup_record(const Measurement& row) {
 
 Json point_record(const Scored& point) {
   return {{"bytes", point.measured.size},
-          {"measured_us", microseconds(point.measured.time)},
-          {"predicted_us", microseconds(point.predicted)},
+          {"measured_us", in_microseconds(point.measured.time)},
+          {"predicted_us", in_microseconds(point.predicted)},
           {"signed_error", point.signed_error()},
           {"predicted_choice", point.choice},
           {"location", point.measured.location}};

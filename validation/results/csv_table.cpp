@@ -9,8 +9,6 @@
 namespace tutti::results {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 std::string title_key(std::string_view title) {
   return key_of(replaced(replaced(title, "\u00b5", "u"), "\u03bc", "u"));
 }
@@ -37,7 +35,7 @@ bool is_grouped(std::string_view text, char separator) {
 /// The decimal mark that this number shows beyond doubt: "371,7" does, and "1,234" does not.
 std::optional<char> decimal_mark_of(std::string_view number) {
   const std::size_t at = number.find_last_of(".,");
-  return at == npos || is_grouped(number, number[at]) ? std::nullopt : std::optional(number[at]);
+  return at == std::string_view::npos || is_grouped(number, number[at]) ? std::nullopt : std::optional(number[at]);
 }
 
 class Table {

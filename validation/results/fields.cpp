@@ -13,16 +13,16 @@ namespace tutti::results {
 namespace {
 
 template <class Value>
-using Words = std::map<std::string, Value, std::less<>>;
+using Vocabulary = std::map<std::string, Value, std::less<>>;
 
 template <class Kind>
-Words<Kind> with_own_names(Words<Kind> aliases) {
+Vocabulary<Kind> with_own_names(Vocabulary<Kind> aliases) {
   for (const Kind value : every<Kind>()) aliases[key_of(name_of(value))] = value;
   return aliases;
 }
 
 template <class Value>
-std::optional<Value> look_up(const Words<Value>& words, std::string_view word) {
+std::optional<Value> look_up(const Vocabulary<Value>& words, std::string_view word) {
   const auto found = words.find(key_of(word));
   return found == words.end() ? std::nullopt : std::optional(found->second);
 }
@@ -101,7 +101,7 @@ std::optional<Call> call_of(Collective collective, std::string_view type, std::s
 }
 
 std::optional<std::string> nccl_algorithm_named(std::string_view word) {
-  static const Words<std::string> algorithms = {
+  static const Vocabulary<std::string> algorithms = {
       {"ring", "ring"}, {"tree", "tree"},     {"nvls", "nvls"},           {"nvlstree", "nvls_tree"},
       {"pat", "pat"},   {"collnet", "sharp"}, {"collnetdirect", "sharp"}, {"collnetchain", "sharp"}};
   return look_up(algorithms, word);
