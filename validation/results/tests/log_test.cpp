@@ -81,9 +81,9 @@ TEST_F(Logs, EveryLayoutGivesTheFirstTime) {
        "sum -1 123456 0.06 0.09 0 5 6 7 8 9 1 1 0 5 6 7 8"},
       {"bytes N type op time algbw busbw res time algbw busbw res", "sum 123.456 0.06 0.09 0e+00 9 1 1 0e+00"},
       {"", "sum 123456 0.06 0.09 2e-07 9 1 1 2e-07"}};
-  for (const auto& [titles, row] : layouts) {
-    const Results results = read(fmt::format("# {}\n8000000 2000000 float {}", titles, row), "allreduce.txt");
-    EXPECT_THAT(summary_of(results), ElementsAre("all_reduce float 8000000 B 123456 us 0/0")) << titles;
+  for (const auto& [columns, row] : layouts) {
+    const Results results = read(fmt::format("# {}\n8000000 2000000 float {}", columns, row), "allreduce.txt");
+    EXPECT_THAT(summary_of(results), ElementsAre("all_reduce float 8000000 B 123456 us 0/0")) << columns;
     EXPECT_EQ(results.measurements[0].algorithm, "");
   }
   EXPECT_THAT(read("#     in-place\n" + rows).notes, ElementsAre(HasSubstr("in-place ones stand in")));
