@@ -37,6 +37,19 @@ class Accumulator {
     return same_bits<Vector>(elements);
   }
 
+  /// A float that is narrower than its sum is still rounded only once.
+  [[nodiscard]] TUTTI_INLINE Vector average(std::uint32_t ranks) const {
+    if constexpr (std::is_arithmetic_v<T>) {
+      return divide(result(), ranks);
+    } else {
+      Accumulator quotient = *this;
+      const float share = 1.0F / static_cast<float>(ranks);
+      TUTTI_UNROLL
+      for (Number& number : quotient.numbers_) number *= share;
+      return quotient.result();
+    }
+  }
+
   TUTTI_OUTLINE static Vector divide(Vector vector, std::uint32_t ranks) {
     using Divisor = decltype(+Number{});  // Wide enough for any number of ranks.
     Accumulator quotient;
@@ -83,7 +96,7 @@ class Accumulator {
 };
 
 /// What one wave does to its data. As in NCCL, an average divides floats before it adds them, so that their sum
-/// cannot overflow, and integers afterwards.
+/// cannot overflow. For integers, and to round only once, it divides afterwards.
 template <class T>
 class Reduction {
  public:
@@ -113,8 +126,8 @@ class Reduction {
 
   [[nodiscard]] TUTTI_INLINE Vector result() const {
     if (only_copies_) return copy_;
-    const bool divides = std::is_integral_v<T> && launch_.op == ReduceOp::avg && completes_;
-    return divides ? Accumulator<T>::divide(sum_.result(), launch_.site.ranks) : sum_.result();
+    const bool divides = launch_.op == ReduceOp::avg && launch_.scaling == Scaling::none && completes_;
+    return __builtin_expect(divides, 0) ? sum_.average(launch_.site.ranks) : sum_.result();
   }
 
  private:

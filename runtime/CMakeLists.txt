@@ -6,8 +6,8 @@ set(flattened ${CMAKE_CURRENT_BINARY_DIR}/flattened_topologies.cpp)
 add_custom_command(OUTPUT ${flattened} COMMAND flatten_topologies ${flattened} DEPENDS flatten_topologies)
 
 tutti_library(runtime
-  SOURCES bootstrap.cpp communicator.cpp group.cpp host_backend.cpp inbox_layout.cpp local_fabric.cpp log.cpp peers.cpp
-          planner.cpp program_table.cpp ${flattened}
+  SOURCES bootstrap.cpp communicator.cpp group.cpp host_backend.cpp inbox_layout.cpp local_fabric.cpp log.cpp parcels.cpp
+          planner.cpp program_table.cpp roster.cpp shared_memory.cpp transports.cpp ${flattened}
   USES tutti_algorithms tutti_kernels_host Threads::Threads)
 
 add_library(tutti_api OBJECT c_api.cpp)

@@ -72,9 +72,8 @@ class Backend {
   /// `vectors` is the most that one wave of one channel moves.
   virtual void launch(const kernels::Launch& launch, DataType type, Protocol protocol, std::uint32_t vectors,
                       cudaStream_t stream) = 0;
-  /// It follows the earlier work of all `streams`, and precedes their later work.
   virtual void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,
-                      std::span<const cudaStream_t> streams) = 0;
+                      cudaStream_t stream) = 0;
   /// Waits for all that was launched.
   virtual void drain() = 0;
 };

@@ -1,44 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 
-#include "runtime/backend.hpp"
-#include "runtime/bootstrap.hpp"
-#include "runtime/inbox_layout.hpp"
 #include "runtime/planner.hpp"
-#include "runtime/program_table.hpp"
+#include "runtime/request.hpp"
 
 namespace tutti {
-
-/// What PreMulSum multiplies a rank's input by: one element of the call's type.
-struct Scale {
-  std::uint64_t bits = 0;           ///< The element itself, in the low bytes,
-  const void* on_device = nullptr;  ///< or where it is when the call runs.
-};
-
-struct Request {
-  Call call;
-  const void* input = nullptr;
-  void* output = nullptr;
-  cudaStream_t stream = nullptr;
-  std::optional<Scale> scale = {};  ///< Only with ReduceOp::sum.
-};
-
-/// One ncclSend or ncclRecv.
-struct Transfer {
-  bool sends = false;
-  int peer = 0;
-  void* buffer = nullptr;
-  Bytes bytes = 0;
-  cudaStream_t stream = nullptr;
-};
-
-/// From an ncclConfig_t. NCCL_MIN_CTAS and NCCL_MAX_CTAS override them.
-struct CommunicatorOptions {
-  std::optional<int> min_channels = {};
-  std::optional<int> max_channels = {};
-};
 
 /// One rank's end of a communicator.
 class Communicator {
@@ -49,17 +18,17 @@ class Communicator {
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator();
 
-  [[nodiscard]] int rank() const { return rank_; }
-  [[nodiscard]] int ranks() const { return planner_.fabric().ranks(); }
-  [[nodiscard]] int max_channels() const { return planner_.fabric().topology().library.max_channels; }
-  [[nodiscard]] int device() const { return inbox_->device(); }
+  [[nodiscard]] int rank() const { return roster_.rank(); }
+  [[nodiscard]] int ranks() const { return roster_.ranks(); }
+  [[nodiscard]] int max_channels() const { return topology_.library.max_channels; }
+  [[nodiscard]] int device() const { return transports_.inbox().device(); }
   [[nodiscard]] bool launch_blocks() const { return backend_->launch_blocks(); }
 
   /// Throws if the request can never run.
-  void check(const Request& request) const;
+  void check(const Request& request);
   void run(const Request& request);
   void check(const Transfer& transfer) const;
-  /// All of one group's sends and receives, at once. Those with one peer and direction keep their order.
+  /// All of one group's sends and receives, at once, on the first one's stream. Those with one peer and direction keep their order.
   void exchange(std::span<const Transfer> transfers);
   [[nodiscard]] Seconds estimate(const Request& request);
   /// For making another communicator from this one.
@@ -77,18 +46,23 @@ class Communicator {
   [[nodiscard]] Bytes bytes_sent(int peer);
 
  private:
-  [[nodiscard]] const ProgramTable& programs() const { return planner_.programs(); }
+  [[nodiscard]] kernels::Site site_for(std::size_t fifo_set) const;
   [[nodiscard]] kernels::Launch launch_for(const Request& request, const Candidate& plan,
                                            const ProgramTable::Entry& program) const;
+  void launch_parcels(std::span<const Transfer> transfers);
 
   std::unique_ptr<Bootstrap> bootstrap_;
-  int rank_;
   std::unique_ptr<Backend> backend_;
-  Planner planner_;
+  Roster roster_;
+  Topology topology_;
   InboxLayout layout_;
-  std::shared_ptr<OwnedInbox> inbox_;
-  std::vector<std::shared_ptr<Inbox>> inboxes_;
+  Transports transports_;
+  Planner planner_;
+  ProgramTable programs_;
   std::optional<Choice> last_choice_;
+  bool has_forced_algorithm_ = false;
+  std::uint64_t calls_ = 0;
+  std::atomic<bool> aborted_ = false;
   std::mutex calling_;
 };
 

@@ -10,52 +10,60 @@
 namespace tutti {
 namespace {
 
-constexpr std::uint32_t warp = 32;
-
-class CudaInbox final : public OwnedInbox {
+/// Lets this thread allocate and wait while a graph is being captured.
+class OutsideCapture {
  public:
-  CudaInbox(int device, Bytes bytes) : device_(device) {
-    void* pointer = nullptr;
-    check_cuda(cudaMalloc(&pointer, bytes), "allocating the communicator's GPU memory");
-    memory_.reset(pointer);
-    check_cuda(cudaHostAlloc(&pointer, sizeof(kernels::Status), cudaHostAllocMapped | cudaHostAllocPortable),
-               "allocating the communicator's status");
-    status_.reset(new (pointer) kernels::Status{});
-  }
-
-  [[nodiscard]] std::byte* address() const override { return static_cast<std::byte*>(memory_.get()); }
-  [[nodiscard]] kernels::Status* status() const override { return status_.get(); }
-  [[nodiscard]] int device() const override { return device_; }
-  [[nodiscard]] InboxHandle handle() const override {
-    const DeviceScope scope(device_);
-    cudaIpcMemHandle_t handle{};
-    check_cuda(cudaIpcGetMemHandle(&handle, memory_.get()), "sharing GPU memory");
-    return std::bit_cast<InboxHandle>(handle);
-  }
+  explicit OutsideCapture(int device) : device_(device) { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  OutsideCapture(const OutsideCapture&) = delete;
+  OutsideCapture& operator=(const OutsideCapture&) = delete;
+  ~OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
 
  private:
-  int device_;
-  CudaHandle<void*, cudaFree> memory_;
-  CudaHandle<kernels::Status*, cudaFreeHost> status_;
+  DeviceScope device_;
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
-class MappedInbox final : public Inbox {
+/// `Release` is given `token` at the end.
+template <auto Release>
+class GpuMemory final : public Memory {
  public:
-  MappedInbox(int device, const InboxHandle& handle) : device_(device) {
-    check_cuda(
-        cudaIpcOpenMemHandle(&address_, std::bit_cast<cudaIpcMemHandle_t>(handle), cudaIpcMemLazyEnablePeerAccess),
-        "mapping another process's GPU memory");
-  }
-  ~MappedInbox() override {
-    const DeviceScope scope(device_);
-    cudaIpcCloseMemHandle(address_);
+  GpuMemory(int device, void* address, void* token) : device_(device), address_(address), token_(token) {}
+  ~GpuMemory() override {
+    const OutsideCapture scope(device_);
+    Release(token_);
   }
 
   [[nodiscard]] std::byte* address() const override { return static_cast<std::byte*>(address_); }
 
  private:
   int device_;
-  void* address_ = nullptr;
+  void* address_;
+  void* token_;
+};
+
+class CudaInbox final : public Inbox {
+ public:
+  CudaInbox(int device, std::unique_ptr<Memory> memory) : device_(device), memory_(std::move(memory)) {
+    void* pointer = nullptr;
+    check_cuda(cudaHostAlloc(&pointer, sizeof(kernels::Status), cudaHostAllocMapped | cudaHostAllocPortable),
+               "allocating the communicator's status");
+    status_ = std::make_unique<GpuMemory<cudaFreeHost>>(device, new (pointer) kernels::Status{}, pointer);
+  }
+
+  [[nodiscard]] std::byte* address() const override { return memory_->address(); }
+  [[nodiscard]] kernels::Status* status() const override { return reinterpret_cast<kernels::Status*>(status_->address()); }
+  [[nodiscard]] int device() const override { return device_; }
+  [[nodiscard]] InboxHandle handle() const override {
+    const DeviceScope scope(device_);
+    cudaIpcMemHandle_t handle{};
+    check_cuda(cudaIpcGetMemHandle(&handle, address()), "sharing GPU memory");
+    return {std::bit_cast<decltype(InboxHandle::bytes)>(handle)};
+  }
+
+ private:
+  int device_;
+  std::unique_ptr<Memory> memory_;
+  std::unique_ptr<Memory> status_;
 };
 
 class CudaBackend final : public Backend {
@@ -64,43 +72,66 @@ class CudaBackend final : public Backend {
   explicit CudaBackend(int device) : device_(device) {
     // CUDA loads a kernel at its first use and may wait for the device to do so, while a peer's kernel waits for us.
     for (const DataType type : every<DataType>()) {
-      for (const Protocol protocol : every<Protocol>()) {
-        cudaFuncAttributes attributes{};
-        check_cuda(cudaFuncGetAttributes(&attributes, kernels::gpu_kernel(type, protocol)), "loading the kernels");
-        can_overlap_ = attributes.ptxVersion >= 90;
-      }
+      for (const Protocol protocol : every<Protocol>()) load(kernels::gpu_kernel(type, protocol));
     }
+    load(kernels::gpu_exchange_kernel(kernels::few_parcels));
+    load(kernels::gpu_exchange_kernel(kernels::max_parcels));
   }
 
   [[nodiscard]] DeviceInfo info() const override {
     cudaDeviceProp properties{};
     check_cuda(cudaGetDeviceProperties(&properties, device_), "examining the GPU");
-    return {BackendKind::cuda, std::bit_cast<std::array<char, 16>>(properties.uuid), properties.multiProcessorCount,
-            static_cast<Bytes>(properties.l2CacheSize)};
+    DeviceInfo info{gpu_backend_kind, {}, properties.multiProcessorCount, static_cast<Bytes>(properties.l2CacheSize)};
+    check_cuda(get_device_uuid(info.uuid, device_), "examining the GPU");
+    check_cuda(cudaDeviceGetPCIBusId(info.bus_id.data(), static_cast<int>(info.bus_id.size()), device_), "examining the GPU");
+    return info;
   }
 
-  std::shared_ptr<OwnedInbox> make_inbox(Bytes bytes) override {
-    const DeviceScope scope(device_);
-    auto inbox = std::make_shared<CudaInbox>(device_, bytes);
+  std::shared_ptr<Inbox> make_inbox(Bytes bytes, bool /*across_hosts*/) override {
+    const OutsideCapture scope(device_);
+    void* address = nullptr;
+    check_cuda(allocate_peer_memory(&address, bytes), "allocating the communicator's GPU memory");
+    auto inbox = std::make_shared<CudaInbox>(device_, std::make_unique<GpuMemory<cudaFree>>(device_, address, address));
     check_cuda(cudaMemsetAsync(inbox->address(), 0, bytes, setup_.get()), "clearing GPU memory");
     check_cuda(cudaStreamSynchronize(setup_.get()), "clearing GPU memory");
     return inbox;
   }
 
-  void allow_access(const OwnedInbox& inbox) override {
+  std::unique_ptr<Memory> allocate(Bytes bytes) override {
+    const OutsideCapture scope(device_);
+    void* address = nullptr;
+    check_cuda(cudaMalloc(&address, bytes), "allocating GPU memory");
+    return std::make_unique<GpuMemory<cudaFree>>(device_, address, address);
+  }
+
+  void allow_access(const Inbox& inbox) override {
     if (inbox.device() == device_) return;
     const DeviceScope scope(device_);
     const cudaError_t result = cudaDeviceEnablePeerAccess(inbox.device(), 0);
+    cudaGetLastError();  // With HIP, the caller's own runtime would report it later.
     if (result != cudaErrorPeerAccessAlreadyEnabled) check_cuda(result, "enabling access between two GPUs");
   }
 
-  std::shared_ptr<Inbox> map_inbox(const InboxHandle& handle, Bytes /*bytes*/) override {
-    const DeviceScope scope(device_);
-    return std::make_shared<MappedInbox>(device_, handle);
+  std::unique_ptr<Memory> map_inbox(const InboxHandle& handle, Bytes /*bytes*/) override {
+    const OutsideCapture scope(device_);
+    void* address = nullptr;
+    check_cuda(cudaIpcOpenMemHandle(&address, std::bit_cast<cudaIpcMemHandle_t>(handle.bytes), cudaIpcMemLazyEnablePeerAccess),
+        "mapping another process's GPU memory");
+    return std::make_unique<GpuMemory<cudaIpcCloseMemHandle>>(device_, address, address);
+  }
+
+  std::unique_ptr<Memory> map_host(std::byte* address, Bytes bytes) override {
+    const OutsideCapture scope(device_);
+    check_cuda(cudaHostRegister(address, bytes, cudaHostRegisterMapped | cudaHostRegisterPortable), "pinning host memory");
+    void* on_device = nullptr;
+    const cudaError_t result = cudaHostGetDevicePointer(&on_device, address, 0);
+    auto memory = std::make_unique<GpuMemory<cudaHostUnregister>>(device_, on_device, address);
+    check_cuda(result, "mapping host memory");
+    return memory;
   }
 
   void copy(void* to, const void* from, Bytes bytes) override {
-    const DeviceScope scope(device_);
+    const OutsideCapture scope(device_);
     check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, setup_.get()), "copying GPU memory");
     check_cuda(cudaStreamSynchronize(setup_.get()), "copying GPU memory");
   }
@@ -109,26 +140,36 @@ class CudaBackend final : public Backend {
 
   void launch(const kernels::Launch& launch, DataType type, Protocol protocol, std::uint32_t vectors,
               cudaStream_t stream) override {
+    const std::uint32_t warps = (std::min(vectors, kernels::max_moving_threads) + gpu_warp_width - 1) / gpu_warp_width;
+    enqueue(kernels::gpu_kernel(type, protocol), launch.slicing.channels, warps * gpu_warp_width + kernels::helper_threads, &launch, stream);
+  }
+
+  // A smaller Exchange is the start of a larger one.
+  void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks, cudaStream_t stream) override {
+    const std::uint32_t capacity = exchange.count <= kernels::few_parcels ? kernels::few_parcels : kernels::max_parcels;
+    enqueue(kernels::gpu_exchange_kernel(capacity), blocks, kernels::max_moving_threads, &exchange, stream);
+  }
+
+  void drain() override {
+    const OutsideCapture scope(device_);
+    order_.wait_for_all();
+  }
+
+ private:
+  void load(const void* kernel) {
+    cudaFuncAttributes attributes{};
+    check_cuda(cudaFuncGetAttributes(&attributes, kernel), "loading the kernels");
+    can_overlap_ = attributes.ptxVersion >= 90;
+  }
+
+  // The kernel itself waits for the one before it, which hides part of the launch.
+  void enqueue(const void* kernel, std::uint32_t blocks, std::uint32_t threads, const void* parameter, cudaStream_t stream) {
     const DeviceScope scope(device_);
-    const std::uint32_t movers = (std::min(vectors, kernels::max_moving_threads) + warp - 1) / warp * warp;
-    cudaLaunchAttribute overlap{};  // The kernel itself waits for the one before it, which hides part of the launch.
-    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{.gridDim = {launch.slicing.channels, 1, 1},
-                                    .blockDim = {movers + kernels::helper_threads, 1, 1},
-                                    .dynamicSmemBytes = 0,
-                                    .stream = stream,
-                                    .attrs = &overlap,
-                                    .numAttrs = can_overlap_ ? 1U : 0U};
-    void* parameter = const_cast<kernels::Launch*>(&launch);
     order_.before_launch(stream);
-    check_cuda(cudaLaunchKernelExC(&config, kernels::gpu_kernel(type, protocol), &parameter), "launching a kernel");
+    check_cuda(launch_kernel(kernel, blocks, threads, parameter, stream, can_overlap_), "launching a kernel");
     order_.after_launch(stream);
   }
 
-  void drain() override { order_.wait_for_all(); }
-
- private:
   int device_;
   bool can_overlap_ = false;
   CudaStream setup_ = make_cuda_stream();

@@ -73,6 +73,9 @@
 #define cudaStreamNonBlocking hipStreamNonBlocking
 #define cudaStreamSynchronize hipStreamSynchronize
 #define cudaStreamUpdateCaptureDependencies hipStreamUpdateCaptureDependencies
+#define cudaStreamCaptureMode hipStreamCaptureMode
+#define cudaStreamCaptureModeRelaxed hipStreamCaptureModeRelaxed
+#define cudaThreadExchangeStreamCaptureMode hipThreadExchangeStreamCaptureMode
 #define cudaSuccess hipSuccess
 
 #define cudaDeviceProp hipDeviceProp_t

@@ -62,7 +62,7 @@ class HostBackend final : public Backend {
     kernels::run_on_host(launch, type, protocol);
   }
   void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t /*blocks*/,
-              std::span<const cudaStream_t> /*streams*/) override {
+              cudaStream_t /*stream*/) override {
     kernels::exchange_on_host(exchange);
   }
   void drain() override {}

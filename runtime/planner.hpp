@@ -27,8 +27,6 @@ class Planner {
   [[nodiscard]] const Fabric& fabric() const { return fabric_; }
 
   void force(const Constraints& constraints);
-  /// Throws InputError if the forced choice cannot run this call.
-  void check(const Call& call) const;
   /// Nothing where the call only moves data, and no algorithm for it fits a kernel. Throws InputError where the
   /// settings leave no choice.
   std::optional<Plan> plan(const Call& call);
@@ -48,7 +46,6 @@ class Planner {
   std::optional<Choice> choose(const Call& call, Options& options, Bytes count_bytes) const;
 
   Fabric fabric_;
-  Layout layout_;
   const Roster& roster_;
   Transport slowest_;
   int min_channels_ = 1;

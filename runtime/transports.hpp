@@ -24,13 +24,13 @@ class Transports {
   [[nodiscard]] Transport slowest() const { return slowest_; }
   [[nodiscard]] Transport slowest_in_island() const { return slowest_in_island_; }
 
-  /// Before a kernel uses the peer's mailboxes. It never waits for the peer.
-  void connect(int peer) {
-    if (mailboxes_[peer].incoming == nullptr) connect_network(peer);
-  }
-  /// Before each launch.
-  void wake() {
-    if (proxy_) proxy_->wake();
+  /// Before a kernel uses these peers' mailboxes. It never waits for them.
+  void prepare(std::span<const int> peers) {
+    if (!proxy_) return;
+    for (const int peer : peers) {
+      if (mailboxes_[peer].incoming == nullptr) connect_network(peer);
+    }
+    proxy_->wake();
   }
   [[nodiscard]] std::optional<int> failed_peer() const { return proxy_ ? proxy_->failed_peer() : std::nullopt; }
   /// Waits until peers have all that this rank's finished kernels sent.
