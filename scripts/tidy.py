@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on the given sources. Usage: tidy.py BUILD_FOLDER SOURCE...
 
-Most of clang-tidy's time goes into library headers, so sources with the same flags are joined and checked as one.
+Most of clang-tidy's time goes into library headers, so the sources of a target are joined and checked as one.
 A batch that fails is checked again file by file, and only that verdict counts.
 """
 
@@ -18,10 +18,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 CONFIG = Path(__file__).resolve().parent.parent / ".clang-tidy"
-MAX_BATCH = 20
 # Formatted code starts what it defines in a namespace at the margin.
 DEFINITION = re.compile(r"^(?:(?:class|struct|enum class|#define) (\w+)|\w[^(=\n]* (\w+)(?:\(| =|\{))", re.MULTILINE)
-USING_DECLARATION = re.compile(r"^ *using \w*::", re.MULTILINE)
+USING_DECLARATION = re.compile(r"^ *using [\w:]*::(\w+);", re.MULTILINE)
 UNITY_MEMBER = re.compile(r'^#include "(.*)"', re.MULTILINE)
 
 Flags = tuple[str, ...]
@@ -32,33 +31,37 @@ class Batch:
     flags: Flags
     sources: list[Path] = field(default_factory=list)
     names: set[str] = field(default_factory=set)
-    closed: bool = False
 
 
-def sources_by_flags(build: Path) -> dict[Flags, list[Path]]:
-    groups: dict[Flags, list[Path]] = defaultdict(list)
+def sources_by_target(build: Path) -> dict[tuple[str, Flags], set[Path]]:
+    groups: dict[tuple[str, Flags], set[Path]] = defaultdict(set)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
+        output = words.index("-o")
+        target = words[output + 1].partition(".dir/")[0]
         source = Path(entry["file"])
         members = UNITY_MEMBER.findall(source.read_text()) if source.parent.name == "Unity" else [entry["file"]]
-        groups[tuple(words[1 : words.index("-o")])] += [Path(member).resolve() for member in members]
+        groups[target, tuple(words[1:output])].update(Path(member).resolve() for member in members)
     return groups
 
 
-def make_batches(flags: Flags, sources: list[Path]) -> list[Batch]:
-    """Keeps apart sources that define the same name, and neighbours together."""
+def make_batches(flags: Flags, sources: set[Path]) -> list[Batch]:
+    """Keeps apart sources that define the same name."""
     batches: list[Batch] = []
-    for source in sorted(sources, key=lambda path: (path.parent, path.name)):
+    alone: list[Batch] = []
+    for source in sorted(sources):
         text = source.read_text()
+        # In a batch, another source could make an unused declaration seem used.
+        if any(not re.search(rf"(?<!:)\b{name}\b", text) for name in USING_DECLARATION.findall(text)):
+            alone.append(Batch(flags, [source]))
+            continue
         names = {kind or other for kind, other in DEFINITION.findall(text)}
-        batch = next((each for each in batches if not each.closed and each.names.isdisjoint(names)), None)
+        batch = next((each for each in batches if each.names.isdisjoint(names)), None)
         if batch is None:
             batches.append(batch := Batch(flags))
         batch.sources.append(source)
         batch.names |= names
-        # A later source could make an unused declaration seem used.
-        batch.closed = len(batch.sources) == MAX_BATCH or USING_DECLARATION.search(text) is not None
-    return batches
+    return batches + alone
 
 
 def findings(source: Path, *arguments: str) -> str:
@@ -92,8 +95,8 @@ def main() -> int:
         sys.exit(__doc__)
     build = Path(sys.argv[1])
     wanted = {Path(name).resolve() for name in sys.argv[2:]}
-    groups = {flags: wanted.intersection(sources) for flags, sources in sources_by_flags(build).items()}
-    batches = [batch for flags, sources in groups.items() for batch in make_batches(flags, list(sources))]
+    groups = {key: sources & wanted for key, sources in sources_by_target(build).items()}
+    batches = [batch for (_, flags), sources in groups.items() for batch in make_batches(flags, sources)]
     batches.sort(key=lambda batch: -len(batch.sources))
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
