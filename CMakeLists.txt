@@ -10,6 +10,8 @@ include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
+add_compile_definitions(TUTTI_NO_GPU_HEADERS) # nccl.h would otherwise bring them into every file.
+
 foreach(folder topologies models algorithms sim kernels runtime validation cli examples)
   add_subdirectory(${folder})
 endforeach()

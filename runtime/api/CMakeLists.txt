@@ -1,0 +1,27 @@
+include(GNUInstallDirs)
+
+add_library(tutti_api OBJECT boundary.cpp creation.cpp device_api.cpp extensions.cpp gpu.cpp group.cpp handle.cpp
+                             lifetime.cpp memory.cpp transfers.cpp)
+target_link_libraries(tutti_api PUBLIC tutti_runtime)
+
+function(tutti_shared_library target)
+  set(runtime ${PROJECT_SOURCE_DIR}/runtime)
+  add_library(${target} SHARED)
+  target_include_directories(${target} INTERFACE ${runtime}/include)
+  target_link_libraries(${target} PRIVATE tutti_api)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${runtime}/exports.map,--as-needed,--no-undefined)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${runtime}/exports.map)
+  install(TARGETS ${target})
+endfunction()
+
+# The library under a vendor's name: tutti_stand_in(rccl 1) makes librccl.so.1 and librccl.so.
+# It is no symbolic link, because the loader, ldconfig and the linker go by the soname inside the file.
+function(tutti_stand_in name version)
+  tutti_shared_library(tutti_as_${name})
+  set_target_properties(tutti_as_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version})
+  add_dependencies(tutti tutti_as_${name})
+endfunction()
+
+tutti_shared_library(tutti)
+tutti_stand_in(nccl 2)
+install(DIRECTORY ../include/ TYPE INCLUDE)

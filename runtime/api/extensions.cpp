@@ -1,0 +1,34 @@
+// The calls of tutti.h that steer and inspect a communicator.
+#include "algorithms/registry.hpp"
+#include "models/names.hpp"
+#include "runtime/api/handle.hpp"
+#include "runtime/include/tutti.h"
+
+using namespace tutti;
+
+ncclResult_t tuttiCommForce(ncclComm_t comm, tuttiChoice_t choice) {
+  return guarded([&] {
+    Constraints constraints;
+    if (choice.algorithm != nullptr) constraints.algorithm = &find_algorithm(choice.algorithm);
+    if (choice.protocol != nullptr) constraints.protocol = parse_name<Protocol>(choice.protocol);
+    if (choice.channels != 0) constraints.channels = choice.channels;
+    Handle::of(comm).idle().force(constraints);
+  });
+}
+
+ncclResult_t tuttiCommMaxChannels(ncclComm_t comm, int* channels) {
+  return guarded([&] { required(channels, "the place for the count") = Handle::of(comm).formed().max_channels(); });
+}
+
+ncclResult_t tuttiCommLastChoice(ncclComm_t comm, tuttiChoice_t* choice) {
+  return guarded([&] {
+    const std::optional<Choice> last = Handle::of(comm).idle().last_choice();
+    required(choice, "the place for the choice") =  // Names are views of whole string literals.
+        last ? tuttiChoice_t{last->algorithm->name.data(), name_of(last->protocol).data(), last->channels}
+             : tuttiChoice_t{};
+  });
+}
+
+ncclResult_t tuttiCommBytesSent(ncclComm_t comm, int peer, unsigned long long* bytes) {
+  return guarded([&] { required(bytes, "the place for the count") = Handle::of(comm).idle().bytes_sent(peer); });
+}

@@ -1,0 +1,91 @@
+// Allocation and registration. Data always travels through inboxes, so a registration is only checked and recorded.
+#include <bit>
+
+#include "runtime/api/gpu.hpp"
+#include "runtime/api/handle.hpp"
+#include "runtime/log.hpp"
+
+namespace tutti {
+namespace {
+
+using Registrations = Ledger<const void*, Bytes>;
+
+/// Never destroyed, since programs free memory while they exit.
+auto& allocations() {
+  static auto* const ledger = new Ledger<void*, std::shared_ptr<void>>;
+  return *ledger;
+}
+
+/// An empty buffer gets a null handle.
+void* record(Registrations& ledger, const void* buffer, Bytes bytes) {
+  if (bytes == 0) return nullptr;
+  if (buffer == nullptr || bytes > UINTPTR_MAX - std::bit_cast<std::uintptr_t>(buffer)) {
+    throw RuntimeError(ncclInvalidArgument, "there is no buffer of {} bytes at {}", bytes, buffer);
+  }
+  void* handle = std::bit_cast<void*>(static_cast<std::uintptr_t>(next_handle()));
+  ledger.add(handle, bytes);
+  log(Subsystem::reg, "registered {} bytes at {} as {}", bytes, buffer, handle);
+  return handle;
+}
+
+void forget(Registrations& ledger, const void* handle) {
+  if (handle == nullptr) return;
+  const auto bytes = ledger.remove(handle);
+  if (!bytes) throw RuntimeError(ncclInvalidUsage, "{} is not registered with this communicator", handle);
+  log(Subsystem::reg, "deregistered the {} bytes of {}", *bytes, handle);
+}
+
+}  // namespace
+}  // namespace tutti
+
+using namespace tutti;
+
+ncclResult_t ncclMemAlloc(void** buffer, size_t bytes) {
+  return guarded([&] {
+    required(buffer, "the place for the buffer") = nullptr;
+    if (bytes == 0) return;
+    const std::shared_ptr<void> memory = allocate(choose_device(), bytes);
+    allocations().add(memory.get(), memory);
+    *buffer = memory.get();
+  });
+}
+TUTTI_ALIAS(ncclMemAlloc);
+
+ncclResult_t ncclMemFree(void* buffer) {
+  return guarded([&] {
+    if (buffer != nullptr && !allocations().remove(buffer)) {
+      throw RuntimeError(ncclInvalidArgument, "{} is not from ncclMemAlloc, or is already freed", buffer);
+    }
+  });
+}
+TUTTI_ALIAS(ncclMemFree);
+
+ncclResult_t ncclCommRegister(ncclComm_t comm, void* buffer, size_t bytes, void** handle) {
+  return guarded([&] {
+    required(handle, "the place for the handle") = nullptr;
+    *handle = record(Handle::of(comm).registrations, buffer, bytes);
+  });
+}
+TUTTI_ALIAS(ncclCommRegister);
+
+ncclResult_t ncclCommDeregister(ncclComm_t comm, void* handle) {
+  return guarded([&] { forget(Handle::of(comm).registrations, handle); });
+}
+TUTTI_ALIAS(ncclCommDeregister);
+
+ncclResult_t ncclCommWindowRegister(ncclComm_t comm, void* buffer, size_t bytes, ncclWindow_t* window, int flags) {
+  return guarded([&] {
+    required(window, "the place for the window") = nullptr;
+    if ((flags & ~NCCL_WIN_COLL_SYMMETRIC) != 0) {
+      throw RuntimeError(ncclInvalidArgument, "a window has no flags {:#x}", flags);
+    }
+    // NCCL takes a null buffer of any size for an empty window.
+    *window = static_cast<ncclWindow_t>(record(Handle::of(comm).windows, buffer, buffer == nullptr ? 0 : bytes));
+  });
+}
+TUTTI_ALIAS(ncclCommWindowRegister);
+
+ncclResult_t ncclCommWindowDeregister(ncclComm_t comm, ncclWindow_t window) {
+  return guarded([&] { forget(Handle::of(comm).windows, window); });
+}
+TUTTI_ALIAS(ncclCommWindowDeregister);
