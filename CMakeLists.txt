@@ -19,7 +19,11 @@ if(TUTTI_HAS_CUDA)
   set(TUTTI_GPU_PLATFORM cuda)
 elseif(TUTTI_HAS_HIP)
   set(TUTTI_GPU_PLATFORM hip)
+else()
+  set(TUTTI_GPU_PLATFORM none)
 endif()
+
+add_compile_definitions(TUTTI_NO_GPU_HEADERS) # nccl.h would otherwise bring them into every file.
 
 foreach(folder topologies models algorithms sim kernels runtime validation cli examples)
   add_subdirectory(${folder})

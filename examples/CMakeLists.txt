@@ -7,6 +7,14 @@ if(TUTTI_TESTS)
     ENVIRONMENT TUTTI_BACKEND=host PASS_REGULAR_EXPRESSION "^(rank . holds 10\n)+$")
 endif()
 
+if(TUTTI_TESTS AND TUTTI_HAS_HIP)
+  add_executable(all_reduce_rccl_example all_reduce.c)
+  target_link_libraries(all_reduce_rccl_example PRIVATE tutti_as_rccl)
+  add_test(NAME examples.RcclFallsBackOnTheHost COMMAND all_reduce_rccl_example)
+  set_tests_properties(examples.RcclFallsBackOnTheHost PROPERTIES
+    ENVIRONMENT HIP_VISIBLE_DEVICES=-1 PASS_REGULAR_EXPRESSION "^(rank . holds 10\n)+$")
+endif()
+
 add_executable(star_example star.cpp)
 target_link_libraries(star_example PRIVATE tutti_sim)
 if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
