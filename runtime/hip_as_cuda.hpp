@@ -33,7 +33,6 @@
 #define cudaFree hipFree
 #define cudaFuncAttributes hipFuncAttributes
 #define cudaFuncGetAttributes hipFuncGetAttributes
-#define cudaGetDevice hipGetDevice
 #define cudaGetDeviceCount hipGetDeviceCount
 #define cudaGetDeviceProperties hipGetDeviceProperties
 #define cudaGetErrorString hipGetErrorString
@@ -86,11 +85,19 @@
 #define cudaStreamGetCaptureInfo hipStreamGetCaptureInfo_v2
 
 #define cudaEventWaitExternal 1U
+#define cudaGetDevice tutti::hip::get_device
 #define cudaGraphUpload tutti::hip::upload_graph
 #define cudaStreamGetId tutti::hip::get_stream_id
 #define cudaStreamWaitEvent tutti::hip::wait_for_event
 
 namespace tutti::hip {
+
+/// Where there is no GPU, HIP calls the current one invalid, and only a count says why.
+inline hipError_t get_device(int* device) {
+  const hipError_t result = hipGetDevice(device);
+  int count = 0;
+  return result != hipSuccess && hipGetDeviceCount(&count) == hipErrorNoDevice ? hipErrorNoDevice : result;
+}
 
 /// An upload only moves work out of the first launch, which does it otherwise.
 inline hipError_t upload_graph([[maybe_unused]] hipGraphExec_t graph, [[maybe_unused]] hipStream_t stream) {
