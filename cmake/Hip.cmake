@@ -41,7 +41,7 @@ set(TUTTI_HAS_HIP ON)
 add_library(tutti_hip INTERFACE)
 target_include_directories(tutti_hip SYSTEM INTERFACE ${HIP_INCLUDE_DIR})
 target_link_libraries(tutti_hip INTERFACE ${HIP_LIBRARY})
-target_compile_definitions(tutti_hip INTERFACE TUTTI_HAS_HIP)
+target_compile_definitions(tutti_hip INTERFACE TUTTI_HAS_GPU TUTTI_HAS_HIP)
 # HIP's status is [[nodiscard]] even where a destructor can do nothing with it.
 target_compile_options(tutti_hip INTERFACE -Wno-unused-result)
 
