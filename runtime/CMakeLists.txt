@@ -27,3 +27,5 @@ if(TUTTI_TESTS)
   add_test(NAME runtime.LibraryStandsAlone
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/check_library.sh $<TARGET_FILE:tutti>)
 endif()
+
+add_subdirectory(network)

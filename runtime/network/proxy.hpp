@@ -25,7 +25,7 @@ class Proxy {
  public:
   /// `nic` is in the form of UCX_NET_DEVICES, and a missing port is port 1. Without one, TCP keeps to the interfaces
   /// that NCCL_SOCKET_IFNAME admits. Throws RuntimeError where UCX is missing.
-  Proxy(MailboxShape shape, const std::optional<std::string>& nic);
+  Proxy(const MailboxShape& shape, const std::optional<std::string>& nic);
   /// Never waits for peers.
   ~Proxy();
 
@@ -37,7 +37,8 @@ class Proxy {
   kernels::Mailboxes mailboxes(int peer);
   /// Says that messages are about to be written. Without it they leave after a short sleep.
   void wake();
-  /// A peer whose connection broke before it had called `flush`. Lock-free.
+  /// A peer whose connection broke: at once if it owed anything, or else after a few seconds unless it had called
+  /// `flush`. This rank itself if the proxy cannot go on. Lock-free.
   [[nodiscard]] std::optional<int> failed_peer() const;
   /// Ends all connections in order. Returns once each peer holds all that was written or is gone, or on `cancel`.
   void flush(const std::atomic<bool>& cancel);
