@@ -30,7 +30,9 @@ Owned<ucp_context_h> make_context(const NetworkDevices& devices) {
   const Owned<ucp_config_t*> config(read, ucx().ucp_config_release);
   const auto prefer = [&](const std::string& name, const std::string& value) {
     if (environment_text(("UCX_" + name).c_str())) return;
-    check(ucx().ucp_config_modify(config.get(), name.c_str(), value.c_str()), "set " + name);
+    const bool drops_prefix = name.starts_with("TCP_") && ucx().minor_version < 17;
+    const std::string key = drops_prefix ? name.substr(name.find('_') + 1) : name;
+    check(ucx().ucp_config_modify(config.get(), key.c_str(), value.c_str()), "set " + name);
   };
   const bool has_both = !devices.nics.empty() && !devices.interfaces.empty();
   const std::string names = devices.nics + (has_both ? "," : "") + devices.interfaces;
@@ -38,6 +40,13 @@ Owned<ucp_context_h> make_context(const NetworkDevices& devices) {
   // Mailboxes are host memory, and their peers are on other nodes.
   for (const char* kind : {"ACC_DEVICES", "SHM_DEVICES", "SELF_DEVICES"}) prefer(kind, "");
   prefer("MAX_RNDV_RAILS", std::to_string(std::min(std::ranges::count(devices.nics, ',') + 1, most_rails)));
+  // UCX warns of settings that no transport takes, and the user's choice may leave TCP out.
+  if (!devices.interfaces.empty() && !environment_text("UCX_TLS") && !environment_text("UCX_NET_DEVICES")) {
+    prefer("TCP_CONN_NB", "y");  // A silent host must not block the thread.
+    if (!environment_text("UCX_TCP_TX_SEG_SIZE") && !environment_text("UCX_TCP_RX_SEG_SIZE")) {
+      for (const char* name : {"TCP_TX_SEG_SIZE", "TCP_RX_SEG_SIZE"}) prefer(name, "256K");
+    }
+  }
 
   ucp_params_t params{};
   params.field_mask = UCP_PARAM_FIELD_FEATURES;
