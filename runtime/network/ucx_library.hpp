@@ -27,9 +27,9 @@ namespace tutti {
   X(ucs_status_string)
 
 struct UcxLibrary {
-#define TUTTI_DECLARE(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
-  TUTTI_UCX_FUNCTIONS(TUTTI_DECLARE)
-#undef TUTTI_DECLARE
+#define TUTTI_UCX_MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+  TUTTI_UCX_FUNCTIONS(TUTTI_UCX_MEMBER)
+#undef TUTTI_UCX_MEMBER
   unsigned minor_version = 0;
 };
 
