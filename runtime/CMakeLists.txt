@@ -9,6 +9,8 @@ tutti_library(runtime
   SOURCES bootstrap.cpp communicator.cpp group.cpp host_backend.cpp inbox_layout.cpp local_fabric.cpp log.cpp peers.cpp
           planner.cpp program_table.cpp ${flattened}
   USES tutti_algorithms tutti_kernels Threads::Threads)
+target_sources(tutti_runtime PRIVATE bootstrap/call.cpp bootstrap/interfaces.cpp bootstrap/listener.cpp
+                                     bootstrap/member.cpp bootstrap/rendezvous.cpp bootstrap/switchboard.cpp)
 if(TUTTI_HAS_CUDA)
   target_sources(tutti_runtime PRIVATE cuda_backend.cpp stream_order.cpp)
 else()

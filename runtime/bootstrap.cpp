@@ -1,212 +1,196 @@
 #include "runtime/bootstrap.hpp"
 
-#include <fmt/ranges.h>
-#include <sys/socket.h>
-#include <unistd.h>
-#include <utility>  // Boost.Asio 1.74 uses it without including it.
+#include <algorithm>
+#include <bit>
+#include <unordered_map>
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/local/stream_protocol.hpp>
-#include <boost/asio/read.hpp>
-#include <boost/asio/write.hpp>
-
-#include <array>
-#include <cstring>
-#include <fstream>
-#include <list>
-#include <map>
-#include <random>
-#include <thread>
-
+#include "models/hash.hpp"
+#include "runtime/bootstrap/member.hpp"
+#include "runtime/bootstrap/rendezvous.hpp"
 #include "runtime/environment.hpp"
-#include "runtime/error.hpp"
+#include "runtime/log.hpp"
 
 namespace tutti {
 namespace {
 
-namespace asio = boost::asio;
-using Local = asio::local::stream_protocol;
+using namespace meeting;
 using Clock = std::chrono::steady_clock;
-using boost::system::error_code;
+using Milliseconds = std::chrono::duration<double, std::milli>;
 
-constexpr std::uint64_t id_magic = 0x0100'6974'7475'7401;  // Changes whenever the messages do.
 constexpr int default_timeout_seconds = 600;
+constexpr std::chrono::milliseconds cancel_interval(10);
 
-using Machine = std::array<char, 40>;
-using Secret = std::array<std::uint32_t, 4>;
-
-struct Invitation {
-  std::uint64_t magic = id_magic;
-  Machine machine{};
-  Secret address{};
-  Secret secret{};
-};
-static_assert(sizeof(Invitation) <= sizeof(ncclUniqueId));
-
-struct Hello {
-  Secret secret{};
-  int ranks = 0;
-  int rank = 0;
-};
-
-Machine this_machine() {
-  Machine boot_id{};
-  std::ifstream("/proc/sys/kernel/random/boot_id").getline(boot_id.data(), boot_id.size());
-  return boot_id;
+std::chrono::seconds init_timeout() {
+  return std::chrono::seconds(environment_count("TUTTI_INIT_TIMEOUT", 1, 1'000'000).value_or(default_timeout_seconds));
 }
 
-bool is_same_user(Local::socket& socket) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  return getsockopt(socket.native_handle(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+std::vector<Invitation> invitations_in(std::span<const ncclUniqueId> ids) {
+  if (ids.empty()) throw RuntimeError(ncclInvalidArgument, "there must be at least one unique id");
+  std::vector<Invitation> invitations;
+  for (const ncclUniqueId& id : ids) {
+    if (invitations.emplace_back(std::bit_cast<Invitation>(id)).version != Invitation::this_version) {
+      throw RuntimeError(ncclInvalidArgument,
+                         "the unique id did not come from ncclGetUniqueId of this version of Tutti");
+    }
+  }
+  return invitations;
 }
 
 }  // namespace
 
 ncclUniqueId make_unique_id() {
-  Invitation invitation{.machine = this_machine()};
-  std::random_device entropy;
-  for (auto& word : invitation.address) word = entropy();
-  for (auto& word : invitation.secret) word = entropy();
-  ncclUniqueId id{};
-  std::memcpy(&id, &invitation, sizeof invitation);
-  return id;
+  return std::bit_cast<ncclUniqueId>(open_rendezvous(init_timeout()));
 }
 
-class Bootstrap::Sockets {
- public:
-  Sockets(const Invitation& invitation, int ranks, int rank)
-      : own_{invitation.secret, ranks, rank},
-        address_(fmt::format("{}tutti-{:08x}", '\0', fmt::join(invitation.address, ""))),
-        timeout_(environment_count("TUTTI_INIT_TIMEOUT", 1, 1'000'000).value_or(default_timeout_seconds)),
-        deadline_(Clock::now() + timeout_) {
-    rank == 0 ? admit_all() : join();
+/// The calling thread's side of a Member.
+struct Bootstrap::State {
+  State(std::shared_ptr<Switchboard> switchboard, const Member::Identity& identity, Cancel cancel_flag)
+      : board(std::move(switchboard)),
+        own(identity),
+        member(std::make_shared<Member>(*board, own)),
+        flag(std::move(cancel_flag)) {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    board->post([leaving = std::move(member)] { leaving->leave(); });
   }
 
-  void send(int peer, std::span<const std::byte> bytes) {
-    error_code error;
-    asio::write(peers_.at(peer), asio::buffer(bytes.data(), bytes.size()), error);
-    if (error) lost(peer);
+  [[nodiscard]] bool is_cancelled() const { return cancelled || (flag && *flag); }
+
+  void cancel() {
+    cancelled = true;
+    const SharedMessage news = reply_of(RuntimeError(ncclRemoteError, "rank {} aborted", own.rank));
+    board->post([failing = member, news] { failing->fail(news); });
   }
 
-  void receive(int peer, std::span<std::byte> bytes) {
-    std::optional<error_code> outcome;
-    asio::async_read(peers_.at(peer), asio::buffer(bytes.data(), bytes.size()),
-                     [&](error_code error, std::size_t) { outcome = error; });
-    if (!run_until([&] { return outcome.has_value(); })) timed_out({peer});
-    if (*outcome) lost(peer);
-  }
-
- private:
-  struct Visitor {
-    Local::socket socket;
-    Hello hello;
-  };
-
-  template <class Done>
-  bool run_until(Done done) {
-    io_.restart();
-    while (!done() && io_.run_one_until(deadline_) > 0) {
-    }
-    return done();
-  }
-
-  [[noreturn]] static void lost(int peer) {
-    throw RuntimeError(ncclRemoteError, "rank {} failed or left while the communicator was being made", peer);
-  }
-
-  [[noreturn]] void timed_out(const std::vector<int>& missing) const {
-    throw RuntimeError(ncclSystemError, "rank {} waited {} s (TUTTI_INIT_TIMEOUT) for rank {} to join", own_.rank,
-                       timeout_.count(), fmt::join(missing, ", "));
-  }
-
-  void join() {
-    Local::socket socket(io_);
-    std::chrono::microseconds pause(50);
-    for (error_code error; socket.connect(address_, error); socket.close()) {
-      if (Clock::now() > deadline_) timed_out({0});
-      std::this_thread::sleep_for(pause);
-      pause = std::min<std::chrono::microseconds>(2 * pause, std::chrono::milliseconds(10));
-    }
-    if (!is_same_user(socket)) throw RuntimeError(ncclInvalidUsage, "rank 0 belongs to another user");
-    peers_.emplace(0, std::move(socket));
-    send(0, std::as_bytes(std::span(&own_, 1)));
-  }
-
-  void admit_all() {
-    Local::acceptor door(io_, Local());
-    if (error_code error; door.bind(address_, error)) {
-      throw RuntimeError(ncclInvalidUsage, "another rank 0 is using this unique id ({})", error.message());
-    }
-    door.listen();
-    accept_next(door);
-    if (!run_until([&] { return std::ssize(peers_) == own_.ranks - 1; })) {
-      std::vector<int> missing;
-      for (int rank = 1; rank < own_.ranks; ++rank) {
-        if (!peers_.contains(rank)) missing.push_back(rank);
+  /// Starts `operation` on the switchboard's thread and waits for its reply, which is no error.
+  SharedMessage await(const std::function<void(Member&, Member::Outcome)>& operation, const State* parent = nullptr) {
+    const auto outcome = std::make_shared<std::promise<SharedMessage>>();
+    auto future = outcome->get_future();
+    board->post([running = member, operation, outcome] {
+      try {
+        operation(*running, outcome);
+      } catch (const std::exception& error) {
+        running->fail(reply_of(RuntimeError(ncclSystemError, "{}", error.what())));
       }
-      timed_out(missing);
+    });
+    for (bool ready = false;; ready = future.wait_for(cancel_interval) == std::future_status::ready) {
+      if (is_cancelled() || (parent != nullptr && parent->is_cancelled())) {
+        cancel();
+        throw RuntimeError(ncclInvalidUsage, "the communicator was aborted");
+      }
+      if (ready) break;
+      if (!board->is_running())
+        throw RuntimeError(ncclInvalidUsage, "a communicator cannot be used after fork or exit");
     }
-    for (Visitor& visitor : visitors_) visitor.socket.close();
+    SharedMessage reply = future.get();
+    body_of(*reply);
+    return reply;
   }
 
-  // Visitors are heard concurrently, so one that says nothing holds up nobody.
-  void accept_next(Local::acceptor& door) {
-    door.async_accept([this, &door](error_code error, Local::socket socket) {
-      if (error == asio::error::operation_aborted || std::ssize(peers_) == own_.ranks - 1) return;
-      if (error) throw boost::system::system_error(error);
-      accept_next(door);
-      if (!is_same_user(socket)) return;
-      Visitor& visitor = visitors_.emplace_back(Visitor{std::move(socket), {}});
-      asio::async_read(visitor.socket, asio::buffer(&visitor.hello, sizeof(Hello)),
-                       [this, &visitor](error_code failure, std::size_t) {
-                         if (!failure && visitor.hello.secret == own_.secret) admit(visitor);
-                       });
+  SharedMessage gather(Message record) {
+    return await([record = std::move(record)](Member& self, Member::Outcome outcome) {
+      self.gather(record, std::move(outcome));
     });
   }
 
-  void admit(Visitor& visitor) {
-    const Hello& hello = visitor.hello;
-    if (hello.ranks != own_.ranks) {
-      throw RuntimeError(ncclInvalidUsage, "rank {} expects {} ranks, but rank 0 expects {}", hello.rank, hello.ranks,
-                         own_.ranks);
-    }
-    if (!peers_.emplace(hello.rank, std::move(visitor.socket)).second) {
-      throw RuntimeError(ncclInvalidUsage, "two callers both claim to be rank {}", hello.rank);
-    }
-  }
-
-  Hello own_;
-  Local::endpoint address_;
-  std::chrono::seconds timeout_;
-  Clock::time_point deadline_;
-  asio::io_context io_;
-  std::list<Visitor> visitors_;
-  std::map<int, Local::socket> peers_;
+  std::shared_ptr<Switchboard> board;
+  Member::Identity own;
+  std::shared_ptr<Member> member;
+  Cancel flag;
+  std::atomic<bool> cancelled = false;
+  std::vector<Contact> contacts;
+  std::unordered_map<std::uint64_t, std::uint64_t> subgroups_made;  // For each list of members, by its hash.
 };
 
-Bootstrap::Bootstrap(const ncclUniqueId& id, int ranks, int rank) : ranks_(ranks), rank_(rank) {
-  Invitation invitation;
-  std::memcpy(static_cast<void*>(&invitation), &id, sizeof invitation);
-  if (invitation.magic != id_magic) {
-    throw RuntimeError(ncclInvalidArgument, "the unique id did not come from ncclGetUniqueId of this version of Tutti");
-  }
-  if (invitation.machine != this_machine()) {
-    throw RuntimeError(ncclInvalidUsage, "the unique id comes from another machine; all ranks must run on one");
-  }
-  sockets_ = std::make_unique<Sockets>(invitation, ranks, rank);
+Bootstrap::Bootstrap(const ncclUniqueId& id, int ranks, int rank, Cancel cancel)
+    : Bootstrap(std::span(&id, 1), ranks, rank, std::move(cancel)) {}
+
+Bootstrap::Bootstrap(std::span<const ncclUniqueId> ids, int ranks, int rank, Cancel cancel) {
+  if (rank < 0 || rank >= ranks) throw RuntimeError(ncclInvalidArgument, "there is no rank {} among {}", rank, ranks);
+  const std::vector<Invitation> invitations = invitations_in(ids.first(std::min<std::size_t>(ids.size(), ranks)));
+  const Key key{invitations[0].key.secret, invitations[0].key.job, random_word()};
+  const Tree tree(ranks, static_cast<int>(invitations.size()));
+
+  const auto start = Clock::now();
+  state_ = std::make_unique<State>(shared_switchboard(), Member::Identity{key, key.job, tree, rank, init_timeout()},
+                                   std::move(cancel));
+  const auto listening = Clock::now();
+  state_->await(
+      [invitations](Member& self, Member::Outcome outcome) { self.check_in(invitations, std::move(outcome)); });
+  const auto introduced = Clock::now();
+  state_->contacts = all_gather(Contact{state_->board->address(), key.extension});
+  log(Subsystem::bootstrap,
+      "Bootstrap timings: job {:016x} rank {} of {}: listen {:.2f} ms, rendezvous {:.2f} ms, addresses {:.2f} ms in {} "
+      "rounds",
+      job_id(), rank, ranks, Milliseconds(listening - start).count(), Milliseconds(introduced - listening).count(),
+      Milliseconds(Clock::now() - introduced).count(), 2 * tree.depth_limit());
 }
+
+Bootstrap::Bootstrap(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Bootstrap::~Bootstrap() = default;
 
-void Bootstrap::exchange(std::span<std::byte> cards) {
-  const std::size_t size = cards.size() / ranks_;
-  if (rank_ != 0) {
-    sockets_->send(0, cards.subspan(rank_ * size, size));
-    return sockets_->receive(0, cards);
+int Bootstrap::rank() const {
+  return state_->own.rank;
+}
+
+int Bootstrap::ranks() const {
+  return state_->own.tree.ranks();
+}
+
+std::uint64_t Bootstrap::job_id() const {
+  return state_->own.key.job;
+}
+
+std::vector<std::vector<std::byte>> Bootstrap::all_gather_bytes(std::span<const std::byte> own) {
+  Message record = packed(rank(), own.size());
+  append(record, own);
+  const SharedMessage reply = state_->gather(std::move(record));
+  std::vector<Message> all(ranks());
+  for (Reader records = body_of(*reply); !records.rest().empty();) {
+    Message& place = all.at(records.take<int>());
+    append(place, records.take(records.take<std::size_t>()));
   }
-  for (int peer = 1; peer < ranks_; ++peer) sockets_->receive(peer, cards.subspan(peer * size, size));
-  for (int peer = 1; peer < ranks_; ++peer) sockets_->send(peer, cards);
+  return all;
+}
+
+void Bootstrap::barrier() {
+  state_->gather({});
+}
+
+std::unique_ptr<Bootstrap> Bootstrap::subgroup(std::span<const int> members, Cancel cancel) {
+  std::vector<Contact> contacts;
+  std::vector<bool> listed(ranks());
+  std::uint64_t list_hash = job_id();
+  for (const int member : members) {
+    if (member < 0 || member >= ranks() || listed[member]) {
+      throw RuntimeError(ncclInvalidArgument, "rank {} is listed twice, or is not one of the {} ranks", member,
+                         ranks());
+    }
+    listed[member] = true;
+    contacts.push_back(state_->contacts[member]);
+    list_hash = hash_of(list_hash, member);
+  }
+  if (!listed[rank()]) throw RuntimeError(ncclInvalidArgument, "rank {} is no member of its own subgroup", rank());
+
+  const auto start = Clock::now();
+  Key key = state_->own.key;
+  key.job = hash_of(list_hash, state_->subgroups_made[list_hash]++);
+  const int new_rank = static_cast<int>(std::ranges::find(members, rank()) - members.begin());
+  const Member::Identity identity{key, job_id(), Tree(static_cast<int>(members.size()), 1), new_rank, init_timeout()};
+  auto state = std::make_unique<State>(state_->board, identity, std::move(cancel));
+  state->await([parent = state_->member, contacts](
+                   Member& self, Member::Outcome outcome) { self.branch_off(*parent, contacts, std::move(outcome)); },
+               state_->is_cancelled() ? nullptr : state_.get());
+  state->contacts = std::move(contacts);
+  log(Subsystem::bootstrap, "Bootstrap timings: job {:016x} rank {} of {}: subgroup of job {:016x} {:.2f} ms", key.job,
+      new_rank, members.size(), job_id(), Milliseconds(Clock::now() - start).count());
+  return std::unique_ptr<Bootstrap>(new Bootstrap(std::move(state)));
+}
+
+void Bootstrap::cancel() {
+  state_->cancel();
 }
 
 }  // namespace tutti

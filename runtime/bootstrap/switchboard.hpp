@@ -1,0 +1,66 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "runtime/bootstrap/wire.hpp"
+
+namespace tutti::meeting {
+
+using Task = std::function<void()>;
+/// A timer or a call. Dropping it calls that off.
+using Pending = std::shared_ptr<void>;
+
+/// A request that waits for its answer.
+class Visit {
+ public:
+  virtual ~Visit() = default;
+  virtual void answer(SharedMessage reply) = 0;
+  /// A caller hangs up when it has its answer, gives up or dies. Replaces any earlier task.
+  virtual void on_hang_up(Task task) = 0;
+};
+
+/// A rank or a rendezvous.
+class Desk {
+ public:
+  virtual ~Desk() = default;
+  virtual void serve(const Request& request, Message body, const std::shared_ptr<Visit>& visit) = 0;
+};
+
+struct Callee {
+  std::string name;  ///< For errors.
+  Address address;
+  std::chrono::seconds time_to_reach;
+  std::chrono::milliseconds time_to_answer;
+};
+
+/// The listening sockets and the one thread that all communicators of a process share. A connection carries one
+/// request and its reply, so an idle communicator has none. Desks, tasks and replies run on that thread, and only
+/// the first three functions may be called from others.
+class Switchboard {
+ public:
+  virtual ~Switchboard() = default;
+
+  [[nodiscard]] virtual const Address& address() const = 0;
+  /// False in the child of a fork, and once the library is being unloaded.
+  [[nodiscard]] virtual bool is_running() const = 0;
+  virtual void post(Task task) = 0;
+
+  [[nodiscard]] virtual Pending after(std::chrono::milliseconds delay, Task task) = 0;
+  /// A failure to get a reply arrives as a reply.
+  [[nodiscard]] virtual Pending call(Callee callee, Message request, std::function<void(SharedMessage)> on_reply) = 0;
+  virtual void open(const Key& key, std::shared_ptr<Desk> desk) = 0;
+  virtual void close(const Key& key) = 0;
+};
+
+/// The thread and the sockets end with the last copy.
+std::shared_ptr<Switchboard> shared_switchboard();
+
+/// The answer for a desk that is not there, which the caller words, since it knows whom it wanted.
+inline SharedMessage nobody_there() {
+  return std::make_shared<const Message>();
+}
+
+}  // namespace tutti::meeting
