@@ -6,8 +6,10 @@ set(flattened ${CMAKE_CURRENT_BINARY_DIR}/flattened_topologies.cpp)
 add_custom_command(OUTPUT ${flattened} COMMAND flatten_topologies ${flattened} DEPENDS flatten_topologies)
 
 tutti_library(runtime
-  SOURCES bootstrap.cpp communicator.cpp host_backend.cpp inbox_layout.cpp local_fabric.cpp log.cpp parcels.cpp
-          planner.cpp program_table.cpp roster.cpp shared_memory.cpp transports.cpp ${flattened}
+  SOURCES allowed_choices.cpp bootstrap.cpp bootstrap/call.cpp bootstrap/interfaces.cpp bootstrap/listener.cpp
+          bootstrap/member.cpp bootstrap/rendezvous.cpp bootstrap/switchboard.cpp communicator.cpp environment.cpp
+          host_backend.cpp inbox_layout.cpp local_fabric.cpp log.cpp parcels.cpp planner.cpp program_table.cpp
+          roster.cpp shared_memory.cpp transports.cpp ${flattened}
   USES tutti_algorithms tutti_kernels_host Threads::Threads)
 
 # All that is compiled once for each GPU platform.
