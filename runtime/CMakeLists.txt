@@ -12,6 +12,8 @@ tutti_library(runtime
           roster.cpp shared_memory.cpp transports.cpp ${flattened}
   USES tutti_algorithms tutti_kernels_host Threads::Threads)
 
+set_source_files_properties(log.cpp PROPERTIES COMPILE_DEFINITIONS TUTTI_RELEASE="${PROJECT_VERSION}")
+
 # All that is compiled once for each GPU platform.
 foreach(platform cuda hip)
   if(TARGET tutti_kernels_${platform})
