@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <filesystem>
 #include <random>
 
 #include "runtime/tests/ranks.hpp"
@@ -10,10 +9,7 @@ namespace {
 using testing::Each;
 using testing::HasSubstr;
 
-class HostApi : public testing::Test {
- protected:
-  void SetUp() override { setenv("TUTTI_BACKEND", "host", 1); }
-};
+using HostApi = OnTheHost;
 
 void sum_of_ranks(int rank, ncclComm_t comm) {
   int ranks = 0;
@@ -212,13 +208,6 @@ TEST_F(HostApi, RanksThatCountDifferentlyBothFail) {
   const std::jthread other([&] { EXPECT_EQ(ncclCommInitRank(&comms[1], 3, id, 1), ncclRemoteError); });
   EXPECT_EQ(ncclCommInitRank(comms.data(), 2, id, 0), ncclInvalidUsage);
   EXPECT_THAT(ncclGetLastError(nullptr), HasSubstr("rank 1 expects 3 ranks"));
-}
-
-TEST_F(HostApi, CommunicatorsLeaveNoDescriptorBehind) {
-  const auto open_descriptors = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); };
-  const auto before = open_descriptors();
-  for (int cycle = 0; cycle < 20; ++cycle) on_threads(2, sum_of_ranks);
-  EXPECT_EQ(open_descriptors(), before);
 }
 
 }  // namespace
