@@ -6,13 +6,20 @@ set(flattened ${CMAKE_CURRENT_BINARY_DIR}/flattened_topologies.cpp)
 add_custom_command(OUTPUT ${flattened} COMMAND flatten_topologies ${flattened} DEPENDS flatten_topologies)
 
 tutti_library(runtime
-  SOURCES bootstrap.cpp communicator.cpp host_backend.cpp inbox_layout.cpp local_fabric.cpp log.cpp peers.cpp
-          planner.cpp program_table.cpp ${flattened}
-  USES tutti_algorithms tutti_kernels Threads::Threads)
-if(TUTTI_HAS_CUDA)
-  target_sources(tutti_runtime PRIVATE cuda_backend.cpp stream_order.cpp)
-else()
-  target_sources(tutti_runtime PRIVATE cuda_missing.cpp)
+  SOURCES bootstrap.cpp communicator.cpp host_backend.cpp inbox_layout.cpp local_fabric.cpp log.cpp parcels.cpp
+          planner.cpp program_table.cpp roster.cpp shared_memory.cpp transports.cpp ${flattened}
+  USES tutti_algorithms tutti_kernels_host Threads::Threads)
+
+# All that is compiled once for each GPU platform.
+foreach(platform cuda hip)
+  if(TARGET tutti_kernels_${platform})
+    add_library(tutti_backend_${platform} OBJECT api/gpu.cpp cuda_backend.cpp stream_order.cpp)
+    target_link_libraries(tutti_backend_${platform} PUBLIC tutti_runtime tutti_kernels_${platform})
+  endif()
+endforeach()
+if(TUTTI_GPU_PLATFORM STREQUAL none)
+  add_library(tutti_backend_none OBJECT api/gpu.cpp cuda_missing.cpp)
+  target_link_libraries(tutti_backend_none PUBLIC tutti_runtime)
 endif()
 
 add_subdirectory(api)
@@ -22,3 +29,5 @@ if(TUTTI_TESTS)
   add_test(NAME runtime.LibraryStandsAlone
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/check_library.sh $<TARGET_FILE:tutti>)
 endif()
+
+add_subdirectory(network)

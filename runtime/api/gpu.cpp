@@ -7,7 +7,7 @@
 #include "runtime/environment.hpp"
 #include "runtime/error.hpp"
 
-#ifdef TUTTI_HAS_CUDA
+#ifdef TUTTI_HAS_GPU
 #include "runtime/cuda_support.hpp"
 #endif
 
@@ -31,7 +31,7 @@ int choose_device() {
   return find_name("TUTTI_BACKEND", *name, backends) == 0 ? -1 : std::max(0, current_cuda_device());
 }
 
-#ifdef TUTTI_HAS_CUDA
+#ifdef TUTTI_HAS_GPU
 
 void move_thread_to(int device) {
   if (device >= 0) static_cast<void>(cudaSetDevice(device));  // The backend explains a device that is not there.
