@@ -23,6 +23,9 @@ if(TUTTI_GPU_PLATFORM STREQUAL none)
 endif()
 
 add_subdirectory(api)
+tutti_tests(api
+  SOURCES collectives_test.cpp communicators_test.cpp groups_test.cpp resources_test.cpp send_receive_test.cpp
+  USES tutti tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
 
 tutti_tests(runtime SOURCES c_api_test.cpp cuda_test.cpp USES tutti tutti_kernels Threads::Threads)
 if(TUTTI_TESTS)

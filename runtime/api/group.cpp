@@ -91,7 +91,7 @@ void Group::Lane::launch(std::size_t index) const {
 }
 
 void Group::Lane::join_its_streams() const {
-  if (launches() < 2) return;
+  if (requests.size() + transfers.size() < 2) return;
   std::vector<cudaStream_t> streams;
   const auto note = [&](cudaStream_t stream) {
     if (std::ranges::count(streams, stream) == 0) streams.push_back(stream);

@@ -31,7 +31,9 @@ typedef struct CUstream_st* cudaStream_t;
 #define NCCL_MINOR 28
 #define NCCL_PATCH 9
 #define NCCL_SUFFIX ""
+#ifndef NCCL_VERSION_CODE /* Below 22800, a program leaves out its use of the device API. */
 #define NCCL_VERSION_CODE 22809
+#endif
 /* Codes had four digits up to 2.8. */
 #define NCCL_VERSION(major, minor, patch) \
   ((major) * ((major) <= 2 && (minor) <= 8 ? 1000 : 10000) + (minor)*100 + (patch))
