@@ -24,13 +24,15 @@ std::uint32_t signature_of(const Call& call, const Choice& choice) {
 kernels::Scaling scaling_of(const Request& request, bool rounds_once) {
   const Call& call = request.call;
   if (request.scale) return kernels::Scaling::multiplied;
-  const bool divides_first = reduces(call.collective) && call.op == ReduceOp::avg && is_floating(call.type) && !rounds_once;
+  const bool divides_first =
+      reduces(call.collective) && call.op == ReduceOp::avg && is_floating(call.type) && !rounds_once;
   return divides_first ? kernels::Scaling::divided : kernels::Scaling::none;
 }
 
 }  // namespace
 
-Communicator::Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Bootstrap> bootstrap, const CommunicatorOptions& options)
+Communicator::Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Bootstrap> bootstrap,
+                           const CommunicatorOptions& options)
     : bootstrap_(std::move(bootstrap)),
       backend_(std::move(backend)),
       roster_(*bootstrap_, backend_->info(), options),
@@ -42,8 +44,10 @@ Communicator::Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Boo
   report_ignored_variables();
   if (rank() == 0) dump_topology_if_asked();
   bootstrap_->barrier();  // Set-up may wait for the whole GPU, so no rank launches before all are through.
-  log(Subsystem::init, "communicator {:016x}: rank {} of {} is ready on {}, with up to {} channels", bootstrap_->job_id(), rank(), ranks(),
-      device() < 0 ? "the host" : fmt::format("GPU {} ({})", device(), roster_[rank()].device.bus_id.data()), max_channels());
+  log(Subsystem::init, "communicator {:016x}: rank {} of {} is ready on {}, with up to {} channels",
+      bootstrap_->job_id(), rank(), ranks(),
+      device() < 0 ? "the host" : fmt::format("GPU {} ({})", device(), roster_[rank()].device.bus_id.data()),
+      max_channels());
 }
 
 Communicator::~Communicator() {
@@ -140,8 +144,8 @@ void Communicator::run(const Request& request) {
     return launch_parcels(transfers_of(request, rank(), ranks()));
   }
   const Choice& choice = last_choice_.emplace(plan->candidate.choice);
-  log(Subsystem::coll, "rank {} call {}: {} of {} {}, operator {}, root {}", rank(), calls_++, name_of(call.collective), call.count, name_of(call.type), name_of(call.op), call.root);
-  log(Subsystem::tuning, "rank {}: {} of {} bytes runs as {} with {} on {} channels", rank(), name_of(call.collective), call.size(ranks()), choice.algorithm->name, name_of(choice.protocol), choice.channels);
+  log(Subsystem::tuning, "rank {}: {} of {} bytes runs as {} with {} on {} channels", rank(), name_of(call.collective),
+      call.size(ranks()), choice.algorithm->name, name_of(choice.protocol), choice.channels);
   const ProgramTable::Entry& program = programs_.entry(*plan->schedule);
   transports_.prepare(program.peers);
   const kernels::Launch launch = launch_for(request, plan->candidate, program);
@@ -155,10 +159,12 @@ void Communicator::check(const Transfer& transfer) const {
     throw RuntimeError(ncclInvalidArgument, "peer {} is not one of {} ranks", transfer.peer, ranks());
   }
   if (transfer.bytes > max_message_bytes) {
-    throw RuntimeError(ncclInvalidArgument, "{} bytes are past the limit of {}", transfer.bytes, format_size(max_message_bytes));
+    throw RuntimeError(ncclInvalidArgument, "{} bytes are past the limit of {}", transfer.bytes,
+                       format_size(max_message_bytes));
   }
   if (transfer.bytes > 0 && transfer.buffer == nullptr) {
-    throw RuntimeError(ncclInvalidArgument, "a {} on rank {} was given a null buffer", transfer.sends ? "send" : "receive", rank());
+    throw RuntimeError(ncclInvalidArgument, "a {} on rank {} was given a null buffer",
+                       transfer.sends ? "send" : "receive", rank());
   }
 }
 
@@ -169,7 +175,6 @@ void Communicator::exchange(std::span<const Transfer> transfers) {
 }
 
 void Communicator::launch_parcels(std::span<const Transfer> transfers) {
-  log(Subsystem::coll, "rank {} call {}: {} sends and receives", rank(), calls_++, transfers.size());
   kernels::Exchange<kernels::max_parcels> exchange;
   exchange.site = site_for(parcel_fifos);
   for (const Batch& batch : pack_parcels(transfers, exchange.site, launch_blocks() ? 1 : max_channels())) {

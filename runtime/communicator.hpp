@@ -13,7 +13,8 @@ namespace tutti {
 class Communicator {
  public:
   /// Returns once all ranks have joined.
-  Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Bootstrap> bootstrap, const CommunicatorOptions& options);
+  Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Bootstrap> bootstrap,
+               const CommunicatorOptions& options);
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator();
@@ -28,7 +29,8 @@ class Communicator {
   void check(const Request& request);
   void run(const Request& request);
   void check(const Transfer& transfer) const;
-  /// All of one group's sends and receives, at once, on the first one's stream. Those with one peer and direction keep their order.
+  /// All of one group's sends and receives, at once, on the first one's stream. Those with one peer and direction keep
+  /// their order.
   void exchange(std::span<const Transfer> transfers);
   [[nodiscard]] Seconds estimate(const Request& request);
   /// For making another communicator from this one.
@@ -61,7 +63,6 @@ class Communicator {
   ProgramTable programs_;
   std::optional<Choice> last_choice_;
   bool has_forced_algorithm_ = false;
-  std::uint64_t calls_ = 0;
   std::atomic<bool> aborted_ = false;
   std::mutex calling_;
 };

@@ -51,7 +51,9 @@ class CudaInbox final : public Inbox {
   }
 
   [[nodiscard]] std::byte* address() const override { return memory_->address(); }
-  [[nodiscard]] kernels::Status* status() const override { return reinterpret_cast<kernels::Status*>(status_->address()); }
+  [[nodiscard]] kernels::Status* status() const override {
+    return reinterpret_cast<kernels::Status*>(status_->address());
+  }
   [[nodiscard]] int device() const override { return device_; }
   [[nodiscard]] InboxHandle handle() const override {
     const DeviceScope scope(device_);
@@ -83,7 +85,8 @@ class CudaBackend final : public Backend {
     check_cuda(cudaGetDeviceProperties(&properties, device_), "examining the GPU");
     DeviceInfo info{gpu_backend_kind, {}, properties.multiProcessorCount, static_cast<Bytes>(properties.l2CacheSize)};
     check_cuda(get_device_uuid(info.uuid, device_), "examining the GPU");
-    check_cuda(cudaDeviceGetPCIBusId(info.bus_id.data(), static_cast<int>(info.bus_id.size()), device_), "examining the GPU");
+    check_cuda(cudaDeviceGetPCIBusId(info.bus_id.data(), static_cast<int>(info.bus_id.size()), device_),
+               "examining the GPU");
     return info;
   }
 
@@ -115,14 +118,16 @@ class CudaBackend final : public Backend {
   std::unique_ptr<Memory> map_inbox(const InboxHandle& handle, Bytes /*bytes*/) override {
     const OutsideCapture scope(device_);
     void* address = nullptr;
-    check_cuda(cudaIpcOpenMemHandle(&address, std::bit_cast<cudaIpcMemHandle_t>(handle.bytes), cudaIpcMemLazyEnablePeerAccess),
+    check_cuda(
+        cudaIpcOpenMemHandle(&address, std::bit_cast<cudaIpcMemHandle_t>(handle.bytes), cudaIpcMemLazyEnablePeerAccess),
         "mapping another process's GPU memory");
     return std::make_unique<GpuMemory<cudaIpcCloseMemHandle>>(device_, address, address);
   }
 
   std::unique_ptr<Memory> map_host(std::byte* address, Bytes bytes) override {
     const OutsideCapture scope(device_);
-    check_cuda(cudaHostRegister(address, bytes, cudaHostRegisterMapped | cudaHostRegisterPortable), "pinning host memory");
+    check_cuda(cudaHostRegister(address, bytes, cudaHostRegisterMapped | cudaHostRegisterPortable),
+               "pinning host memory");
     void* on_device = nullptr;
     const cudaError_t result = cudaHostGetDevicePointer(&on_device, address, 0);
     auto memory = std::make_unique<GpuMemory<cudaHostUnregister>>(device_, on_device, address);
@@ -141,11 +146,13 @@ class CudaBackend final : public Backend {
   void launch(const kernels::Launch& launch, DataType type, Protocol protocol, std::uint32_t vectors,
               cudaStream_t stream) override {
     const std::uint32_t warps = (std::min(vectors, kernels::max_moving_threads) + gpu_warp_width - 1) / gpu_warp_width;
-    enqueue(kernels::gpu_kernel(type, protocol), launch.slicing.channels, warps * gpu_warp_width + kernels::helper_threads, &launch, stream);
+    enqueue(kernels::gpu_kernel(type, protocol), launch.slicing.channels,
+            warps * gpu_warp_width + kernels::helper_threads, &launch, stream);
   }
 
   // A smaller Exchange is the start of a larger one.
-  void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks, cudaStream_t stream) override {
+  void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,
+              cudaStream_t stream) override {
     const std::uint32_t capacity = exchange.count <= kernels::few_parcels ? kernels::few_parcels : kernels::max_parcels;
     enqueue(kernels::gpu_exchange_kernel(capacity), blocks, kernels::max_moving_threads, &exchange, stream);
   }
@@ -163,7 +170,8 @@ class CudaBackend final : public Backend {
   }
 
   // The kernel itself waits for the one before it, which hides part of the launch.
-  void enqueue(const void* kernel, std::uint32_t blocks, std::uint32_t threads, const void* parameter, cudaStream_t stream) {
+  void enqueue(const void* kernel, std::uint32_t blocks, std::uint32_t threads, const void* parameter,
+               cudaStream_t stream) {
     const DeviceScope scope(device_);
     order_.before_launch(stream);
     check_cuda(launch_kernel(kernel, blocks, threads, parameter, stream, can_overlap_), "launching a kernel");

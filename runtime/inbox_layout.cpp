@@ -29,12 +29,15 @@ class Offsets {
 InboxLayout::InboxLayout(const Roster& roster, const LibraryCosts& library) {
   Offsets mailbox(probe_bytes);
   const auto add_fifos = [&](std::size_t set, int count, Protocol protocol) {
-    const std::uint32_t slot_bytes = frame_of(protocol).wire_bytes(static_cast<std::uint32_t>(library.of(protocol).slice));
+    const std::uint32_t slot_bytes =
+        frame_of(protocol).wire_bytes(static_cast<std::uint32_t>(library.of(protocol).slice));
     fifos.at(set) = {mailbox.reserve(count * sizeof(kernels::Signals), 128),
                      mailbox.reserve(Bytes{slot_bytes} * count * fifo_slots(protocol)), slot_bytes,
                      static_cast<std::uint32_t>(count)};
   };
-  const auto add_protocol = [&](Protocol protocol) { add_fifos(static_cast<std::size_t>(protocol), library.max_channels, protocol); };
+  const auto add_protocol = [&](Protocol protocol) {
+    add_fifos(static_cast<std::size_t>(protocol), library.max_channels, protocol);
+  };
   add_protocol(Protocol::simple);
   // A send and a receive may each have half of the thread blocks. The host has only one.
   const int parts = roster.kind() == BackendKind::host ? 1 : std::clamp(library.max_channels / 2, 1, most_parcel_parts);

@@ -10,8 +10,8 @@
 namespace tutti {
 namespace {
 
-constexpr Bytes fifo_budget = 128 << 20;  // For each protocol of each rank.
-constexpr Bytes windows_in_cache = 6;     // A channel's slots, with room for the data that streams past them.
+constexpr Bytes fifo_budget = 128 << 20;   // For each protocol of each rank.
+constexpr Bytes windows_in_cache = 6;      // A channel's slots, with room for the data that streams past them.
 constexpr int channels_through_host = 16;  // Each needs pinned memory for every peer.
 
 }  // namespace
@@ -28,10 +28,13 @@ Topology topology_for(const Roster& roster) {
     // Blocks wait for each other, so those of all the ranks on a GPU must be resident at once.
     const int sharers = users[device.uuid];
     if (sharers > device.resident_blocks) {
-      throw RuntimeError(ncclInvalidUsage, "{} ranks share a GPU that runs {} at most", sharers, device.resident_blocks);
+      throw RuntimeError(ncclInvalidUsage, "{} ranks share a GPU that runs {} at most", sharers,
+                         device.resident_blocks);
     }
-    if (!roster.may_write_directly(0, rank)) library.max_channels = std::min(library.max_channels, channels_through_host);
-    library.max_channels = std::min({library.max_channels, roster[rank].max_channels, device.resident_blocks / sharers});
+    if (!roster.may_write_directly(0, rank))
+      library.max_channels = std::min(library.max_channels, channels_through_host);
+    library.max_channels =
+        std::min({library.max_channels, roster[rank].max_channels, device.resident_blocks / sharers});
     cache_share = std::min(cache_share, device.cache_bytes / sharers);
   }
   const Bytes peers = std::min<Bytes>(roster.ranks(), kernels::max_peers);
@@ -63,8 +66,9 @@ Fabric fabric_for(Topology topology, const Roster& roster, const Transports& tra
       gpus.clear();
     }
     // Through the host's memory, ranks that share a GPU are no closer than others.
-    const int gpu = through_host ? rank - first_of_node
-                                 : gpus.try_emplace(roster[rank].device.uuid, static_cast<int>(gpus.size())).first->second;
+    const int gpu = through_host
+                        ? rank - first_of_node
+                        : gpus.try_emplace(roster[rank].device.uuid, static_cast<int>(gpus.size())).first->second;
     seats.push_back({node, node, gpu});
     topology.gpus_per_node = std::max(topology.gpus_per_node, seats.back().gpu + 1);
   }

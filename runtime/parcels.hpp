@@ -15,7 +15,8 @@ struct Batch {
 };
 
 /// Kernels to run in turn, which cannot deadlock however other ranks' transfers are divided.
-std::vector<Batch> pack_parcels(std::span<const Transfer> transfers, const kernels::Site& site, std::uint32_t most_blocks);
+std::vector<Batch> pack_parcels(std::span<const Transfer> transfers, const kernels::Site& site,
+                                std::uint32_t most_blocks);
 
 /// A collective that only moves data, as the transfers of `rank`.
 std::vector<Transfer> transfers_of(const Request& request, int rank, int ranks);

@@ -60,8 +60,9 @@ std::optional<Choice> Planner::choose(const Call& call, Options& options, Bytes 
   int fewest_breaches = INT32_MAX;
   for (const Candidate& candidate : options.selector.candidates(count_bytes, {})) {
     const Choice& choice = candidate.choice;
-    const int breaches = (constraints_.algorithm != nullptr || allowed.allows(call.collective, *choice.algorithm) ? 0 : 2) +
-                         (allowed.allows(call.collective, choice.protocol) ? 0 : 1);
+    const int breaches =
+        (constraints_.algorithm != nullptr || allowed.allows(call.collective, *choice.algorithm) ? 0 : 2) +
+        (allowed.allows(call.collective, choice.protocol) ? 0 : 1);
     if (breaches >= fewest_breaches || !objection_to(choice.protocol).empty()) continue;
     const Verdict verdict = verdict_on(choice.algorithm, options.selector, options.verdicts);
     if (!verdict.fits_a_kernel || (must_round_once && !verdict.rounds_once)) continue;
@@ -69,12 +70,15 @@ std::optional<Choice> Planner::choose(const Call& call, Options& options, Bytes 
     fewest_breaches = breaches;
   }
   if (!best && (constraints_.algorithm != nullptr || reduces(call.collective))) {
-    throw InputError("{} {} at {} ranks", constraints_.algorithm != nullptr ? constraints_.algorithm->name : name_of(call.collective),
-                     must_round_once ? "cannot round once, as TUTTI_REPRODUCIBLE asks," : "is too large for a kernel", fabric_.ranks());
+    throw InputError("{} {} at {} ranks",
+                     constraints_.algorithm != nullptr ? constraints_.algorithm->name : name_of(call.collective),
+                     must_round_once ? "cannot round once, as TUTTI_REPRODUCIBLE asks," : "is too large for a kernel",
+                     fabric_.ranks());
   }
   if (!best) return std::nullopt;
   if (fewest_breaches > 0) {
-    warn_once(fmt::format("{} is ignored for {}, which cannot run that way here", fewest_breaches > 1 ? "NCCL_ALGO" : "NCCL_PROTO", name_of(call.collective)));
+    warn_once(fmt::format("{} is ignored for {}, which cannot run that way here",
+                          fewest_breaches > 1 ? "NCCL_ALGO" : "NCCL_PROTO", name_of(call.collective)));
   }
   if (!constraints_.channels) best->channels = std::max(best->channels, min_channels_);
   return best;

@@ -34,7 +34,8 @@ class Planner {
 
  private:
   struct Options {
-    Options(const Fabric& fabric, const Call& call, const Constraints& constraints) : selector(fabric, call, constraints) {}
+    Options(const Fabric& fabric, const Call& call, const Constraints& constraints)
+        : selector(fabric, call, constraints) {}
 
     Selector selector;
     std::map<const Algorithm*, Verdict> verdicts;

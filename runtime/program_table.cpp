@@ -20,7 +20,8 @@ std::vector<std::uint32_t> peers_of(const Unrolled& program) {
 
 bool fits_a_kernel(const Unrolled& program) {
   for (std::size_t index = 0; index < program.waves.size(); ++index) {
-    if (std::uint64_t{program.waves[index].ports()} * program.counts[index].parts > kernels::max_wave_ports) return false;
+    if (std::uint64_t{program.waves[index].ports()} * program.counts[index].parts > kernels::max_wave_ports)
+      return false;
   }
   return peers_of(program).size() <= kernels::max_peers;
 }
@@ -30,14 +31,16 @@ std::vector<std::byte> encode(Unrolled program, int ranks) {
   if (ranks > static_cast<int>(kernels::max_peers)) listed = peers_of(program);
   for (Port& port : program.ports) {
     if (listed.empty() || port.is_local()) continue;
-    port.peer = static_cast<std::int16_t>(std::ranges::lower_bound(listed, static_cast<std::uint32_t>(port.peer)) - listed.begin());
+    port.peer = static_cast<std::int16_t>(std::ranges::lower_bound(listed, static_cast<std::uint32_t>(port.peer)) -
+                                          listed.begin());
   }
-  const kernels::ProgramHeader header{static_cast<std::uint32_t>(listed.size()), static_cast<std::uint32_t>(program.ports.size()),
+  const kernels::ProgramHeader header{static_cast<std::uint32_t>(listed.size()),
+                                      static_cast<std::uint32_t>(program.ports.size()),
                                       static_cast<std::uint32_t>(program.waves.size())};
   std::vector<std::byte> bytes;
-  for (const auto part : {std::as_bytes(std::span<const kernels::ProgramHeader>(&header, 1)),
-                          std::as_bytes(std::span(program.ports)), std::as_bytes(std::span(program.waves)),
-                          std::as_bytes(std::span(listed))}) {
+  for (const auto part :
+       {std::as_bytes(std::span<const kernels::ProgramHeader>(&header, 1)), std::as_bytes(std::span(program.ports)),
+        std::as_bytes(std::span(program.waves)), std::as_bytes(std::span(listed))}) {
     bytes.insert(bytes.end(), part.begin(), part.end());
   }
   return bytes;
@@ -52,8 +55,8 @@ Verdict judge(const Schedule& schedule) {
     const Unrolled program = schedule.unroll(worker % schedule.ranks(), worker / schedule.ranks(), Loops::kept);
     verdict.fits_a_kernel = fits_a_kernel(program);
     verdict.rounds_once = verdict.rounds_once && std::ranges::all_of(program.waves, [&](const Wave& wave) {
-      return wave.sources == 1 || wave.sources == static_cast<std::uint32_t>(schedule.ranks());
-    });
+                            return wave.sources == 1 || wave.sources == static_cast<std::uint32_t>(schedule.ranks());
+                          });
   }
   return verdict;
 }

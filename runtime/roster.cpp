@@ -34,7 +34,8 @@ void expect_agreement(const std::vector<Member>& members) {
       throw RuntimeError(ncclInvalidUsage, "ranks 0 and {} use different backends; see TUTTI_BACKEND", rank);
     }
     if (member.choices != members.front().choices) {
-      throw RuntimeError(ncclInvalidUsage, "ranks 0 and {} differ in NCCL_ALGO, NCCL_PROTO or TUTTI_REPRODUCIBLE", rank);
+      throw RuntimeError(ncclInvalidUsage, "ranks 0 and {} differ in NCCL_ALGO, NCCL_PROTO or TUTTI_REPRODUCIBLE",
+                         rank);
     }
     const std::size_t other = first_users.try_emplace({member.host, member.device.uuid}, rank).first->second;
     if (member.device.kind != BackendKind::host && other != rank && !(member.may_share && members[other].may_share)) {
@@ -48,14 +49,17 @@ void expect_agreement(const std::vector<Member>& members) {
 }  // namespace
 
 Roster::Roster(Bootstrap& bootstrap, const DeviceInfo& device, const CommunicatorOptions& options)
-    : rank_(bootstrap.rank()), allowed_(AllowedChoices::from_environment()), reproducible_(is_on("TUTTI_REPRODUCIBLE")) {
+    : rank_(bootstrap.rank()),
+      allowed_(AllowedChoices::from_environment()),
+      reproducible_(is_on("TUTTI_REPRODUCIBLE")) {
   members_ = bootstrap.all_gather(Member{
       .device = device,
       .host = host_identity(),
       .process = process_token(),
       .choices = hash_of(allowed_.fingerprint(), reproducible_),
       .min_channels = environment_count("NCCL_MIN_CTAS", 1, INT32_MAX).value_or(options.min_channels.value_or(1)),
-      .max_channels = environment_count("NCCL_MAX_CTAS", 1, INT32_MAX).value_or(options.max_channels.value_or(INT32_MAX)),
+      .max_channels =
+          environment_count("NCCL_MAX_CTAS", 1, INT32_MAX).value_or(options.max_channels.value_or(INT32_MAX)),
       .may_share = is_on("NCCL_MULTI_RANK_GPU_ENABLE"),
       .avoids_peer_memory = is_on("NCCL_P2P_DISABLE"),
       .avoids_host_memory = is_on("NCCL_SHM_DISABLE")});
@@ -63,7 +67,8 @@ Roster::Roster(Bootstrap& bootstrap, const DeviceInfo& device, const Communicato
 
   std::map<std::uint64_t, std::uint64_t> hosts_of_cliques;
   for (const Member& member : members_) {
-    uses_cliques_ = uses_cliques_ || hosts_of_cliques.try_emplace(member.device.clique, member.host).first->second != member.host;
+    uses_cliques_ =
+        uses_cliques_ || hosts_of_cliques.try_emplace(member.device.clique, member.host).first->second != member.host;
   }
   uses_cliques_ = uses_cliques_ && !hosts_of_cliques.contains(0);
 }

@@ -15,7 +15,9 @@ namespace tutti {
 namespace {
 
 std::string_view name_of(Transport transport) {
-  return transport == Transport::peer_memory ? "peer memory" : transport == Transport::host_memory ? "shared host memory" : "UCX";
+  return transport == Transport::peer_memory   ? "peer memory"
+         : transport == Transport::host_memory ? "shared host memory"
+                                               : "UCX";
 }
 
 std::vector<std::vector<int>> islands_of(const Roster& roster) {
@@ -68,7 +70,8 @@ bool Transports::is_joined(int a, int b) const {
 bool Transports::any_pair(const Pairs& condition) const {
   return std::ranges::any_of(islands_, [&](const std::vector<int>& ranks) {
     for (std::size_t i = 0; i < ranks.size(); ++i) {
-      if (std::ranges::any_of(std::span(ranks).first(i), [&](int other) { return condition(other, ranks[i]); })) return true;
+      if (std::ranges::any_of(std::span(ranks).first(i), [&](int other) { return condition(other, ranks[i]); }))
+        return true;
     }
     return false;
   });
@@ -112,7 +115,8 @@ void Transports::join_peer_memory() {
   });
   for (const int peer : neighbours_) {
     if (!is_joined(rank, peer)) continue;
-    headers_.push_back(reinterpret_cast<kernels::InboxHeader*>(mailboxes_[peer].outgoing - layout_.mailboxes - place_of(rank)));
+    headers_.push_back(
+        reinterpret_cast<kernels::InboxHeader*>(mailboxes_[peer].outgoing - layout_.mailboxes - place_of(rank)));
   }
 }
 
@@ -175,7 +179,8 @@ void Transports::join(Transport transport, const Pairs& wanted, const Attempt& a
   }
   const auto first_failing = std::ranges::find_if(all_failures, [](const auto& bytes) { return !bytes.empty(); });
   if (first_failing - all_failures.begin() == rank) {
-    warn_once(fmt::format("{} does not work between some ranks, which fall back on a slower transport: {}", name_of(transport), cause));
+    warn_once(fmt::format("{} does not work between some ranks, which fall back on a slower transport: {}",
+                          name_of(transport), cause));
   }
 }
 
@@ -190,7 +195,8 @@ void Transports::start_network() {
   }
   const std::optional<std::string> nic = nearest_nic(bus_ids[place], bus_ids, place);
   log(Subsystem::net, "rank {} uses UCX on {}", rank, nic.value_or("TCP"));
-  const MailboxShape shape{{layout_.fifos[static_cast<std::size_t>(Protocol::simple)], layout_.fifos[parcel_fifos]}, layout_.proxied_bytes};
+  const MailboxShape shape{{layout_.fifos[static_cast<std::size_t>(Protocol::simple)], layout_.fifos[parcel_fifos]},
+                           layout_.proxied_bytes};
   proxy_ = std::make_unique<Proxy>(shape, nic);
 
   std::random_device entropy;

@@ -1,6 +1,7 @@
 // The calls that make communicators.
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "runtime/api/gpu.hpp"
 #include "runtime/api/group.hpp"
