@@ -19,3 +19,13 @@ else()
 endif()
 
 tutti_tests(network SOURCES ${tests} USES tutti_runtime tutti_import)
+
+if(TUTTI_TESTS AND Ucx_FOUND)
+  add_executable(network_rank tests/rank.cpp)
+  target_include_directories(network_rank PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(network_rank PRIVATE tutti fmt::fmt $<TARGET_NAME_IF_EXISTS:tutti_cuda>)
+  set(across_hosts ${CMAKE_CURRENT_SOURCE_DIR}/tests/across_hosts.sh $<TARGET_FILE:network_rank>)
+  add_test(NAME network.FourNamespaces COMMAND ${across_hosts} namespaces)
+  add_test(NAME network.TwoHostsOnLoopback COMMAND ${across_hosts} loopback)
+  set_tests_properties(network.FourNamespaces network.TwoHostsOnLoopback PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+endif()
