@@ -31,4 +31,4 @@ set(TUTTI_HAS_CUDA ON)
 
 add_library(tutti_cuda INTERFACE)
 target_link_libraries(tutti_cuda INTERFACE CUDA::cudart_static)
-target_compile_definitions(tutti_cuda INTERFACE TUTTI_HAS_CUDA)
+target_compile_definitions(tutti_cuda INTERFACE TUTTI_HAS_GPU TUTTI_HAS_CUDA)
