@@ -1,7 +1,6 @@
 #include "runtime/network/devices.hpp"
 
 #include <fmt/format.h>
-#include <ifaddrs.h>
 #include <net/if.h>
 
 #include <algorithm>
@@ -10,10 +9,11 @@
 #include <mutex>
 #include <thread>
 
+#include "runtime/bootstrap/interfaces.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
-#include "runtime/name_filter.hpp"
+#include "runtime/text.hpp"
 
 namespace tutti {
 namespace {
@@ -75,31 +75,10 @@ std::string with_ports(const std::string& nics) {
   return fmt::format("{}", fmt::join(names, ","));
 }
 
-std::vector<std::string> running_interfaces() {
-  ifaddrs* first = nullptr;
-  if (getifaddrs(&first) != 0) return {};
-  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, freeifaddrs);
-  std::vector<std::string> names;
-  for (const int family : {AF_INET, AF_INET6}) {
-    for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
-      if (entry->ifa_addr == nullptr || entry->ifa_addr->sa_family != family) continue;
-      if ((entry->ifa_flags & IFF_RUNNING) != 0) names.emplace_back(entry->ifa_name);
-    }
-  }
-  return names;
-}
-
 /// One only, since UCX takes any two interfaces to reach each other.
 std::string tcp_interface() {
-  const auto asked = environment_text("NCCL_SOCKET_IFNAME");
-  const std::vector<std::string_view> defaults = {"ib", "^docker,lo,virbr", "docker", "lo"};
-  const std::vector<std::string> names = running_interfaces();
-  for (const std::string_view list : asked ? std::vector{*asked} : defaults) {
-    const NameFilter filter(list);
-    const auto found = std::ranges::find_if(names, [&](const std::string& name) { return filter.admits(name); });
-    if (found != names.end()) return *found;
-  }
-  throw RuntimeError(ncclSystemError, "NCCL_SOCKET_IFNAME='{}' admits no interface that is up", asked.value_or(""));
+  const std::string_view list = environment_text("NCCL_SOCKET_IFNAME").value_or("");
+  return meeting::choose_interfaces(meeting::running_interfaces(), list).front().name;
 }
 
 }  // namespace
