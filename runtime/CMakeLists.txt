@@ -12,6 +12,8 @@ tutti_library(runtime
           roster.cpp shared_memory.cpp transports.cpp ${flattened}
   USES tutti_algorithms tutti_kernels_host Threads::Threads)
 
+set_source_files_properties(log.cpp PROPERTIES COMPILE_DEFINITIONS TUTTI_RELEASE="${PROJECT_VERSION}")
+
 # All that is compiled once for each GPU platform.
 foreach(platform cuda hip)
   if(TARGET tutti_kernels_${platform})
@@ -25,6 +27,9 @@ if(TUTTI_GPU_PLATFORM STREQUAL none)
 endif()
 
 add_subdirectory(api)
+tutti_tests(api
+  SOURCES collectives_test.cpp communicators_test.cpp groups_test.cpp resources_test.cpp send_receive_test.cpp
+  USES tutti tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
 
 tutti_tests(runtime SOURCES c_api_test.cpp cuda_test.cpp USES tutti tutti_kernels Threads::Threads)
 if(TUTTI_TESTS)
