@@ -85,7 +85,7 @@ std::string tcp_interface() {
 
 NetworkDevices usable_devices(const std::optional<std::string>& nic) {
   NetworkDevices devices{.nics = with_ports(nic.value_or("")), .interfaces = tcp_interface()};
-  if (environment_text("UCX_NET_DEVICES")) return devices;  // That choice overrides this one.
+  if (user_sets_ucx("NET_DEVICES")) return devices;  // That choice overrides this one.
   if (nic && !passes_trial(devices.nics)) devices.nics.clear();
   log(Subsystem::net, "UCX uses the interface {} and {}", devices.interfaces,
       devices.nics.empty() ? "no RDMA NIC" : devices.nics);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <span>
 #include <string>
@@ -49,6 +50,11 @@ struct NetworkDevices {
   std::string nics;        ///< RDMA ports, as in "mlx5_0:1,mlx5_1:1"
   std::string interfaces;  ///< For TCP, as in "eth0,eth1"
 };
+
+/// Whether the user has set UCX_<name>. UCX does not read NCCL's files, so only the environment counts.
+inline bool user_sets_ucx(const std::string& name) {
+  return std::getenv(("UCX_" + name).c_str()) != nullptr;
+}
 
 /// Throws RuntimeError where UCX is missing or can use none of the devices.
 std::unique_ptr<Messenger> open_messenger(const NetworkDevices& devices, Recipient& recipient);

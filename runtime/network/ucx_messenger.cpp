@@ -3,7 +3,6 @@
 #include <deque>
 #include <map>
 
-#include "runtime/environment.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
 #include "runtime/network/messenger.hpp"
@@ -29,7 +28,7 @@ Owned<ucp_context_h> make_context(const NetworkDevices& devices) {
   check(ucx().ucp_config_read(nullptr, nullptr, &read), "read its UCX_* variables");
   const Owned<ucp_config_t*> config(read, ucx().ucp_config_release);
   const auto prefer = [&](const std::string& name, const std::string& value) {
-    if (environment_text(("UCX_" + name).c_str())) return;
+    if (user_sets_ucx(name)) return;
     const bool drops_prefix = name.starts_with("TCP_") && ucx().minor_version < 17;
     const std::string key = drops_prefix ? name.substr(name.find('_') + 1) : name;
     check(ucx().ucp_config_modify(config.get(), key.c_str(), value.c_str()), "set " + name);
@@ -41,9 +40,9 @@ Owned<ucp_context_h> make_context(const NetworkDevices& devices) {
   for (const char* kind : {"ACC_DEVICES", "SHM_DEVICES", "SELF_DEVICES"}) prefer(kind, "");
   prefer("MAX_RNDV_RAILS", std::to_string(std::min(std::ranges::count(devices.nics, ',') + 1, most_rails)));
   // UCX warns of settings that no transport takes, and the user's choice may leave TCP out.
-  if (!devices.interfaces.empty() && !environment_text("UCX_TLS") && !environment_text("UCX_NET_DEVICES")) {
+  if (!devices.interfaces.empty() && !user_sets_ucx("TLS") && !user_sets_ucx("NET_DEVICES")) {
     prefer("TCP_CONN_NB", "y");  // A silent host must not block the thread.
-    if (!environment_text("UCX_TCP_TX_SEG_SIZE") && !environment_text("UCX_TCP_RX_SEG_SIZE")) {
+    if (!user_sets_ucx("TCP_TX_SEG_SIZE") && !user_sets_ucx("TCP_RX_SEG_SIZE")) {
       for (const char* name : {"TCP_TX_SEG_SIZE", "TCP_RX_SEG_SIZE"}) prefer(name, "256K");
     }
   }
@@ -53,7 +52,7 @@ Owned<ucp_context_h> make_context(const NetworkDevices& devices) {
   params.features = UCP_FEATURE_AM;
   ucp_context_h context = nullptr;
   check(ucx().ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &params, config.get(), &context),
-        fmt::format("start on '{}'", environment_text("UCX_NET_DEVICES").value_or(names)));
+        fmt::format("start on '{}'", user_sets_ucx("NET_DEVICES") ? std::getenv("UCX_NET_DEVICES") : names));
   return {context, ucx().ucp_cleanup};
 }
 
