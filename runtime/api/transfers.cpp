@@ -45,7 +45,7 @@ void log_call(Handle& handle, const Arguments& call, bool is_collective) {
 }
 
 Request accept_collective(Handle& handle, Collective collective, const Arguments& call) {
-  const Communicator& communicator = handle.working();
+  Communicator& communicator = handle.working();
   Request request{{collective, type_of(call.type), ReduceOp::sum, call.root, call.count},
                   call.input,
                   const_cast<void*>(call.output),
