@@ -10,7 +10,9 @@ tutti_library(runtime
           planner.cpp program_table.cpp ${flattened}
   USES tutti_algorithms tutti_kernels Threads::Threads)
 target_sources(tutti_runtime PRIVATE bootstrap/call.cpp bootstrap/interfaces.cpp bootstrap/listener.cpp
-                                     bootstrap/member.cpp bootstrap/rendezvous.cpp bootstrap/switchboard.cpp)
+                                     bootstrap/member.cpp bootstrap/rendezvous.cpp bootstrap/switchboard.cpp
+                                     allowed_choices.cpp environment.cpp)
+set_source_files_properties(log.cpp PROPERTIES COMPILE_DEFINITIONS TUTTI_RELEASE="${PROJECT_VERSION}")
 if(TUTTI_HAS_CUDA)
   target_sources(tutti_runtime PRIVATE cuda_backend.cpp stream_order.cpp)
 else()
@@ -23,6 +25,14 @@ target_link_libraries(tutti PRIVATE tutti_runtime)
 target_link_options(tutti PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--as-needed,--no-undefined)
 set_target_properties(tutti PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+tutti_tests(bootstrap SOURCES bootstrap_test.cpp bootstrap_failure_test.cpp bootstrap_network_test.cpp
+            USES tutti_runtime ${CMAKE_DL_LIBS})
+tutti_tests(settings SOURCES settings_test.cpp USES tutti_runtime)
+if(TUTTI_TESTS)
+  target_compile_definitions(bootstrap_tests PRIVATE TUTTI_LIBRARY="$<TARGET_FILE:tutti>")
+  add_dependencies(bootstrap_tests tutti)
+endif()
 
 tutti_tests(runtime SOURCES c_api_test.cpp cuda_test.cpp USES tutti tutti_kernels Threads::Threads)
 if(TUTTI_TESTS)

@@ -19,6 +19,8 @@ void log_error(std::string_view text);
 void warn_once(std::string_view text);
 /// Reads the three variables again.
 void reset_log();
+/// The GPU that the lines of the calling thread name from now on; at first 0.
+void set_log_device(int device);
 
 template <class... Args>
 void log(Subsystem subsystem, fmt::format_string<Args...> format, Args&&... args) {
