@@ -92,6 +92,7 @@ void Member::pass_up_if_complete() {
 /// Ends only when the children have the reply, since the process may exit right afterwards.
 void Member::pass_down(const SharedMessage& reply) {
   awaited_ = contributions_.size();
+  passing_down_ = true;
   for (const auto& [child, arrival] : std::exchange(contributions_, {})) {
     arrival.visit->answer(reply);
     arrival.visit->on_hang_up([weak = weak_from_this(), outcome = outcome_, reply] {
@@ -133,12 +134,13 @@ void Member::fail(const SharedMessage& error) {
   failure_ = error;
   for (const auto& [child, arrival] : std::exchange(contributions_, {})) arrival.visit->answer(error);
   for (const auto& watcher : std::exchange(watchers_, {})) watcher->answer(error);
-  finish(error);
+  if (!passing_down_) finish(error);  // A gather that has succeeded stays so, even if a child fails in the next.
 }
 
 void Member::leave() {
   fail(reply_of(RuntimeError(ncclRemoteError, "rank {} failed or left", own_.rank)));
   for (const auto& [job, arrival] : std::exchange(early_, {})) arrival.visit->answer(nobody_there());
+  finish(failure_);
   board_.close(own_.key);
 }
 
@@ -150,6 +152,7 @@ bool Member::begin(Outcome outcome) {
 
 void Member::finish(SharedMessage reply) {
   records_.reset();
+  passing_down_ = false;
   pending_.clear();
   if (const Outcome outcome = std::exchange(outcome_, nullptr)) outcome->set_value(std::move(reply));
 }

@@ -66,6 +66,7 @@ class Member final : public Desk, public std::enable_shared_from_this<Member> {
   Outcome outcome_;
   std::optional<Message> records_;  // While it waits for its children.
   std::size_t awaited_ = 0;         // Replies to check-ins, or children that have yet to take theirs.
+  bool passing_down_ = false;
   std::vector<Pending> pending_;
   SharedMessage failure_;
 
