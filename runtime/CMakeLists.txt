@@ -31,6 +31,14 @@ tutti_tests(api
   SOURCES collectives_test.cpp communicators_test.cpp groups_test.cpp resources_test.cpp send_receive_test.cpp
   USES tutti tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
 
+tutti_tests(bootstrap SOURCES bootstrap_test.cpp bootstrap_failure_test.cpp bootstrap_network_test.cpp
+            USES tutti_runtime ${CMAKE_DL_LIBS})
+tutti_tests(settings SOURCES settings_test.cpp USES tutti_runtime)
+if(TUTTI_TESTS)
+  target_compile_definitions(bootstrap_tests PRIVATE TUTTI_LIBRARY="$<TARGET_FILE:tutti>")
+  add_dependencies(bootstrap_tests tutti)
+endif()
+
 tutti_tests(runtime SOURCES c_api_test.cpp cuda_test.cpp USES tutti tutti_kernels Threads::Threads)
 if(TUTTI_TESTS)
   add_test(NAME runtime.LibraryStandsAlone
