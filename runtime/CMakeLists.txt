@@ -27,3 +27,6 @@ if(TUTTI_TESTS)
   add_test(NAME runtime.LibraryStandsAlone
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/check_library.sh $<TARGET_FILE:tutti>)
 endif()
+if(TUTTI_TESTS)
+  add_subdirectory(tests/clients)
+endif()
