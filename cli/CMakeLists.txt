@@ -17,3 +17,17 @@ if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
     TUTTI_PROGRAM="$<TARGET_FILE:tutti_cli>" TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_dependencies(cli_tests tutti_cli)
 endif()
+
+if(TUTTI_TESTS)
+  add_library(faulty_library MODULE tests/faulty_library.cpp)
+  target_include_directories(faulty_library PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(faulty_library PRIVATE TUTTI_LIBRARY="$<TARGET_FILE:tutti>")
+  target_link_libraries(faulty_library PRIVATE tutti ${CMAKE_DL_LIBS})
+  # A test copies it over libtutti.so, and it must still find the real one.
+  set_target_properties(faulty_library PROPERTIES BUILD_RPATH_USE_ORIGIN OFF
+                                                  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  tutti_tests(launch SOURCES launch_test.cpp USES tutti_results nlohmann_json::nlohmann_json Threads::Threads)
+  target_compile_definitions(launch_tests PRIVATE
+    TUTTI_PROGRAM="$<TARGET_FILE:tutti_cli>" TUTTI_FAULTY_LIBRARY="$<TARGET_FILE:faulty_library>")
+  add_dependencies(launch_tests tutti_cli faulty_library)
+endif()

@@ -16,6 +16,15 @@ std::optional<BenchBackend> backend_of(const BenchOptions& options) {
   return static_cast<BenchBackend>(find_name("backend", *options.backend, backend_names));
 }
 
+std::optional<Launch> launch_of(const BenchOptions& options) {
+  std::optional<Launch> launch = detect_launch();
+  if (!options.id_file) return launch;
+  if (!launch) throw InputError("--id-file is for processes that mpirun, srun or torchrun started");
+  if (options.id_file->empty()) throw InputError("--id-file needs a path");
+  launch->id_file = *options.id_file;
+  return launch;
+}
+
 Json record_of(const BenchResult& measurement, int ranks) {
   const Call& call = measurement.call;
   const Seconds time = measurement.out_of_place.time;
@@ -40,13 +49,15 @@ Json setup_record(const Team& team, const BenchMethod& method) {
           {"library", "tutti"},
           {"backend", backend_names.at(static_cast<std::size_t>(team.backend()))},
           {"device", team.device(0).name()},
+          {"nodes", team.nodes()},
           {"ranks", team.ranks()},
           {"distinct_gpus", team.gpus()},
           {"graph", method.graph}};
 }
 
 Table start_table(const Call& call, const Team& team, const Bench& bench, const BenchMethod& method) {
-  const std::string device = team.gpus() > 0 ? fmt::format("{} x {}", team.gpus(), team.device(0).name()) : "the host";
+  std::string device = team.gpus() > 0 ? fmt::format("{} x {}", team.gpus(), team.device(0).name()) : "the host";
+  if (team.nodes() > 1) device += fmt::format(" across {} nodes", team.nodes());
   std::vector<std::string> notes = {
       fmt::format("Measured {} with {} ranks on {}, at most {} channels", name_of(call.collective), team.ranks(),
                   device, bench.tutti().max_channels()),
@@ -70,22 +81,38 @@ Table start_table(const Call& call, const Team& team, const Bench& bench, const 
   return {notes, columns};
 }
 
+void print_results(Format format, Json setup, Json results) {
+  if (format == Format::csv) {
+    for (Json& record : results) record.update(setup);
+    print_csv(results);
+  }
+  if (format == Format::json) {
+    setup["results"] = results;
+    print_json(setup);
+  }
+  flush_output();
+}
+
 }  // namespace
 
 ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
   const Format format = shared.format();
   const Call call = shared.call();
   const Constraints constraints = shared.constraints();
-  const Team team(backend_of(options), options.ranks);
+  const Team team(backend_of(options), options.ranks, launch_of(options));
   const bool on_host = team.backend() == BenchBackend::host;
-  const std::vector<Bytes> sizes = shared.sizes(on_host ? 32 << 20 : 256 << 20);
-  if (on_host && options.method.graph) throw InputError("--graph needs a GPU backend");
-  if (call.root >= team.ranks()) throw InputError("root {} is not one of {} ranks", call.root, team.ranks());
+  std::vector<Bytes> sizes;
+  team.succeed_together([&] {
+    sizes = shared.sizes(on_host ? 32 << 20 : 256 << 20);
+    if (on_host && options.method.graph) throw InputError("--graph needs a GPU backend");
+    if (call.root >= team.ranks()) throw InputError("root {} is not one of {} ranks", call.root, team.ranks());
+  });
   Bench bench(team, std::ranges::max(sizes), options.method, options.peer_library);
   bench.tutti().force(constraints);
 
+  const bool prints = team.first_rank() == 0;
   std::optional<Table> table;
-  if (format == Format::table) table = start_table(call, team, bench, options.method);
+  if (prints && format == Format::table) table = start_table(call, team, bench, options.method);
   Json results = Json::array();
   std::uint64_t wrong = 0;
   for (const Bytes size : sizes) {
@@ -97,17 +124,12 @@ ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
     if (table) table->print(record);
   }
 
-  const Json setup = setup_record(team, options.method);
-  if (format == Format::csv) {
-    for (Json& record : results) record.update(setup);
-    print_csv(results);
-  }
-  if (format == Format::json) {
-    Json document = setup;
-    document["results"] = results;
-    print_json(document);
-  }
-  if (wrong > 0) fmt::print(stderr, "tutti: {} elements were wrong\n", wrong);
+  // A launcher ends the job at the first status other than 0, so none may leave before the results are out.
+  team.succeed_together([&] {
+    if (!prints) return;
+    print_results(format, setup_record(team, options.method), results);
+    if (wrong > 0) fmt::print(stderr, "tutti: {} elements were wrong\n", wrong);
+  });
   return wrong == 0 ? fine : finding;
 }
 

@@ -24,6 +24,7 @@ struct BenchOptions {
   std::optional<int> ranks;
   BenchMethod method;
   std::optional<std::string> peer_library;
+  std::optional<std::string> id_file;
 };
 
 void sim(const SharedOptions& shared, const SimOptions& options);

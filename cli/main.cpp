@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/printable.hpp"
+#include "cli/report.hpp"
 #include "cli/topo_commands.hpp"
 
 namespace tutti::cli {
@@ -53,6 +54,9 @@ void add_bench_options(CLI::App& command, SharedOptions& shared, BenchOptions& o
   add_count(command, "--offset", method.offset, 0, "Shift buffers off their alignment by this many elements");
   command.add_option("--against", options.peer_library, "Also time another library with NCCL's C API")
       ->type_name("LIBRARY.so");
+  command
+      .add_option("--id-file", options.id_file, "Under a launcher, where the ranks meet: a path that all nodes share")
+      ->type_name("PATH");
 }
 
 void add_measurement_options(CLI::App& command, MeasurementOptions& options) {
@@ -117,7 +121,7 @@ int run(int argc, char** argv) {
   compare_command->footer("Example: tutti compare gb200-nvl72 hgx-b200 --gpus 64 --collective all_to_all");
   add_sim_options(*compare_command, shared, sim_options);
 
-  CLI::App* bench_command = app.add_subcommand("bench", "Measure and check it on this machine");
+  CLI::App* bench_command = app.add_subcommand("bench", "Measure and check it here, or under mpirun, srun or torchrun");
   bench_command->footer("Example: tutti bench --ranks 4 -b 1K -e 16M -f 4");
   add_bench_options(*bench_command, shared, bench_options);
 
@@ -151,7 +155,7 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     const int status = tutti::cli::run(argc, argv);
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw std::runtime_error("cannot write the output");
+    tutti::cli::flush_output();
     return status;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "tutti: %s\n", tutti::cli::printable(error.what()).c_str());

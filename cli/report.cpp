@@ -123,4 +123,8 @@ void print_csv(const Json& rows) {
   }
 }
 
+void flush_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw std::runtime_error("cannot write the output");
+}
+
 }  // namespace tutti::cli

@@ -47,5 +47,7 @@ void print_table(const TextTable& table);
 void print_json(const Json& document);
 /// Nested fields become columns such as in_place_time_us.
 void print_csv(const Json& rows);
+/// Throws if anything could not be written to stdout.
+void flush_output();
 
 }  // namespace tutti::cli

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
+#include <numeric>
 #include <thread>
 
 namespace tutti {
@@ -13,7 +14,7 @@ constexpr Bytes guard_bytes = 256;
 constexpr Bytes widest_element = 8;
 constexpr std::byte poison{0xa5};
 
-/// Releases all ranks within a microsecond of each other, which a sleeping barrier does not.
+/// Releases a process's ranks within a microsecond of each other, which a sleeping barrier does not.
 class StartingLine {
  public:
   explicit StartingLine(int ranks) : ranks_(ranks) {}
@@ -36,12 +37,13 @@ std::uint64_t count_changed(BenchDevice& device, const std::byte* guard) {
   return guard_bytes - std::ranges::count(bytes, poison);
 }
 
-/// Gives a peer library the set-up of one machine, and Tutti's own cap on thread blocks.
-void prepare_peer_environment(const TeamCommunicator& tutti) {
+/// Gives a peer library Tutti's own cap on thread blocks, and keeps it off the network where there is one node.
+void prepare_peer_environment(const Team& team, const TeamCommunicator& tutti) {
   setenv("NCCL_MAX_CTAS", std::to_string(tutti.max_channels()).c_str(), 0);
+  setenv("NCCL_RAS_ENABLE", "0", 0);
+  if (team.nodes() > 1) return;
   setenv("NCCL_SOCKET_IFNAME", "lo", 0);
   setenv("NCCL_IB_DISABLE", "1", 0);
-  setenv("NCCL_RAS_ENABLE", "0", 0);
 }
 
 }  // namespace
@@ -53,11 +55,14 @@ Bench::Bench(const Team& team, Bytes largest, BenchMethod method, const std::opt
       memory_(team.ranks()),
       tutti_(team, CollectiveLibrary::own()) {
   const Bytes bytes = capacity_ + 2 * guard_bytes + method.offset * widest_element;
-  team.run([&](int rank) { memory_[rank] = {team.device(rank).allocate(bytes), team.device(rank).allocate(bytes)}; });
-  if (peer_library) {
-    prepare_peer_environment(tutti_);
-    peer_ = std::make_unique<TeamCommunicator>(team, CollectiveLibrary(*peer_library));
-  }
+  std::optional<CollectiveLibrary> peer;
+  team.succeed_together([&] {
+    team.run([&](int rank) { memory_[rank] = {team.device(rank).allocate(bytes), team.device(rank).allocate(bytes)}; });
+    if (!peer_library) return;
+    prepare_peer_environment(team, tutti_);
+    peer.emplace(*peer_library);
+  });
+  if (peer) peer_ = std::make_unique<TeamCommunicator>(team, *peer);
 }
 
 Bench::Buffers Bench::buffers(int rank, const Call& call, bool in_place) const {
@@ -93,7 +98,8 @@ std::uint64_t Bench::count_wrong(const Call& call, bool in_place) {
     const std::byte* end = begin + (in_place ? call.size(team_.ranks()) : written);
     wrong += count_changed(device, begin - guard_bytes) + count_changed(device, end);
   });
-  return wrong;
+  const std::vector<std::uint64_t> counts = team_.from_each_process(wrong.load());
+  return std::reduce(counts.begin(), counts.end());
 }
 
 std::vector<std::function<void()>> Bench::batch(const TeamCommunicator& comm, const Call& call, bool in_place,
@@ -131,10 +137,11 @@ Seconds Bench::time(const TeamCommunicator& comm, const Call& call, bool in_plac
   if (method_.graph) run_once(batches);
 
   std::vector<std::vector<Seconds>> times(method_.batches, std::vector<Seconds>(team_.ranks()));
-  StartingLine line(team_.ranks());
+  StartingLine line(team_.own_ranks());
   team_.run([&](int rank) {
     try {
       for (std::vector<Seconds>& batch_times : times) {
+        team_.wait_for_other_processes();
         line.wait();
         const Clock::time_point start = Clock::now();
         batches[rank]();
@@ -147,7 +154,9 @@ Seconds Bench::time(const TeamCommunicator& comm, const Call& call, bool in_plac
     }
   });
   std::vector<Seconds> slowest(times.size());
-  std::ranges::transform(times, slowest.begin(), [](const auto& ranks) { return std::ranges::max(ranks); });
+  std::ranges::transform(times, slowest.begin(), [&](const auto& ranks) {
+    return std::ranges::max(team_.from_each_process(std::ranges::max(ranks)));
+  });
   std::ranges::sort(slowest);
   return slowest[slowest.size() / 2] / calls;
 }

@@ -19,6 +19,8 @@ class BenchDevice {
   virtual ~BenchDevice() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
+  /// Where it lies on its node. A launcher may give every rank another GPU as its number 0.
+  [[nodiscard]] virtual std::string address() const = 0;
   /// Each thread calls this before anything else.
   virtual void activate() = 0;
   /// Aligned to 256 bytes, and freed with the device.

@@ -11,10 +11,11 @@ class CudaDevice final : public BenchDevice {
   /// The device must be current.
   explicit CudaDevice(int index) : index_(index) {}
 
-  [[nodiscard]] std::string name() const override {
-    cudaDeviceProp properties{};
-    check_cuda(cudaGetDeviceProperties(&properties, index_), "examining the GPU");
-    return properties.name;
+  [[nodiscard]] std::string name() const override { return properties().name; }
+
+  [[nodiscard]] std::string address() const override {
+    const cudaDeviceProp gpu = properties();
+    return fmt::format("{:04x}:{:02x}:{:02x}", gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID);
   }
 
   void activate() override { check_cuda(cudaSetDevice(index_), "selecting the GPU"); }
@@ -54,6 +55,12 @@ class CudaDevice final : public BenchDevice {
   }
 
  private:
+  [[nodiscard]] cudaDeviceProp properties() const {
+    cudaDeviceProp gpu{};
+    check_cuda(cudaGetDeviceProperties(&gpu, index_), "examining the GPU");
+    return gpu;
+  }
+
   int index_;
   CudaStream stream_ = make_cuda_stream();
   std::vector<CudaHandle<void*, cudaFree>> buffers_;

@@ -15,6 +15,7 @@ class HostDevice final : public BenchDevice {
       : room_(static_cast<Bytes>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 10 * 8 / sharers) {}
 
   [[nodiscard]] std::string name() const override { return "host memory"; }
+  [[nodiscard]] std::string address() const override { return "host"; }
   void activate() override {}
 
   std::byte* allocate(Bytes bytes) override {

@@ -1,13 +1,19 @@
 #include "validation/team.hpp"
 
+#include <sys/utsname.h>
+
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <future>
+#include <set>
 
 #include "algorithms/registry.hpp"
 #include "kernels/launch.hpp"
 #include "models/error.hpp"
 #include "models/names.hpp"
+#include "runtime/environment.hpp"
+#include "validation/id_file.hpp"
 
 namespace tutti {
 namespace {
@@ -16,12 +22,17 @@ namespace {
 constexpr int max_ranks_per_gpu = 32;
 
 void set_default(const char* name, const std::string& value) {
-  setenv(name, value.c_str(), 0);
+  if (!environment_text(name)) setenv(name, value.c_str(), 1);
 }
 
 }  // namespace
 
-Team::Team(std::optional<BenchBackend> backend, std::optional<int> ranks) {
+Team::Team(std::optional<BenchBackend> backend, std::optional<int> ranks, std::optional<Launch> launch)
+    : launch_(std::move(launch)) {
+  if (launch_ && ranks && ranks != launch_->ranks) {
+    throw InputError("--ranks is {}, but {} started {}, and each process is one rank; leave --ranks out", *ranks,
+                     launch_->launcher, launch_->ranks);
+  }
   set_default("CUDA_DEVICE_MAX_CONNECTIONS", std::to_string(max_ranks_per_gpu));
   const int available = backend == BenchBackend::host ? 0 : cuda_device_count();
   backend_ = backend.value_or(available > 0 ? BenchBackend::cuda : BenchBackend::host);
@@ -33,23 +44,49 @@ Team::Team(std::optional<BenchBackend> backend, std::optional<int> ranks) {
     throw InputError("this build has no CUDA backend; install the CUDA toolkit and build again, or use --backend host");
 #endif
   }
-  const int size = ranks.value_or(std::max(2, available));
+  ranks_ = launch_ ? launch_->ranks : ranks.value_or(std::max(2, available));
   // Each rank's set-up stream takes a queue too, and so do a peer library's.
   const int most = on_host ? kernels::max_ranks : std::min(kernels::max_ranks, available * max_ranks_per_gpu / 2);
-  if (size < 1 || size > most) throw InputError("{} ranks is not from 1 to this machine's limit of {}", size, most);
-
-  gpus_ = std::min(size, available);
-  setenv("TUTTI_BACKEND", on_host ? "host" : "cuda", 1);
-  if (!on_host && size > available) set_default("NCCL_MULTI_RANK_GPU_ENABLE", "1");
-  for (int rank = 0; rank < size; ++rank) {
-    devices_.push_back(on_host ? make_host_device(size) : make_cuda_device(rank % available));
+  if (!launch_ && (ranks_ < 1 || ranks_ > most)) {
+    throw InputError("{} ranks is not from 1 to this machine's limit of {}", ranks_, most);
   }
+
+  const int on_this_node = launch_ ? launch_->local_ranks : ranks_;
+  gpus_ = std::min(ranks_, available);
+  setenv("TUTTI_BACKEND", on_host ? "host" : "cuda", 1);
+  if (!on_host && on_this_node > available) set_default("NCCL_MULTI_RANK_GPU_ENABLE", "1");
+  const auto add_device = [&](int local_rank) {
+    devices_.push_back(on_host ? make_host_device(on_this_node) : make_cuda_device(local_rank % available));
+  };
+  if (launch_) {
+    add_device(launch_->local_rank);
+    join_processes();
+  } else {
+    for (int rank = 0; rank < ranks_; ++rank) add_device(rank);
+  }
+}
+
+Team::~Team() = default;
+
+void Team::join_processes() {
+  set_default("TUTTI_INIT_TIMEOUT", "120");
+  BenchDevice& own = *devices_.front();
+  own.activate();
+  gathered_ = own.allocate(largest_value * ranks_);
+  control_ = std::make_unique<TeamCommunicator>(*this, CollectiveLibrary::own());
+  nodes_ = static_cast<int>(std::ranges::count(from_each_process(launch_->local_rank), 0));
+  if (backend_ == BenchBackend::host) return;
+  utsname node{};
+  uname(&node);
+  const auto identities =
+      from_each_process(std::hash<std::string>()(fmt::format("{} {}", node.nodename, own.address())));
+  gpus_ = static_cast<int>(std::set(identities.begin(), identities.end()).size());
 }
 
 void Team::run(const std::function<void(int rank)>& work) const {
   std::vector<std::future<void>> threads;
   threads.reserve(devices_.size());
-  for (int rank = 0; rank < ranks(); ++rank) {
+  for (int rank = first_rank(); rank < first_rank() + own_ranks(); ++rank) {
     threads.push_back(std::async(std::launch::async, [&, rank] {
       device(rank).activate();
       work(rank);
@@ -58,10 +95,54 @@ void Team::run(const std::function<void(int rank)>& work) const {
   for (std::future<void>& thread : threads) thread.get();
 }
 
+void Team::succeed_together(const std::function<void()>& work) const {
+  if (!launch_) return work();
+  std::array<char, largest_value> failure{};
+  try {
+    work();
+  } catch (const std::exception& error) {
+    fmt::format_to_n(failure.data(), failure.size() - 1, "rank {}: {}", first_rank(), error.what());
+  }
+  for (const auto& message : from_each_process(failure)) {
+    if (message.front() == '\0') continue;
+    failed_together_ = true;
+    throw std::runtime_error(message.data());
+  }
+}
+
+void Team::wait_for_other_processes() const {
+  if (launch_) gather_on_device(1);
+}
+
+void Team::gather(std::span<std::byte> shares) const {
+  devices_.front()->copy(gathered_, shares.data(), shares.size());
+  gather_on_device(shares.size() / ranks_);
+  devices_.front()->copy(shares.data(), gathered_, shares.size());
+}
+
+void Team::gather_on_device(Bytes share) const {
+  const Call call{.collective = Collective::all_gather, .type = DataType::u8, .count = share};
+  control_->call(first_rank(), call, gathered_ + first_rank() * share, gathered_);
+  devices_.front()->synchronize();
+}
+
+ncclUniqueId Team::new_unique_id(const CollectiveLibrary& library) const {
+  ncclUniqueId id{};
+  const auto make = [&] {
+    if (first_rank() == 0) library.check(TUTTI_FUNCTION(library, ncclGetUniqueId)(&id));
+  };
+  if (launch_ && !control_) {
+    make();
+    const int patience = *environment_count("TUTTI_INIT_TIMEOUT", 1, std::numeric_limits<int>::max());
+    return hand_over_id(*launch_, id, std::chrono::seconds(patience));
+  }
+  succeed_together(make);
+  return from_each_process(id).front();
+}
+
 TeamCommunicator::TeamCommunicator(const Team& team, CollectiveLibrary library)
     : team_(team), library_(std::move(library)), comms_(team.ranks()) {
-  ncclUniqueId id{};
-  library_.check(TUTTI_FUNCTION(library_, ncclGetUniqueId)(&id));
+  const ncclUniqueId id = team.new_unique_id(library_);
   team.run([&](int rank) {
     library_.check(TUTTI_FUNCTION(library_, ncclCommInitRank)(&comms_[rank], team.ranks(), id, rank));
   });
@@ -69,7 +150,10 @@ TeamCommunicator::TeamCommunicator(const Team& team, CollectiveLibrary library)
 
 TeamCommunicator::~TeamCommunicator() {
   try {
-    team_.run([&](int rank) { TUTTI_FUNCTION(library_, ncclCommAbort)(comms_[rank]); });
+    // An abort might cut off what a slower process has yet to receive.
+    const auto end =
+        team_.is_out_of_step() ? TUTTI_FUNCTION(library_, ncclCommAbort) : TUTTI_FUNCTION(library_, ncclCommDestroy);
+    team_.run([&](int rank) { end(comms_[rank]); });
   } catch (const std::exception&) {  // The GPU has failed, and whoever was using it has said so.
   }
 }
@@ -82,18 +166,20 @@ void TeamCommunicator::force(const Constraints& constraints) const {
   const tuttiChoice_t choice{constraints.algorithm == nullptr ? nullptr : constraints.algorithm->name.data(),
                              constraints.protocol ? name_of(*constraints.protocol).data() : nullptr,
                              constraints.channels.value_or(0)};
-  for (ncclComm_t comm : comms_) library_.check(TUTTI_FUNCTION(library_, tuttiCommForce)(comm, choice));
+  for (ncclComm_t comm : std::span(comms_).subspan(team_.first_rank(), team_.own_ranks())) {
+    library_.check(TUTTI_FUNCTION(library_, tuttiCommForce)(comm, choice));
+  }
 }
 
 int TeamCommunicator::max_channels() const {
   int channels = 0;
-  library_.check(TUTTI_FUNCTION(library_, tuttiCommMaxChannels)(comms_.front(), &channels));
+  library_.check(TUTTI_FUNCTION(library_, tuttiCommMaxChannels)(comms_[team_.first_rank()], &channels));
   return channels;
 }
 
 Choice TeamCommunicator::last_choice() const {
   tuttiChoice_t choice{};
-  library_.check(TUTTI_FUNCTION(library_, tuttiCommLastChoice)(comms_.front(), &choice));
+  library_.check(TUTTI_FUNCTION(library_, tuttiCommLastChoice)(comms_[team_.first_rank()], &choice));
   return {&find_algorithm(choice.algorithm), parse_name<Protocol>(choice.protocol), choice.channels};
 }
 

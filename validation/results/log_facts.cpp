@@ -12,16 +12,17 @@ bool is_bench_title(std::string_view line) {
   return contains(line, "# Measured ") && contains(line, " ranks on ");
 }
 
-/// "# Measured all_reduce with 8 ranks on 1 x NVIDIA H100, ..." or "... on the host, ..."
+/// "# Measured all_reduce with 8 ranks on 1 x NVIDIA H100, ..." or "... on the host across 2 nodes, ..."
 void read_bench_title(Words words, Run& run) {
   run.declared = TestName{parse_name<Collective>(word_after(words, "Measured"))};
   run.shared.library = Library::tutti;
-  run.shared.nodes = 1;
+  const std::string_view nodes = word_after(words, "across");
+  run.shared.nodes = nodes.empty() ? 1 : parse_ranks(nodes);
   const int ranks = run.shared.ranks = parse_ranks(word_after(words, "with"));
   const std::string_view place = word_after(words, "on");
   const int gpus = place == "the" ? 0 : parse_ranks(place);
   run.shared.shares_gpus = gpus <= 1 && gpus < ranks;
-  run.partly_shared = gpus > 1 && gpus < ranks;
+  run.partly_shared = are_partly_shared(gpus, run.shared);
 }
 
 void read_version(std::string_view line, Words words, Run& run) {

@@ -29,6 +29,11 @@ struct Measurement {
   std::string location = {};         ///< "file:line", for messages.
 };
 
+/// Whether ranks shared GPUs (0 of them on the host), but not all the same one.
+inline bool are_partly_shared(int gpus, const Measurement& job) {
+  return gpus < job.ranks && (gpus > 1 || job.nodes > 1);
+}
+
 /// A measurement beside its prediction.
 struct Scored {
   Measurement measured;

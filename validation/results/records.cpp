@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 
+#include <algorithm>
 #include <array>
 
 #include "models/names.hpp"
@@ -108,12 +109,12 @@ void read_record(const Record& record, Collector& collector) {
   measurement.source = optional_field(record, "source_id", as_text).value_or("");
   if (counts_wrong_data(record("wrong"))) return collector.leave_out(with_wrong_data);
 
-  // `tutti bench` runs on one node.
-  if (const std::string backend = key_of(record("backend")); !backend.empty() && measurement.nodes == 0) {
+  // Only `tutti bench` names a backend.
+  if (const std::string backend = key_of(record("backend")); !backend.empty()) {
+    measurement.nodes = std::max(measurement.nodes, 1);
     const int gpus =
         optional_field(record, "distinct_gpus", as_whole).value_or(backend == "host" ? 0 : measurement.ranks);
-    if (gpus > 1 && gpus < measurement.ranks) return collector.leave_out(on_partly_shared_gpus);
-    measurement.nodes = 1;
+    if (are_partly_shared(gpus, measurement)) return collector.leave_out(on_partly_shared_gpus);
     measurement.shares_gpus = gpus < measurement.ranks;
   }
   collector.add(std::move(measurement));

@@ -38,6 +38,8 @@ TEST_F(Json, BenchGivesItsChoiceAndMayBeAppendedTo) {
   EXPECT_EQ(std::tie(row.library, row.algorithm, row.channels, row.call.op, row.shares_gpus),
             std::tuple(Library::tutti, "ring", 2, ReduceOp::max, true));
   EXPECT_FALSE(first(replaced(bench, "\"host\"", "\"cuda\", \"distinct_gpus\": 2")).shares_gpus);
+  EXPECT_EQ(first(replaced(bench, "\"host\"", R"("cuda", "nodes": 2, "distinct_gpus": 2)")).nodes, 2);
+  expect_refusal(replaced(bench, "\"host\"", R"("host", "nodes": 2)"), "some ranks, but not all");
 }
 
 TEST_F(Json, RcclReportIsAListOrALineForEachRecord) {

@@ -184,6 +184,8 @@ TEST_F(Logs, BenchTableGivesItsChoiceAndItsGpus) {
             std::tuple(Library::tutti, "one_shot", Protocol::ll, 3, 2, true, true));
   EXPECT_TRUE(first(replaced(table, "1 x NVIDIA H100", "the host")).shares_gpus);
   EXPECT_FALSE(first(replaced(table, "1 x", "4 x")).shares_gpus);
+  EXPECT_EQ(first(replaced(table, "1 x NVIDIA H100", "4 x NVIDIA H100 across 2 nodes")).nodes, 2);
+  expect_refusal(replaced(table, "1 x NVIDIA H100", "the host across 2 nodes"), "some ranks, but not all");
   expect_refusal(table.substr(0, table.find(" ll")), "cut short");
   expect_refusal(replaced(table, "1 x", "2 x"), "some ranks, but not all");
 }
