@@ -24,9 +24,7 @@ set_target_properties(tutti PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/
 
 tutti_tests(runtime SOURCES c_api_test.cpp cuda_test.cpp USES tutti tutti_kernels Threads::Threads)
 if(TUTTI_TESTS)
+  add_subdirectory(tests/clients)
   add_test(NAME runtime.LibraryStandsAlone
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/check_library.sh $<TARGET_FILE:tutti>)
-endif()
-if(TUTTI_TESTS)
-  add_subdirectory(tests/clients)
 endif()
