@@ -26,6 +26,7 @@ add_subdirectory(api)
 
 tutti_tests(runtime SOURCES c_api_test.cpp cuda_test.cpp USES tutti tutti_kernels Threads::Threads)
 if(TUTTI_TESTS)
+  add_subdirectory(tests/clients)
   add_test(NAME runtime.LibraryStandsAlone
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/check_library.sh $<TARGET_FILE:tutti>)
 endif()
