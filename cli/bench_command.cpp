@@ -8,11 +8,10 @@
 namespace tutti::cli {
 namespace {
 
-constexpr std::array<std::string_view, 2> backend_names = {"host", "cuda"};
+constexpr std::array<std::string_view, 3> backend_names = {"host", "cuda", "hip"};
 
 std::optional<BenchBackend> backend_of(const BenchOptions& options) {
   if (!options.backend) return std::nullopt;
-  if (options.backend == "hip") throw InputError("this version of Tutti has no HIP backend; use cuda or host");
   return static_cast<BenchBackend>(find_name("backend", *options.backend, backend_names));
 }
 

@@ -43,7 +43,7 @@ void add_sim_options(CLI::App& command, SharedOptions& shared, SimOptions& optio
 }
 
 void add_bench_options(CLI::App& command, SharedOptions& shared, BenchOptions& options) {
-  command.add_option("--backend", options.backend, "host or cuda (a GPU if there is one)");
+  command.add_option("--backend", options.backend, "host, cuda or hip (a GPU if there is one)");
   add_count(command, "--ranks", options.ranks, 1, "Ranks, which may share GPUs (one for each GPU, and at least 2)");
   add_shared_options(command, shared, "256M on a GPU, 32M on the host");
   BenchMethod& method = options.method;

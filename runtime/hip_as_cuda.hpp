@@ -63,6 +63,8 @@
 #define cudaSetDevice hipSetDevice
 #define cudaStreamAddCaptureDependencies hipStreamAddCaptureDependencies
 #define cudaStreamBeginCapture hipStreamBeginCapture
+#define cudaStreamCaptureMode hipStreamCaptureMode
+#define cudaStreamCaptureModeRelaxed hipStreamCaptureModeRelaxed
 #define cudaStreamCaptureModeThreadLocal hipStreamCaptureModeThreadLocal
 #define cudaStreamCaptureStatus hipStreamCaptureStatus
 #define cudaStreamCaptureStatusActive hipStreamCaptureStatusActive
@@ -76,6 +78,7 @@
 #define cudaStreamCaptureModeRelaxed hipStreamCaptureModeRelaxed
 #define cudaThreadExchangeStreamCaptureMode hipThreadExchangeStreamCaptureMode
 #define cudaSuccess hipSuccess
+#define cudaThreadExchangeStreamCaptureMode hipThreadExchangeStreamCaptureMode
 
 #define cudaDeviceProp hipDeviceProp_t
 #define cudaErrorStubLibrary hipErrorNoDevice

@@ -3,7 +3,7 @@ tutti_library(validation
           test_pattern.cpp trials.cpp
   USES tutti_sim tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(tutti_validation tutti)
-if(TUTTI_HAS_CUDA)
+if(TUTTI_HAS_CUDA OR TUTTI_HAS_HIP)
   target_sources(tutti_validation PRIVATE bench_device_cuda.cpp)
 endif()
 

@@ -36,7 +36,7 @@ class BenchDevice {
 /// `sharers` devices will each allocate as much as this one.
 std::unique_ptr<BenchDevice> make_host_device(int sharers);
 
-#ifdef TUTTI_HAS_CUDA
+#ifdef TUTTI_HAS_GPU
 int cuda_device_count();
 std::unique_ptr<BenchDevice> make_cuda_device(int index);
 #else

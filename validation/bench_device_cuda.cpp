@@ -48,7 +48,7 @@ class CudaDevice final : public BenchDevice {
     const CudaHandle<cudaGraph_t, cudaGraphDestroy> graph(captured);
     cudaGraphExec_t instance = nullptr;
     check_cuda(cudaGraphInstantiate(&instance, captured, 0), "instantiating a graph");
-    const std::shared_ptr<CUgraphExec_st> owner(instance, cudaGraphExecDestroy);
+    const std::shared_ptr<std::remove_pointer_t<cudaGraphExec_t>> owner(instance, cudaGraphExecDestroy);
     check_cuda(cudaGraphUpload(instance, stream()), "uploading a graph");
     synchronize();
     return [this, owner] { check_cuda(cudaGraphLaunch(owner.get(), stream()), "replaying a graph"); };

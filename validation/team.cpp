@@ -25,6 +25,16 @@ void set_default(const char* name, const std::string& value) {
   if (!environment_text(name)) setenv(name, value.c_str(), 1);
 }
 
+[[noreturn]] void refuse(BenchBackend backend) {
+  const bool hip = backend == BenchBackend::hip;
+  const std::string_view platform = hip ? "HIP" : "CUDA";
+#ifdef TUTTI_HAS_GPU
+  if (backend == gpu_bench_backend) throw InputError("{} finds no GPU on this machine; use --backend host", platform);
+#endif
+  throw InputError("this build has no {} backend; install {}, or use --backend host", platform,
+                   hip ? "hipcc and build again with -DTUTTI_CUDA=OFF" : "the CUDA toolkit and build again");
+}
+
 }  // namespace
 
 Team::Team(std::optional<BenchBackend> backend, std::optional<int> ranks, std::optional<Launch> launch)
@@ -34,16 +44,10 @@ Team::Team(std::optional<BenchBackend> backend, std::optional<int> ranks, std::o
                      launch_->launcher, launch_->ranks);
   }
   set_default("CUDA_DEVICE_MAX_CONNECTIONS", std::to_string(max_ranks_per_gpu));
-  const int available = backend == BenchBackend::host ? 0 : cuda_device_count();
-  backend_ = backend.value_or(available > 0 ? BenchBackend::cuda : BenchBackend::host);
+  const int available = backend.value_or(gpu_bench_backend) == gpu_bench_backend ? cuda_device_count() : 0;
+  backend_ = backend.value_or(available > 0 ? gpu_bench_backend : BenchBackend::host);
   const bool on_host = backend_ == BenchBackend::host;
-  if (!on_host && available == 0) {
-#ifdef TUTTI_HAS_CUDA
-    throw InputError("CUDA finds no GPU on this machine; use --backend host");
-#else
-    throw InputError("this build has no CUDA backend; install the CUDA toolkit and build again, or use --backend host");
-#endif
-  }
+  if (!on_host && available == 0) refuse(backend_);
   ranks_ = launch_ ? launch_->ranks : ranks.value_or(std::max(2, available));
   // Each rank's set-up stream takes a queue too, and so do a peer library's.
   const int most = on_host ? kernels::max_ranks : std::min(kernels::max_ranks, available * max_ranks_per_gpu / 2);
@@ -53,7 +57,7 @@ Team::Team(std::optional<BenchBackend> backend, std::optional<int> ranks, std::o
 
   const int on_this_node = launch_ ? launch_->local_ranks : ranks_;
   gpus_ = std::min(ranks_, available);
-  setenv("TUTTI_BACKEND", on_host ? "host" : "cuda", 1);
+  setenv("TUTTI_BACKEND", on_host ? "host" : backend_ == BenchBackend::hip ? "hip" : "cuda", 1);
   if (!on_host && on_this_node > available) set_default("NCCL_MULTI_RANK_GPU_ENABLE", "1");
   const auto add_device = [&](int local_rank) {
     devices_.push_back(on_host ? make_host_device(on_this_node) : make_cuda_device(local_rank % available));

@@ -13,7 +13,14 @@
 
 namespace tutti {
 
-enum class BenchBackend : std::uint8_t { host, cuda };
+enum class BenchBackend : std::uint8_t { host, cuda, hip };
+
+/// The GPU platform of libtutti.so, and so of a benchmark.
+#ifdef TUTTI_HAS_HIP
+inline constexpr BenchBackend gpu_bench_backend = BenchBackend::hip;
+#else
+inline constexpr BenchBackend gpu_bench_backend = BenchBackend::cuda;
+#endif
 
 class TeamCommunicator;
 

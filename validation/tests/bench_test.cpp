@@ -19,7 +19,7 @@ class Collectives : public testing::TestWithParam<std::tuple<BenchBackend, int>>
     team_.emplace(std::get<0>(GetParam()), ranks());
   }
 
-  static bool on_gpu() { return std::get<0>(GetParam()) == BenchBackend::cuda; }
+  static bool on_gpu() { return std::get<0>(GetParam()) != BenchBackend::host; }
   static int ranks() { return std::get<1>(GetParam()); }
 
   static void expect_right(Bench& bench, const Constraints& forced, Call call, std::span<const Bytes> sizes) {
@@ -83,7 +83,7 @@ TEST_P(Collectives, EveryTypeAndOperatorIsRight) {
 INSTANTIATE_TEST_SUITE_P(Host, Collectives,
                          testing::Combine(testing::Values(BenchBackend::host), testing::Values(1, 2, 3, 8, 11)));
 INSTANTIATE_TEST_SUITE_P(Cuda, Collectives,
-                         testing::Combine(testing::Values(BenchBackend::cuda), testing::Values(1, 2, 3, 4, 8, 11)));
+                         testing::Combine(testing::Values(gpu_bench_backend), testing::Values(1, 2, 3, 4, 8, 11)));
 
 TEST(TestPattern, CountsExactlyTheWrongElements) {
   const auto device = make_host_device(1);
