@@ -31,7 +31,9 @@ tutti_tests(api
 
 tutti_tests(runtime SOURCES c_api_test.cpp cuda_test.cpp USES tutti tutti_kernels Threads::Threads)
 if(TUTTI_TESTS)
-  add_subdirectory(tests/clients)
+  if(NOT TUTTI_SANITIZE) # Python cannot load a library that needs a sanitizer.
+    add_subdirectory(tests/clients)
+  endif()
   add_test(NAME runtime.LibraryStandsAlone
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/check_library.sh $<TARGET_FILE:tutti>)
 endif()
