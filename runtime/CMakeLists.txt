@@ -13,6 +13,8 @@ tutti_library(runtime
   USES tutti_algorithms tutti_kernels_host Threads::Threads)
 
 set_source_files_properties(log.cpp PROPERTIES COMPILE_DEFINITIONS TUTTI_RELEASE="${PROJECT_VERSION}")
+# It opens a namespace whose names later sources use for other things.
+set_source_files_properties(bootstrap.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # All that is compiled once for each GPU platform.
 foreach(platform cuda hip)

@@ -45,14 +45,19 @@ def sources_by_target(build: Path) -> dict[tuple[str, Flags], set[Path]]:
     return groups
 
 
+def must_be_alone(text: str) -> bool:
+    """An open namespace would reach later sources, and they could make an unused declaration seem used."""
+    declared = USING_DECLARATION.findall(text)
+    return "\nusing namespace" in text or any(not re.search(rf"(?<!:)\b{name}\b", text) for name in declared)
+
+
 def make_batches(flags: Flags, sources: set[Path]) -> list[Batch]:
     """Keeps apart sources that define the same name."""
     batches: list[Batch] = []
     alone: list[Batch] = []
     for source in sorted(sources):
         text = source.read_text()
-        # In a batch, another source could make an unused declaration seem used.
-        if any(not re.search(rf"(?<!:)\b{name}\b", text) for name in USING_DECLARATION.findall(text)):
+        if must_be_alone(text):
             alone.append(Batch(flags, [source]))
             continue
         names = {kind or other for kind, other in DEFINITION.findall(text)}
