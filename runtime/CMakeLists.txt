@@ -13,6 +13,8 @@ tutti_library(runtime
   USES tutti_algorithms tutti_kernels_host Threads::Threads)
 
 set_source_files_properties(log.cpp PROPERTIES COMPILE_DEFINITIONS TUTTI_RELEASE="${PROJECT_VERSION}")
+# It opens a namespace whose names later sources use for other things.
+set_source_files_properties(bootstrap.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # All that is compiled once for each GPU platform.
 foreach(platform cuda hip)
@@ -41,6 +43,9 @@ endif()
 
 tutti_tests(runtime SOURCES c_api_test.cpp cuda_test.cpp USES tutti tutti_kernels Threads::Threads)
 if(TUTTI_TESTS)
+  if(NOT TUTTI_SANITIZE) # Python cannot load a library that needs a sanitizer.
+    add_subdirectory(tests/clients)
+  endif()
   add_test(NAME runtime.LibraryStandsAlone
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/check_library.sh $<TARGET_FILE:tutti>)
 endif()
