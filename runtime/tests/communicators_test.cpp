@@ -1,4 +1,5 @@
 #include <future>
+#include <utility>
 
 #include "runtime/tests/any_backend.hpp"
 
