@@ -7,9 +7,10 @@
 #include <numeric>
 
 #include "runtime/tests/ranks.hpp"
+#include "runtime/tests/scoped_variable.hpp"
 
-#ifdef TUTTI_HAS_CUDA
-#include <cuda_runtime_api.h>
+#ifdef TUTTI_HAS_GPU
+#include "runtime/gpu_api.hpp"
 #endif
 
 // Tests that are written once and run on the host and on a GPU. The GPU's ranks are threads that share one card, so
@@ -22,7 +23,7 @@ class Rank {
  public:
   Rank(bool on_gpu, std::size_t bytes, std::barrier<>* everyone) : on_gpu_(on_gpu), bytes_(bytes), everyone_(everyone) {
     EXPECT_EQ(ncclMemAlloc(&memory_, bytes), ncclSuccess) << ncclGetLastError(nullptr);
-#ifdef TUTTI_HAS_CUDA
+#ifdef TUTTI_HAS_GPU
     if (on_gpu_) cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
 #endif
   }
@@ -30,7 +31,7 @@ class Rank {
   Rank& operator=(const Rank&) = delete;
   ~Rank() {
     EXPECT_EQ(ncclMemFree(memory_), ncclSuccess);
-#ifdef TUTTI_HAS_CUDA
+#ifdef TUTTI_HAS_GPU
     if (on_gpu_) cudaStreamDestroy(stream);
 #endif
   }
@@ -79,7 +80,7 @@ class Rank {
 
  private:
   void wait() const {
-#ifdef TUTTI_HAS_CUDA
+#ifdef TUTTI_HAS_GPU
     if (on_gpu_) {
       ASSERT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
     }
@@ -88,7 +89,7 @@ class Rank {
   void copy(void* to, const void* from, std::size_t bytes) const {
     wait();
     if (!on_gpu_ && bytes > 0) std::memcpy(to, from, bytes);
-#ifdef TUTTI_HAS_CUDA
+#ifdef TUTTI_HAS_GPU
     if (on_gpu_) cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream);
 #endif
     wait();

@@ -145,7 +145,7 @@ TEST_P(Collectives, ADeviceScalarIsReadLateAndItsOperatorMayGoEarly) {
 }
 
 TEST_P(Collectives, ReproducibleSumsRoundOnce) {
-  const ScopedVariable reproducible("TUTTI_REPRODUCIBLE", "1");
+  const tutti::ScopedVariable reproducible("TUTTI_REPRODUCIBLE", "1");
   on_ranks(9, [](Rank& rank) {
     // The large value would swallow each 1 that was added to it alone.
     for (const int holder : {0, 4, 8}) {
@@ -159,7 +159,7 @@ TEST_P(Collectives, ReproducibleSumsRoundOnce) {
 }
 
 TEST_P(Collectives, ReproducibleBitsDependOnNeitherSizeNorPlace) {
-  const ScopedVariable reproducible("TUTTI_REPRODUCIBLE", "1");
+  const tutti::ScopedVariable reproducible("TUTTI_REPRODUCIBLE", "1");
   on_ranks(4, [](Rank& rank) {
     std::mt19937 random(rank.id);
     std::vector<std::uint16_t> values(1000);

@@ -109,7 +109,7 @@ TEST_P(Communicators, RevokingOrShrinkingEndsACallThatWaitsForAMissingRank) {
         int* data = rank.put(std::vector{1});
         auto stuck =
             std::async(std::launch::async, ncclAllReduce, data, data, 1, ncclInt32, ncclSum, rank.comm, rank.stream);
-        stuck.wait_for(std::chrono::milliseconds(100));
+        stuck.wait_for(std::chrono::milliseconds(on_gpu() ? 60'000 : 100));  // On a GPU only the kernel is stuck.
         if (revokes) {
           ASSERT_NCCL(ncclCommRevoke(rank.comm, NCCL_REVOKE_DEFAULT));
           EXPECT_EQ(ncclCommRevoke(rank.comm, NCCL_REVOKE_DEFAULT), ncclInvalidArgument);
@@ -195,7 +195,7 @@ TEST_F(HostCommunicators, AbortEndsAnInitOrASplitThatWaits) {
 }
 
 TEST_F(HostCommunicators, AHelperThreadsErrorReachesTheCaller) {
-  const ScopedVariable timeout("TUTTI_INIT_TIMEOUT", "1");
+  const tutti::ScopedVariable timeout("TUTTI_INIT_TIMEOUT", "1");
   ncclComm_t comm = nullptr;
   ASSERT_EQ(start_init(&comm, 2, unique_id(), 0), ncclInProgress);
   const ncclResult_t error = outcome_of(comm);

@@ -107,9 +107,9 @@ TEST_F(HostGroups, InitCannotShareAGroupWithTransfers) {
 TEST_F(HostGroups, CallsAndErrorsAreLogged) {
   const std::string path = testing::TempDir() + "tutti-log-" + std::to_string(getpid());
   {
-    const ScopedVariable level("NCCL_DEBUG", "INFO");
-    const ScopedVariable subsystems("NCCL_DEBUG_SUBSYS", "COLL");
-    const ScopedVariable file("NCCL_DEBUG_FILE", path.c_str());
+    const tutti::ScopedVariable level("NCCL_DEBUG", "INFO");
+    const tutti::ScopedVariable subsystems("NCCL_DEBUG_SUBSYS", "COLL");
+    const tutti::ScopedVariable file("NCCL_DEBUG_FILE", path.c_str());
     ncclResetDebugInit();
     on_threads(2, [](int rank, ncclComm_t comm) {
       std::array<float, 3> data{};

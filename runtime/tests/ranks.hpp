@@ -53,15 +53,3 @@ class OnTheHost : public testing::Test {
  protected:
   void SetUp() override { setenv("TUTTI_BACKEND", "host", 1); }
 };
-
-/// Sets an environment variable, and unsets it afterwards.
-class ScopedVariable {
- public:
-  ScopedVariable(const char* name, const char* value) : name_(name) { setenv(name, value, 1); }
-  ScopedVariable(const ScopedVariable&) = delete;
-  ScopedVariable& operator=(const ScopedVariable&) = delete;
-  ~ScopedVariable() { unsetenv(name_); }
-
- private:
-  const char* name_;
-};
