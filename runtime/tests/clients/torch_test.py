@@ -109,7 +109,16 @@ def abort(job: Job) -> None:
     job.require("still initialised", not dist.is_initialized())
 
 
+# PyTorch 2.11 crashes in split_group unless the world is the first group of its process.
 CASES: list[Case] = [
+    eager_init,
+    transfers.isend_irecv,
+    split_group,
+    training.fsdp1,
+    training.fsdp2,
+    transfers.cuda_graph,
+    abort_stuck_call,
+    destroy,
     lazy_init,
     transfers.all_reduce,
     transfers.premul_sum,
@@ -127,14 +136,6 @@ CASES: list[Case] = [
     new_group,
     non_blocking_group,
     training.ddp,
-    destroy,
-    eager_init,
-    transfers.isend_irecv,
-    split_group,
-    training.fsdp1,
-    training.fsdp2,
-    transfers.cuda_graph,
-    abort_stuck_call,
     abort,
 ]
 ALWAYS = (lazy_init, destroy, eager_init, abort)
