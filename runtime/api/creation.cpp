@@ -180,13 +180,13 @@ ncclResult_t ncclCommShrink(ncclComm_t comm, int* excluded, int excluded_count, 
       throw RuntimeError(ncclInvalidArgument, "ncclCommShrink needs at least one rank to exclude");
     }
     const bool stops = flags == NCCL_SHRINK_ABORT;
-    const auto members = survivors(stops ? parent.formed() : parent.idle(), {excluded, excluded + excluded_count});
+    auto members = survivors(stops ? parent.formed() : parent.idle(), {excluded, excluded + excluded_count});
     const Config settings = read_config(config, parent.config());
     if (stops) {
       if (parent.stage() == Handle::Stage::working) parent.stop(Handle::Stage::stopped);
       group.add_job(parent, [&parent] { parent.settle(); });
     }
-    *child = add_child(group, parent, settings, [members] { return members; });
+    *child = add_child(group, parent, settings, [members = std::move(members)] { return members; });
   });
 }
 TUTTI_ALIAS(ncclCommShrink);

@@ -136,7 +136,6 @@ inline std::string name_of_setting(const testing::TestParamInfo<Setting>& settin
 }
 
 #define ON_ANY_BACKEND(Suite)                                                                            \
-  using Suite = AnyBackend;                                                                              \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(Setting::threads, Setting::processes, Setting::gpu), \
                            name_of_setting)
 

@@ -14,6 +14,7 @@ using tutti::kernels::Bfloat16;
 using tutti::kernels::narrow;
 using tutti::kernels::widen;
 
+using Collectives = AnyBackend;
 ON_ANY_BACKEND(Collectives);
 
 using Octets = std::vector<std::uint8_t>;

@@ -9,6 +9,7 @@ using testing::Each;
 using testing::HasSubstr;
 using testing::Pair;
 
+using Communicators = AnyBackend;
 ON_ANY_BACKEND(Communicators);
 using HostCommunicators = OnTheHost;
 

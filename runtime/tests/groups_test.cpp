@@ -8,6 +8,7 @@ namespace {
 using testing::ContainsRegex;
 using testing::Each;
 
+using Groups = AnyBackend;
 ON_ANY_BACKEND(Groups);
 using HostGroups = OnTheHost;
 

@@ -12,6 +12,7 @@ namespace {
 using testing::Each;
 using testing::HasSubstr;
 
+using Resources = AnyBackend;
 ON_ANY_BACKEND(Resources);
 using HostResources = OnTheHost;
 

@@ -3,6 +3,7 @@
 
 namespace {
 
+using SendReceive = AnyBackend;
 ON_ANY_BACKEND(SendReceive);
 
 void send_ints(Rank& rank, const std::vector<int>& values, int peer) {
