@@ -28,7 +28,7 @@ std::vector<Interface> admitted(const std::vector<Interface>& running, std::stri
     }
   }
   best.insert(best.end(), others.begin(), others.end());
-  std::ranges::stable_partition(best, [](const Interface& interface) { return interface.scope == 0; });
+  std::stable_partition(best.begin(), best.end(), [](const Interface& interface) { return interface.scope == 0; });
   return best;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <sys/resource.h>
 
+#include <future>
 #include <unordered_map>
 #include <utility>
 
@@ -144,11 +145,15 @@ RuntimeError missed(std::chrono::seconds timeout, std::vector<int> ranks) {
 Invitation open_rendezvous(std::chrono::seconds timeout) {
   const auto board = shared_switchboard();
   const Key key{{random_word(), random_word()}, random_word()};
-  board->post([board, key, timeout] {
+  // Awaited, so that the thread is idle if the caller forks next.
+  auto opening = std::make_shared<std::packaged_task<void()>>([&] {
     const auto rendezvous = std::make_shared<Rendezvous>(board, key);
     board->open(key, rendezvous);
     rendezvous->end_within(timeout);
   });
+  auto opened = opening->get_future();
+  board->post([task = std::move(opening)] { (*task)(); });
+  opened.get();
   return {.key = key, .address = board->address()};
 }
 

@@ -9,6 +9,7 @@
 #include <random>
 #include <span>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -44,7 +45,9 @@ struct Key {
   std::uint64_t job = 0;
   std::uint64_t extension = 0;  ///< 0 for the rendezvous.
 
-  auto operator<=>(const Key&) const = default;
+  bool operator<(const Key& other) const {
+    return std::tie(job, extension, secret) < std::tie(other.job, other.extension, other.secret);
+  }
 };
 
 struct Contact {

@@ -1,5 +1,3 @@
-#include <list>
-
 #include "runtime/tests/meeting.hpp"
 
 // An error that came only at the timeout would be ncclSystemError, so ncclRemoteError shows that it was prompt.
@@ -21,23 +19,21 @@ TEST_F(Meeting, ARankThatDestroysItsBootstrapFailsAllOthers) {
   }
 }
 
-TEST_F(Meeting, SurvivorsNoticeADeathAndShrink) {
-  for (const int victim : {0, 1, 4}) {
-    const ncclUniqueId id = make_unique_id();
-    std::vector<int> survivors = up_to(5);
-    std::erase(survivors, victim);
-    std::list<Child> children;
-    for (int rank = 0; rank < 5; ++rank) {
-      children.emplace_back([&] {
-        Bootstrap bootstrap(id, 5, rank);
-        if (rank == victim) _exit(0);
-        EXPECT_THAT(error_of([&] { bootstrap.barrier(); }),
-                    is_error(ncclRemoteError, fmt::format("rank {} failed", victim)));
-        bootstrap.cancel();
-        EXPECT_EQ(bootstrap.subgroup(survivors)->all_gather(rank), survivors);
-      });
-    }
-  }
+class Death : public Meeting, public testing::WithParamInterface<int> {};
+INSTANTIATE_TEST_SUITE_P(AtTheRootInsideAndAtALeaf, Death, testing::Values(0, 1, 4));
+
+TEST_P(Death, IsNoticedByTheSurvivorsWhoThenShrink) {
+  const int victim = GetParam();
+  std::vector<int> survivors = up_to(5);
+  std::erase(survivors, victim);
+  in_processes(5, [&](const ncclUniqueId& id, int rank) {
+    Bootstrap bootstrap(id, 5, rank);
+    if (rank == victim) _exit(0);
+    EXPECT_THAT(error_of([&] { bootstrap.barrier(); }),
+                is_error(ncclRemoteError, fmt::format("rank {} failed", victim)));
+    bootstrap.cancel();
+    EXPECT_EQ(bootstrap.subgroup(survivors)->all_gather(rank), survivors);
+  });
 }
 
 TEST_F(Meeting, AMemberThatLeavesInsteadOfEnteringASubgroupFailsIt) {

@@ -1,7 +1,6 @@
 #include <dlfcn.h>
 
 #include <fstream>
-#include <list>
 #include <set>
 
 #include "runtime/bootstrap/tree.hpp"
@@ -41,13 +40,7 @@ TEST_F(Meeting, NobodyLeavesABarrierBeforeAllHaveCome) {
 
 TEST_F(Meeting, TheProcessThatMadeTheIdNeedNotBeARank) {
   const auto before = open_descriptors();
-  {
-    const ncclUniqueId id = make_unique_id();
-    std::list<Child> children;
-    for (int rank = 0; rank < 5; ++rank) {
-      children.emplace_back([&] { expect_everyone(*std::make_unique<Bootstrap>(id, 5, rank)); });
-    }
-  }
+  in_processes(5, [](const ncclUniqueId& id, int rank) { expect_everyone(*std::make_unique<Bootstrap>(id, 5, rank)); });
   while (open_descriptors() != before) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 

@@ -3,8 +3,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <filesystem>
 #include <functional>
+#include <list>
 #include <numeric>
 #include <thread>
 #include <vector>
@@ -67,5 +69,22 @@ class Child {
  private:
   pid_t pid_;
 };
+
+/// Runs each rank in a child, with an id from this process. It forks first, as sanitizers cannot fork with threads.
+inline void in_processes(int ranks, const std::function<void(const ncclUniqueId&, int)>& body) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  ncclUniqueId id{};
+  std::list<Child> children;
+  for (int rank = 0; rank < ranks; ++rank) {
+    children.emplace_back([&] {
+      ASSERT_EQ(read(ends[0], &id, sizeof id), sizeof id);
+      body(id, rank);
+    });
+  }
+  id = make_unique_id();
+  for (int rank = 0; rank < ranks; ++rank) EXPECT_EQ(write(ends[1], &id, sizeof id), sizeof id);
+  for (const int end : ends) close(end);
+}
 
 }  // namespace tutti
