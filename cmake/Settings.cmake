@@ -26,3 +26,7 @@ if(TUTTI_SANITIZE)
     "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${TUTTI_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
   add_link_options(-fsanitize=${TUTTI_SANITIZE})
 endif()
+if(TUTTI_SANITIZE MATCHES thread)
+  # GCC warns of fences, which TSan ignores. Without Asio's, TSan sees the same and the warning can stay on.
+  add_compile_definitions(BOOST_ASIO_DISABLE_FENCED_BLOCK)
+endif()

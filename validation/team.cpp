@@ -9,7 +9,6 @@
 #include <set>
 
 #include "algorithms/registry.hpp"
-#include "kernels/launch.hpp"
 #include "models/error.hpp"
 #include "models/names.hpp"
 #include "runtime/environment.hpp"
@@ -20,6 +19,7 @@ namespace {
 
 /// The most hardware queues that CUDA offers. A rank queued behind another's waiting kernel would never start.
 constexpr int max_ranks_per_gpu = 32;
+constexpr int max_threads_as_ranks = 96;
 
 void set_default(const char* name, const std::string& value) {
   if (!environment_text(name)) setenv(name, value.c_str(), 1);
@@ -50,7 +50,7 @@ Team::Team(std::optional<BenchBackend> backend, std::optional<int> ranks, std::o
   if (!on_host && available == 0) refuse(backend_);
   ranks_ = launch_ ? launch_->ranks : ranks.value_or(std::max(2, available));
   // Each rank's set-up stream takes a queue too, and so do a peer library's.
-  const int most = on_host ? kernels::max_ranks : std::min(kernels::max_ranks, available * max_ranks_per_gpu / 2);
+  const int most = on_host ? max_threads_as_ranks : std::min(max_threads_as_ranks, available * max_ranks_per_gpu / 2);
   if (!launch_ && (ranks_ < 1 || ranks_ > most)) {
     throw InputError("{} ranks is not from 1 to this machine's limit of {}", ranks_, most);
   }

@@ -39,7 +39,7 @@ LinkTerms::LinkTerms(const MailboxShape& shape) {
   }
 }
 
-Link::Link(const LinkTerms& terms, int peer, std::span<const std::byte> address)
+ProxyLink::ProxyLink(const LinkTerms& terms, int peer, std::span<const std::byte> address)
     : terms_(terms), peer_(peer), address_(address), carried_(terms.fifos.size()) {
   const Bytes bytes = 2 * terms.mailbox_bytes;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -50,11 +50,11 @@ Link::Link(const LinkTerms& terms, int peer, std::span<const std::byte> address)
   memory_ = {static_cast<std::byte*>(memory), bytes};
 }
 
-Link::~Link() {
+ProxyLink::~ProxyLink() {
   munmap(memory_.data(), memory_.size());
 }
 
-bool Link::forward(Messenger& messenger, bool ending) {
+bool ProxyLink::forward(Messenger& messenger, bool ending) {
   bool worked = false;
   for (std::size_t fifo = 0; fifo < carried_.size(); ++fifo) worked |= forward_fifo(messenger, fifo);
   if (taken_ > 0) connect(messenger);  // Only an endpoint notices that the sender is gone.
@@ -67,7 +67,7 @@ bool Link::forward(Messenger& messenger, bool ending) {
   return worked;
 }
 
-bool Link::forward_fifo(Messenger& messenger, std::size_t fifo) {
+bool ProxyLink::forward_fifo(Messenger& messenger, std::size_t fifo) {
   std::byte* outgoing = mailboxes().outgoing;
   Signals& written = signals(outgoing, fifo);
   Carried& carried = carried_[fifo];
@@ -89,26 +89,26 @@ bool Link::forward_fifo(Messenger& messenger, std::size_t fifo) {
   }
 }
 
-void Link::connect(Messenger& messenger) {
+void ProxyLink::connect(Messenger& messenger) {
   if (std::exchange(connected_, true)) return;
   log(Subsystem::net, "Rank {} connects to rank {} over UCX", terms_.rank, peer_);
   messenger.connect(peer_, address_, memory_);
 }
 
-void Link::send(Messenger& messenger, Envelope envelope, std::span<const std::byte> bytes) {
+void ProxyLink::send(Messenger& messenger, Envelope envelope, std::span<const std::byte> bytes) {
   connect(messenger);
   envelope.secret = terms_.secret;
   envelope.from = terms_.rank;
   if (!broken_since_) messenger.send(peer_, envelope, bytes);
 }
 
-std::byte* Link::place_for(const Envelope& envelope, std::size_t bytes) const {
+std::byte* ProxyLink::place_for(const Envelope& envelope, std::size_t bytes) const {
   if (envelope.fifo >= terms_.fifos.size()) return nullptr;
   if (bytes > (envelope.kind == Kind::data ? terms_.fifos[envelope.fifo].slot_bytes : 0)) return nullptr;
   return slot(mailboxes().incoming, envelope.fifo, slot_of(envelope.value));
 }
 
-void Link::landed(const Envelope& envelope, std::size_t bytes) {
+void ProxyLink::landed(const Envelope& envelope, std::size_t bytes) {
   Signals& read = signals(mailboxes().incoming, envelope.fifo);
   switch (envelope.kind) {
     case Kind::data:
@@ -132,28 +132,28 @@ void Link::landed(const Envelope& envelope, std::size_t bytes) {
   }
 }
 
-void Link::broke() {
+void ProxyLink::broke() {
   if (!broken_since_) broken_since_ = std::chrono::steady_clock::now();
 }
 
-bool Link::has_failed() const {
+bool ProxyLink::has_failed() const {
   if (!broken_since_ || has_receipt_) return false;
   if (peers_farewell_) return peers_farewell_->taken != sent_ || peers_farewell_->value != taken_;
   return awaits_credit() || std::chrono::steady_clock::now() - *broken_since_ > grace;
 }
 
-bool Link::awaits_credit() const {
+bool ProxyLink::awaits_credit() const {
   for (std::size_t fifo = 0; fifo < carried_.size(); ++fifo) {
     if (signals(mailboxes().incoming, fifo).consumed != carried_[fifo].messages) return true;
   }
   return false;
 }
 
-Signals& Link::signals(std::byte* mailbox, std::size_t fifo) const {
+Signals& ProxyLink::signals(std::byte* mailbox, std::size_t fifo) const {
   return *reinterpret_cast<Signals*>(mailbox + terms_.fifos[fifo].signals);
 }
 
-std::byte* Link::slot(std::byte* mailbox, std::size_t fifo, std::uint32_t index) const {
+std::byte* ProxyLink::slot(std::byte* mailbox, std::size_t fifo, std::uint32_t index) const {
   return mailbox + terms_.fifos[fifo].slots + Bytes{index} * terms_.fifos[fifo].slot_bytes;
 }
 

@@ -29,12 +29,12 @@ struct LinkTerms {
 ///
 /// A rank ends a link with a farewell that counts its messages, and the peer sends a receipt once as many have landed.
 /// So both know that nothing is missing when the connection closes.
-class Link {
+class ProxyLink {
  public:
-  Link(const LinkTerms& terms, int peer, std::span<const std::byte> address);
-  Link(const Link&) = delete;
-  Link& operator=(const Link&) = delete;
-  ~Link();
+  ProxyLink(const LinkTerms& terms, int peer, std::span<const std::byte> address);
+  ProxyLink(const ProxyLink&) = delete;
+  ProxyLink& operator=(const ProxyLink&) = delete;
+  ~ProxyLink();
 
   [[nodiscard]] int peer() const { return peer_; }
   [[nodiscard]] kernels::Mailboxes mailboxes() const { return {memory_.data(), memory_.data() + terms_.mailbox_bytes}; }

@@ -50,7 +50,7 @@ class Proxy::Thread final : Recipient {
     thread_ = std::thread([this] { run(); });
   }
 
-  Link& link(int peer) {
+  ProxyLink& link(int peer) {
     if (!reaches(peer)) throw RuntimeError(ncclInternalError, "rank {} is not reached through the proxy", peer);
     const std::scoped_lock lock(links_mutex_);
     const auto [entry, is_new] = links_.try_emplace(peer, terms_, peer, addresses_[peer]);
@@ -101,7 +101,7 @@ class Proxy::Thread final : Recipient {
     bool worked = messenger_->progress();
     if (has_new_links_) watch_new_links();
     bool all_ended = true;
-    for (Link* link : watched_) {
+    for (ProxyLink* link : watched_) {
       worked |= link->forward(*messenger_, ending);
       if (link->has_failed()) fail(link->peer(), "its connection broke");
       all_ended &= link->has_ended();
@@ -132,7 +132,7 @@ class Proxy::Thread final : Recipient {
   std::byte* place_for(const Envelope& envelope, std::size_t bytes) noexcept override {
     if (envelope.secret != terms_.secret || !reaches(envelope.from)) return nullptr;
     try {
-      Link*& sender = watched_by_peer_[envelope.from];
+      ProxyLink*& sender = watched_by_peer_[envelope.from];
       if (sender == nullptr) sender = &link(envelope.from);
       return sender->place_for(envelope, bytes);
     } catch (const std::exception& error) {
@@ -150,10 +150,10 @@ class Proxy::Thread final : Recipient {
   LinkTerms terms_;
   std::vector<std::vector<std::byte>> addresses_;
   std::mutex links_mutex_;
-  std::map<int, Link> links_;
+  std::map<int, ProxyLink> links_;
   std::atomic<bool> has_new_links_ = false;
-  std::vector<Link*> watched_;  // The thread's own view of `links_`, in two forms.
-  std::vector<Link*> watched_by_peer_;
+  std::vector<ProxyLink*> watched_;  // The thread's own view of `links_`, in two forms.
+  std::vector<ProxyLink*> watched_by_peer_;
 
   std::unique_ptr<Messenger> messenger_;
   std::vector<std::byte> address_;
