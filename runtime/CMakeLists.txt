@@ -31,3 +31,4 @@ if(TUTTI_TESTS)
 endif()
 
 add_subdirectory(network)
+add_subdirectory(nvlink)

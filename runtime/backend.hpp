@@ -47,6 +47,9 @@ class Inbox : public Memory {
   [[nodiscard]] virtual int device() const = 0;
 };
 
+class MulticastMember;
+struct MulticastShape;
+
 /// Where one rank's programs run, and the memory that they use. All but make_inbox() work during a graph's capture.
 class Backend {
  public:
@@ -65,6 +68,9 @@ class Backend {
   virtual std::unique_ptr<Memory> map_inbox(const InboxHandle& handle, Bytes bytes) = 0;
   /// Whole pages of the host's memory, which must outlast the result.
   virtual std::unique_ptr<Memory> map_host(std::byte* address, Bytes bytes) = 0;
+
+  /// Null where the device has no multicast.
+  virtual std::unique_ptr<MulticastMember> make_multicast(const MulticastShape& shape) = 0;
 
   virtual void copy(void* to, const void* from, Bytes bytes) = 0;
   /// Whether a launch returns only once the call is over.

@@ -37,7 +37,8 @@ Communicator::Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Boo
       topology_(topology_for(roster_)),
       layout_(roster_, topology_.library),
       transports_(*bootstrap_, *backend_, roster_, layout_),
-      planner_(fabric_for(topology_, roster_, transports_), roster_, transports_.slowest()),
+      multicast_(*bootstrap_, *backend_, roster_, transports_.slowest(), topology_.library, site_for(0)),
+      planner_(fabric_for(topology_, roster_, transports_, multicast_.works()), roster_, transports_.slowest()),
       programs_(*backend_, rank()) {
   report_ignored_variables();
   if (rank() == 0) dump_topology_if_asked();
@@ -142,6 +143,11 @@ void Communicator::run(const Request& request) {
   const Choice& choice = last_choice_.emplace(plan->candidate.choice);
   log(Subsystem::coll, "rank {} call {}: {} of {} {}, operator {}, root {}", rank(), calls_++, name_of(call.collective), call.count, name_of(call.type), name_of(call.op), call.root);
   log(Subsystem::tuning, "rank {}: {} of {} bytes runs as {} with {} on {} channels", rank(), name_of(call.collective), call.size(ranks()), choice.algorithm->name, name_of(choice.protocol), choice.channels);
+  if (choice.algorithm->needs == Needs::nvswitch) {
+    multicast_.launch(launch_for(request, plan->candidate, {}), *plan->schedule, call.type, request.stream);
+    if (launch_blocks()) check_health();
+    return;
+  }
   const ProgramTable::Entry& program = programs_.entry(*plan->schedule);
   transports_.prepare(program.peers);
   const kernels::Launch launch = launch_for(request, plan->candidate, program);

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 
+#include "runtime/nvlink/multicast.hpp"
 #include "runtime/planner.hpp"
 #include "runtime/request.hpp"
 
@@ -57,6 +58,7 @@ class Communicator {
   Topology topology_;
   InboxLayout layout_;
   Transports transports_;
+  Multicast multicast_;
   Planner planner_;
   ProgramTable programs_;
   std::optional<Choice> last_choice_;

@@ -5,23 +5,11 @@
 #include "models/names.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/cuda_support.hpp"
+#include "runtime/nvlink/gpu_nvlink.hpp"
 #include "runtime/stream_order.hpp"
 
 namespace tutti {
 namespace {
-
-/// Lets this thread allocate and wait while a graph is being captured.
-class OutsideCapture {
- public:
-  explicit OutsideCapture(int device) : device_(device) { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  OutsideCapture(const OutsideCapture&) = delete;
-  OutsideCapture& operator=(const OutsideCapture&) = delete;
-  ~OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-
- private:
-  DeviceScope device_;
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
 
 /// `Release` is given `token` at the end.
 template <auto Release>
@@ -53,7 +41,9 @@ class CudaInbox final : public Inbox {
   [[nodiscard]] std::byte* address() const override { return memory_->address(); }
   [[nodiscard]] kernels::Status* status() const override { return reinterpret_cast<kernels::Status*>(status_->address()); }
   [[nodiscard]] int device() const override { return device_; }
+  [[nodiscard]] const FabricMemory* fabric() const { return dynamic_cast<const FabricMemory*>(memory_.get()); }
   [[nodiscard]] InboxHandle handle() const override {
+    if (fabric() != nullptr) return fabric()->handle();
     const DeviceScope scope(device_);
     cudaIpcMemHandle_t handle{};
     check_cuda(cudaIpcGetMemHandle(&handle, address()), "sharing GPU memory");
@@ -84,14 +74,19 @@ class CudaBackend final : public Backend {
     DeviceInfo info{gpu_backend_kind, {}, properties.multiProcessorCount, static_cast<Bytes>(properties.l2CacheSize)};
     check_cuda(get_device_uuid(info.uuid, device_), "examining the GPU");
     check_cuda(cudaDeviceGetPCIBusId(info.bus_id.data(), static_cast<int>(info.bus_id.size()), device_), "examining the GPU");
+    info.clique = clique_of(device_, info.bus_id.data());
     return info;
   }
 
-  std::shared_ptr<Inbox> make_inbox(Bytes bytes, bool /*across_hosts*/) override {
+  std::shared_ptr<Inbox> make_inbox(Bytes bytes, bool across_hosts) override {
     const OutsideCapture scope(device_);
-    void* address = nullptr;
-    check_cuda(allocate_peer_memory(&address, bytes), "allocating the communicator's GPU memory");
-    auto inbox = std::make_shared<CudaInbox>(device_, std::make_unique<GpuMemory<cudaFree>>(device_, address, address));
+    std::unique_ptr<Memory> memory = across_hosts ? allocate_fabric_memory(device_, bytes) : nullptr;
+    if (!memory) {
+      void* address = nullptr;
+      check_cuda(allocate_peer_memory(&address, bytes), "allocating the communicator's GPU memory");
+      memory = std::make_unique<GpuMemory<cudaFree>>(device_, address, address);
+    }
+    auto inbox = std::make_shared<CudaInbox>(device_, std::move(memory));
     check_cuda(cudaMemsetAsync(inbox->address(), 0, bytes, setup_.get()), "clearing GPU memory");
     check_cuda(cudaStreamSynchronize(setup_.get()), "clearing GPU memory");
     return inbox;
@@ -107,13 +102,17 @@ class CudaBackend final : public Backend {
   void allow_access(const Inbox& inbox) override {
     if (inbox.device() == device_) return;
     const DeviceScope scope(device_);
+    if (const FabricMemory* fabric = dynamic_cast<const CudaInbox&>(inbox).fabric()) {
+      return fabric->allow_access(device_);
+    }
     const cudaError_t result = cudaDeviceEnablePeerAccess(inbox.device(), 0);
     cudaGetLastError();  // With HIP, the caller's own runtime would report it later.
     if (result != cudaErrorPeerAccessAlreadyEnabled) check_cuda(result, "enabling access between two GPUs");
   }
 
-  std::unique_ptr<Memory> map_inbox(const InboxHandle& handle, Bytes /*bytes*/) override {
+  std::unique_ptr<Memory> map_inbox(const InboxHandle& handle, Bytes bytes) override {
     const OutsideCapture scope(device_);
+    if (handle.across_hosts) return map_fabric_memory(device_, handle, bytes);
     void* address = nullptr;
     check_cuda(cudaIpcOpenMemHandle(&address, std::bit_cast<cudaIpcMemHandle_t>(handle.bytes), cudaIpcMemLazyEnablePeerAccess),
         "mapping another process's GPU memory");
@@ -128,6 +127,10 @@ class CudaBackend final : public Backend {
     auto memory = std::make_unique<GpuMemory<cudaHostUnregister>>(device_, on_device, address);
     check_cuda(result, "mapping host memory");
     return memory;
+  }
+
+  std::unique_ptr<MulticastMember> make_multicast(const MulticastShape& shape) override {
+    return make_gpu_multicast(device_, shape, setup_.get(), std::bind_front(&CudaBackend::enqueue, this));
   }
 
   void copy(void* to, const void* from, Bytes bytes) override {

@@ -50,4 +50,17 @@ class DeviceScope {
   int previous_ = 0;
 };
 
+/// Lets this thread allocate and wait while a graph is being captured.
+class OutsideCapture {
+ public:
+  explicit OutsideCapture(int device) : device_(device) { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  OutsideCapture(const OutsideCapture&) = delete;
+  OutsideCapture& operator=(const OutsideCapture&) = delete;
+  ~OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  DeviceScope device_;
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
 }  // namespace tutti

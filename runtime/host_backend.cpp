@@ -3,6 +3,7 @@
 
 #include "kernels/entry_points.hpp"
 #include "runtime/backend.hpp"
+#include "runtime/nvlink/multicast_member.hpp"
 #include "runtime/shared_memory.hpp"
 
 namespace tutti {
@@ -54,6 +55,8 @@ class HostBackend final : public Backend {
   std::unique_ptr<Memory> map_host(std::byte* address, Bytes /*bytes*/) override {
     return std::make_unique<Borrowed>(address);
   }
+
+  std::unique_ptr<MulticastMember> make_multicast(const MulticastShape& /*shape*/) override { return nullptr; }
 
   void copy(void* to, const void* from, Bytes bytes) override { std::memcpy(to, from, bytes); }
   [[nodiscard]] bool launch_blocks() const override { return true; }

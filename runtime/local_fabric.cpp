@@ -50,7 +50,7 @@ Topology topology_for(const Roster& roster) {
 }
 
 // Algorithms need a domain's ranks side by side, so each run of one island's ranks counts as a node.
-Fabric fabric_for(Topology topology, const Roster& roster, const Transports& transports) {
+Fabric fabric_for(Topology topology, const Roster& roster, const Transports& transports, bool has_multicast) {
   const bool keeps_islands = transports.slowest_in_island() != Transport::network;
   const bool through_host = transports.slowest_in_island() == Transport::host_memory;
   Placement seats;
@@ -69,6 +69,7 @@ Fabric fabric_for(Topology topology, const Roster& roster, const Transports& tra
     topology.gpus_per_node = std::max(topology.gpus_per_node, seats.back().gpu + 1);
   }
   if (through_host) topology.nvlink->link = topology.network->pcie;
+  if (has_multicast) topology.nvlink->reduces = true;
   topology.nics_per_node = topology.gpus_per_node;
   if (seats.back().node == 0) topology.network.reset();
   return {std::move(topology), std::move(seats)};

@@ -15,6 +15,6 @@ std::vector<std::string> flattened_settings(BackendKind kind);
 Topology topology_for(const Roster& roster);
 
 /// The fabric that every rank plans on.
-Fabric fabric_for(Topology topology, const Roster& roster, const Transports& transports);
+Fabric fabric_for(Topology topology, const Roster& roster, const Transports& transports, bool has_multicast);
 
 }  // namespace tutti

@@ -31,7 +31,8 @@ Planner::Planner(Fabric fabric, const Roster& roster, Transport slowest)
   force({});
 }
 
-std::string_view Planner::objection_to(Protocol protocol) const {
+std::string_view Planner::objection_to(Protocol protocol, const Algorithm* algorithm) const {
+  if (protocol != Protocol::simple && algorithm != nullptr && algorithm->needs != Needs::nothing) return "in a switch";
   if (protocol != Protocol::simple && slowest_ == Transport::network) return "over the network";
   // PCIe may split the 128 bytes that LL128 needs whole, and the runtime cannot tell it from NVLink.
   const bool on_one_gpu = std::ranges::count(fabric_.seats(), 0, &Seat::gpu) == fabric_.ranks();
@@ -40,8 +41,8 @@ std::string_view Planner::objection_to(Protocol protocol) const {
 
 void Planner::force(const Constraints& constraints) {
   constraints.check_channels(fabric_.topology().library.max_channels);
-  if (constraints.protocol && !objection_to(*constraints.protocol).empty()) {
-    throw InputError("{} cannot run {}", name_of(*constraints.protocol), objection_to(*constraints.protocol));
+  if (constraints.protocol && !objection_to(*constraints.protocol, constraints.algorithm).empty()) {
+    throw InputError("{} cannot run {}", name_of(*constraints.protocol), objection_to(*constraints.protocol, constraints.algorithm));
   }
   constraints_ = constraints;
   if (roster_.kind() == BackendKind::host && !constraints.channels) constraints_.channels = 1;  // It runs them in turn.
@@ -50,7 +51,8 @@ void Planner::force(const Constraints& constraints) {
 }
 
 Planner::Options& Planner::options_for(const Call& call) {
-  return options_.try_emplace({call.collective, call.root}, fabric_, call, constraints_).first->second;
+  const bool in_switch = fabric_.can_reduce_in(Reducer::nvswitch) && switches_reduce(call.type, call.op);
+  return options_.try_emplace({call.collective, call.root, in_switch}, fabric_, call, constraints_).first->second;
 }
 
 std::optional<Choice> Planner::choose(const Call& call, Options& options, Bytes count_bytes) const {
@@ -62,7 +64,7 @@ std::optional<Choice> Planner::choose(const Call& call, Options& options, Bytes 
     const Choice& choice = candidate.choice;
     const int breaches = (constraints_.algorithm != nullptr || allowed.allows(call.collective, *choice.algorithm) ? 0 : 2) +
                          (allowed.allows(call.collective, choice.protocol) ? 0 : 1);
-    if (breaches >= fewest_breaches || !objection_to(choice.protocol).empty()) continue;
+    if (breaches >= fewest_breaches || !objection_to(choice.protocol, choice.algorithm).empty()) continue;
     const Verdict verdict = verdict_on(choice.algorithm, options.selector, options.verdicts);
     if (!verdict.fits_a_kernel || (must_round_once && !verdict.rounds_once)) continue;
     best = choice;

@@ -41,7 +41,7 @@ class Planner {
     std::map<Bytes, std::optional<Choice>> choices;  // By typical size.
   };
 
-  [[nodiscard]] std::string_view objection_to(Protocol protocol) const;
+  [[nodiscard]] std::string_view objection_to(Protocol protocol, const Algorithm* algorithm) const;
   Options& options_for(const Call& call);
   std::optional<Choice> choose(const Call& call, Options& options, Bytes count_bytes) const;
 
@@ -50,7 +50,7 @@ class Planner {
   Transport slowest_;
   int min_channels_ = 1;
   Constraints constraints_;
-  std::map<std::pair<Collective, int>, Options> options_;
+  std::map<std::tuple<Collective, int, bool>, Options> options_;  // With the root, and whether a switch can help.
 };
 
 }  // namespace tutti

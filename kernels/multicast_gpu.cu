@@ -1,0 +1,30 @@
+#ifndef __HIP__  // No AMD GPU has a switch that reduces.
+
+#include "kernels/multicast_channel.hpp"
+
+namespace tutti::kernels {
+namespace {
+
+template <class T>
+__global__ void __launch_bounds__(max_moving_threads, 1) run_multicast(const __grid_constant__ MulticastLaunch launch) {
+  MulticastChannel<T>(launch, blockIdx.x).run();
+}
+
+struct KernelOf {
+  template <class T>
+  const void* operator()(T /*element*/) const {
+    // The switch only copies single bytes, so one kernel serves all their types.
+    void (*kernel)(MulticastLaunch) = run_multicast<std::conditional_t<sizeof(T) == 1, std::uint8_t, T>>;
+    return reinterpret_cast<const void*>(kernel);
+  }
+};
+
+}  // namespace
+
+const void* gpu_multicast_kernel(DataType type) {
+  return with_element(type, KernelOf{});
+}
+
+}  // namespace tutti::kernels
+
+#endif
