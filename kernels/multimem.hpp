@@ -23,20 +23,25 @@ namespace tutti::kernels {
                  : "memory")
 // Only floats of up to 32 bits have vector forms.
 #define TUTTI_REDUCE_VECTOR(how) TUTTI_REDUCE(TUTTI_LD_REDUCE how " {%0, %1, %2, %3}, [%4];")
-#define TUTTI_REDUCE_WORDS(how)                                                                    \
-  TUTTI_REDUCE("{ .reg .b64 p; mov.b64 p, %4;" TUTTI_LD_REDUCE how " %0, [p];" TUTTI_LD_REDUCE how \
-               " %1, [p + 4];" TUTTI_LD_REDUCE how " %2, [p + 8];" TUTTI_LD_REDUCE how " %3, [p + 12]; }")
-#define TUTTI_REDUCE_HALVES(how)                                                       \
-  TUTTI_REDUCE("{ .reg .b64 a, b;" TUTTI_LD_REDUCE how " a, [%4];" TUTTI_LD_REDUCE how \
-               " b, [%4 + 8];"                                                         \
+// clang-format off
+#define TUTTI_REDUCE_WORDS(how)                       \
+  TUTTI_REDUCE(TUTTI_LD_REDUCE how " %0, [%4];"       \
+               TUTTI_LD_REDUCE how " %1, [%4 + 4];"   \
+               TUTTI_LD_REDUCE how " %2, [%4 + 8];"   \
+               TUTTI_LD_REDUCE how " %3, [%4 + 12];")
+#define TUTTI_REDUCE_HALVES(how)                      \
+  TUTTI_REDUCE("{ .reg .b64 a, b;"                    \
+               TUTTI_LD_REDUCE how " a, [%4];"        \
+               TUTTI_LD_REDUCE how " b, [%4 + 8];"    \
                "mov.b64 {%0, %1}, a; mov.b64 {%2, %3}, b; }")
-#define TUTTI_REDUCE_BY_OP(reduce, sum, ordered) \
-  if (op == ReduceOp::sum) {                     \
-    reduce("add." sum);                          \
-  } else if (op == ReduceOp::max) {              \
-    reduce("max." ordered);                      \
-  } else {                                       \
-    reduce("min." ordered);                      \
+// clang-format on
+#define TUTTI_REDUCE_BY_OP(reduce, added, ordered) \
+  if (op == ReduceOp::sum) {                       \
+    reduce("add." added);                          \
+  } else if (op == ReduceOp::max) {                \
+    reduce("max." ordered);                        \
+  } else {                                         \
+    reduce("min." ordered);                        \
   }
 
 /// Only for the types and operators of switches_reduce().
