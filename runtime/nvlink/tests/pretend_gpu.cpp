@@ -136,6 +136,7 @@ class PretendBackend final : public Backend {
 
 void keep_to_loopback_and_log(int descriptor) {
   setenv("NCCL_SOCKET_IFNAME", "=lo", 1);
+  setenv("NCCL_IB_HCA", "=absent", 1);
   setenv("NCCL_DEBUG", "INFO", 1);
   setenv("NCCL_DEBUG_SUBSYS", "NVLS,P2P,NET", 1);
   setenv("NCCL_DEBUG_FILE", "/dev/stderr", 1);
