@@ -42,7 +42,8 @@ std::string_view Planner::objection_to(Protocol protocol, const Algorithm* algor
 void Planner::force(const Constraints& constraints) {
   constraints.check_channels(fabric_.topology().library.max_channels);
   if (constraints.protocol && !objection_to(*constraints.protocol, constraints.algorithm).empty()) {
-    throw InputError("{} cannot run {}", name_of(*constraints.protocol), objection_to(*constraints.protocol, constraints.algorithm));
+    throw InputError("{} cannot run {}", name_of(*constraints.protocol),
+                     objection_to(*constraints.protocol, constraints.algorithm));
   }
   constraints_ = constraints;
   if (roster_.kind() == BackendKind::host && !constraints.channels) constraints_.channels = 1;  // It runs them in turn.
@@ -62,8 +63,9 @@ std::optional<Choice> Planner::choose(const Call& call, Options& options, Bytes 
   int fewest_breaches = INT32_MAX;
   for (const Candidate& candidate : options.selector.candidates(count_bytes, {})) {
     const Choice& choice = candidate.choice;
-    const int breaches = (constraints_.algorithm != nullptr || allowed.allows(call.collective, *choice.algorithm) ? 0 : 2) +
-                         (allowed.allows(call.collective, choice.protocol) ? 0 : 1);
+    const int breaches =
+        (constraints_.algorithm != nullptr || allowed.allows(call.collective, *choice.algorithm) ? 0 : 2) +
+        (allowed.allows(call.collective, choice.protocol) ? 0 : 1);
     if (breaches >= fewest_breaches || !objection_to(choice.protocol, choice.algorithm).empty()) continue;
     const Verdict verdict = verdict_on(choice.algorithm, options.selector, options.verdicts);
     if (!verdict.fits_a_kernel || (must_round_once && !verdict.rounds_once)) continue;
@@ -71,12 +73,15 @@ std::optional<Choice> Planner::choose(const Call& call, Options& options, Bytes 
     fewest_breaches = breaches;
   }
   if (!best && (constraints_.algorithm != nullptr || reduces(call.collective))) {
-    throw InputError("{} {} at {} ranks", constraints_.algorithm != nullptr ? constraints_.algorithm->name : name_of(call.collective),
-                     must_round_once ? "cannot round once, as TUTTI_REPRODUCIBLE asks," : "is too large for a kernel", fabric_.ranks());
+    throw InputError("{} {} at {} ranks",
+                     constraints_.algorithm != nullptr ? constraints_.algorithm->name : name_of(call.collective),
+                     must_round_once ? "cannot round once, as TUTTI_REPRODUCIBLE asks," : "is too large for a kernel",
+                     fabric_.ranks());
   }
   if (!best) return std::nullopt;
   if (fewest_breaches > 0) {
-    warn_once(fmt::format("{} is ignored for {}, which cannot run that way here", fewest_breaches > 1 ? "NCCL_ALGO" : "NCCL_PROTO", name_of(call.collective)));
+    warn_once(fmt::format("{} is ignored for {}, which cannot run that way here",
+                          fewest_breaches > 1 ? "NCCL_ALGO" : "NCCL_PROTO", name_of(call.collective)));
   }
   if (!constraints_.channels) best->channels = std::max(best->channels, min_channels_);
   return best;

@@ -34,7 +34,8 @@ class Planner {
 
  private:
   struct Options {
-    Options(const Fabric& fabric, const Call& call, const Constraints& constraints) : selector(fabric, call, constraints) {}
+    Options(const Fabric& fabric, const Call& call, const Constraints& constraints)
+        : selector(fabric, call, constraints) {}
 
     Selector selector;
     std::map<const Algorithm*, Verdict> verdicts;
@@ -50,7 +51,7 @@ class Planner {
   Transport slowest_;
   int min_channels_ = 1;
   Constraints constraints_;
-  std::map<std::tuple<Collective, int, bool>, Options> options_;  // With the root, and whether a switch can help.
+  std::map<std::tuple<Collective, int, bool>, Options> options_;  // By root too, and whether a switch reduces.
 };
 
 }  // namespace tutti

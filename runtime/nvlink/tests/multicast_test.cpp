@@ -55,11 +55,14 @@ TEST_P(MulticastRanks, AnySizeRunsOnAnyChannels) {
   });
 }
 
-TEST(Multicast, RanksPastTheLastOwnerTakePart) {
-  on_pretend_gpus(gpus_of_one_host(34), [](Communicator& communicator) {
+// Here not every rank owns a block of an all-reduce.
+TEST(Multicast, SpansARackOf72) {
+  std::vector<PretendGpu> gpus;
+  for (int rank = 0; rank < 72; ++rank) gpus.push_back({rank, std::to_string(rank / 4), 7});
+  on_pretend_gpus(gpus, [](Communicator& communicator) {
     force_nvls(communicator, 1);
     for (const Collective collective : {all_reduce, reduce_scatter, all_gather}) {
-      expect_exact(communicator, {.collective = collective, .count = 2101});
+      expect_exact(communicator, {.collective = collective, .count = 301});
     }
   });
 }
