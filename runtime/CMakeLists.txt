@@ -13,6 +13,8 @@ tutti_library(runtime
   USES tutti_algorithms tutti_kernels_host Threads::Threads)
 
 set_source_files_properties(log.cpp PROPERTIES COMPILE_DEFINITIONS TUTTI_RELEASE="${PROJECT_VERSION}")
+# It opens a namespace whose names later sources use for other things.
+set_source_files_properties(bootstrap.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # All that is compiled once for each GPU platform.
 foreach(platform cuda hip)
@@ -31,8 +33,19 @@ tutti_tests(api
   SOURCES collectives_test.cpp communicators_test.cpp groups_test.cpp resources_test.cpp send_receive_test.cpp
   USES tutti tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
 
+tutti_tests(bootstrap SOURCES bootstrap_test.cpp bootstrap_failure_test.cpp bootstrap_network_test.cpp
+            USES tutti_runtime ${CMAKE_DL_LIBS})
+tutti_tests(settings SOURCES settings_test.cpp USES tutti_runtime)
+if(TUTTI_TESTS)
+  target_compile_definitions(bootstrap_tests PRIVATE TUTTI_LIBRARY="$<TARGET_FILE:tutti>")
+  add_dependencies(bootstrap_tests tutti)
+endif()
+
 tutti_tests(runtime SOURCES c_api_test.cpp cuda_test.cpp USES tutti tutti_kernels Threads::Threads)
 if(TUTTI_TESTS)
+  if(NOT TUTTI_SANITIZE) # Python cannot load a library that needs a sanitizer.
+    add_subdirectory(tests/clients)
+  endif()
   add_test(NAME runtime.LibraryStandsAlone
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/check_library.sh $<TARGET_FILE:tutti>)
 endif()

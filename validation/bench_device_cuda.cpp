@@ -11,10 +11,11 @@ class CudaDevice final : public BenchDevice {
   /// The device must be current.
   explicit CudaDevice(int index) : index_(index) {}
 
-  [[nodiscard]] std::string name() const override {
-    cudaDeviceProp properties{};
-    check_cuda(cudaGetDeviceProperties(&properties, index_), "examining the GPU");
-    return properties.name;
+  [[nodiscard]] std::string name() const override { return properties().name; }
+
+  [[nodiscard]] std::string address() const override {
+    const cudaDeviceProp gpu = properties();
+    return fmt::format("{:04x}:{:02x}:{:02x}", gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID);
   }
 
   void activate() override { check_cuda(cudaSetDevice(index_), "selecting the GPU"); }
@@ -47,13 +48,19 @@ class CudaDevice final : public BenchDevice {
     const CudaHandle<cudaGraph_t, cudaGraphDestroy> graph(captured);
     cudaGraphExec_t instance = nullptr;
     check_cuda(cudaGraphInstantiate(&instance, captured, 0), "instantiating a graph");
-    const std::shared_ptr<CUgraphExec_st> owner(instance, cudaGraphExecDestroy);
+    const std::shared_ptr<std::remove_pointer_t<cudaGraphExec_t>> owner(instance, cudaGraphExecDestroy);
     check_cuda(cudaGraphUpload(instance, stream()), "uploading a graph");
     synchronize();
     return [this, owner] { check_cuda(cudaGraphLaunch(owner.get(), stream()), "replaying a graph"); };
   }
 
  private:
+  [[nodiscard]] cudaDeviceProp properties() const {
+    cudaDeviceProp gpu{};
+    check_cuda(cudaGetDeviceProperties(&gpu, index_), "examining the GPU");
+    return gpu;
+  }
+
   int index_;
   CudaStream stream_ = make_cuda_stream();
   std::vector<CudaHandle<void*, cudaFree>> buffers_;
