@@ -1,8 +1,8 @@
 #include "runtime/nvlink/clique.hpp"
 
-#include "runtime/network/tests/scoped_variable.hpp"
 #include "runtime/nvlink/tests/exact_calls.hpp"
 #include "runtime/nvlink/tests/pretend_gpu.hpp"
+#include "runtime/tests/scoped_variable.hpp"
 
 namespace tutti {
 namespace {

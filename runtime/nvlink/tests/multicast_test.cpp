@@ -4,9 +4,9 @@
 
 #include "algorithms/registry.hpp"
 #include "models/error.hpp"
-#include "runtime/network/tests/scoped_variable.hpp"
 #include "runtime/nvlink/tests/exact_calls.hpp"
 #include "runtime/nvlink/tests/pretend_gpu.hpp"
+#include "runtime/tests/scoped_variable.hpp"
 
 namespace tutti {
 namespace {
