@@ -51,3 +51,4 @@ if(TUTTI_TESTS)
 endif()
 
 add_subdirectory(network)
+add_subdirectory(nvlink)
