@@ -117,7 +117,7 @@ class CriticalPath {
     // The next slice can fill the wait before a change of lag, but not a wait between tasks of one lag.
     const Seconds free_at = end + (progress.piece == pieces && !worker.is_switch() ? job_.aftermath() : Seconds{});
     progress.occupied += free_at - (progress.lag == playhead.wave().lag ? progress.free_at : start);
-    if (!progress.lag && job_.style.calls_overlap) progress.began = start;
+    if (!progress.lag && job_.style.calls_overlap) progress.began = start - worker.delay;
     progress.lag = playhead.wave().lag;
     progress.free_at = free_at;
     period_ = std::max(period_, progress.occupied);

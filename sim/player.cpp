@@ -111,7 +111,10 @@ void Player::start_when_ready(int worker) {
   for (const int connection : task.receives) fifos_[connection].arrivals.pop_front();
   for (const TaskGraph::Send& send : task.sends) fifos_[send.connection].free_slots.pop_front();
   workers_[worker].awaited = 1;
-  if (!workers_[worker].began) workers_[worker].began = job_.style.calls_overlap ? ready : Seconds{};
+  if (!workers_[worker].began) {
+    // Calls in a row hide the wait for others, but a late rank is late for each of them.
+    workers_[worker].began = job_.style.calls_overlap ? ready - graph_.workers[worker].delay : Seconds{};
+  }
   workers_[worker].span.start_us = Microseconds(ready).count();
   network_.set_timer(ready + job_.latency_of(graph_.workers[worker], task), token(copy_starts, worker));
 }

@@ -1,9 +1,12 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <random>
 
+#include "algorithms/estimate.hpp"
 #include "algorithms/lower_bound.hpp"
 #include "algorithms/registry.hpp"
+#include "algorithms/vendors/choosers.hpp"
 #include "models/names.hpp"
 #include "models/tests/preset_fabric.hpp"
 #include "models/topology_file.hpp"
@@ -20,6 +23,13 @@ double microseconds(const Fabric& fabric, Collective collective, Bytes size, con
   Question question = vendors_question(fabric, collective, {size});
   question.constraints = constraints;
   return Microseconds(predict(fabric, question).front().time).count();
+}
+
+double estimated_microseconds(const Fabric& fabric, Collective collective, Bytes size) {
+  const Call call = Call{collective}.at_size(size, fabric.ranks());
+  const auto chooser = make_chooser(Library::nccl, fabric, call, {});
+  const Candidate chosen = chooser->candidates(call.count_bytes(), Seconds(1)).front();
+  return Microseconds(estimate(chooser->job(chosen, Detail::folded))).count();
 }
 
 TEST(VendorLibrary, RunsEveryCollectiveOnEveryPresetNoFasterThanItsLinks) {
@@ -62,6 +72,17 @@ TEST(VendorLibrary, BroadcastsInARowDoNotWaitForTheChainToFill) {
     return microseconds(preset_fabric("hgx-a100", gpus), Collective::broadcast, 96 << 20);
   };
   EXPECT_NEAR(on(8) / on(2), 1, 0.05);
+}
+
+TEST(VendorLibrary, ALateRankDelaysEachCallInARow) {
+  using enum Collective;
+  for (const int rank : {0, 5, 15}) {
+    const Fabric fabric = preset_fabric("hgx-h100", 16, {fmt::format("faults.rank={} late 1000 us", rank)});
+    for (const Collective collective : {broadcast, reduce, gather, scatter}) {
+      EXPECT_NEAR(microseconds(fabric, collective, 1024), 1025, 21) << name_of(collective) << " " << rank;
+      EXPECT_NEAR(estimated_microseconds(fabric, collective, 1024), 1025, 21) << name_of(collective) << " " << rank;
+    }
+  }
 }
 
 TEST(VendorLibrary, ALongMessageWaitsForARoundTrip) {
