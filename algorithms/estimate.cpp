@@ -156,7 +156,8 @@ Seconds estimate(const Job& job) {
   const ResourceTimes busy(job);
   const CriticalPath path(job, busy);
   const Seconds busiest = busy.busiest_in_slice();
-  return job.launch() + std::max(path.length(), busiest) + (job.slicing.slices - 1) * std::max(path.period(), busiest);
+  const Seconds first = std::max({path.length(), busiest, job.style.calls_overlap ? credit_pace(job) : Seconds{}});
+  return job.launch() + first + (job.slicing.slices - 1) * std::max(path.period(), busiest);
 }
 
 }  // namespace tutti

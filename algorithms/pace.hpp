@@ -8,6 +8,9 @@
 
 namespace tutti {
 
+/// No run can do a slice faster than this for long, since a FIFO's slot is reused only once its credit has come back.
+Seconds credit_pace(const Job& job);
+
 /// Finds how long each further repetition will take, from when the workers finished the last two windows of them.
 class Pace {
  public:

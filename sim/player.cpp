@@ -13,6 +13,18 @@
 // Each link is shared on its own, as between switches with buffers. Tying a route's links into one flow would
 // join all flows into one problem, which SimGrid solves anew at every event.
 namespace tutti {
+namespace {
+
+/// The most slices that a FIFO takes without a credit. Among calls in a row it is full from the start.
+std::uint32_t slices_that_fit(const Job& job) {
+  if (job.style.calls_overlap) return 0;
+  int slots = 0;
+  for (const TaskGraph::Connection& connection : job.graph->connections)
+    slots = std::max(slots, job.slots_of(connection));
+  return slots / job.style.pieces;
+}
+
+}  // namespace
 
 Player::Player(const Job& job, Sample sample, FlowNetwork& network, int index, std::vector<Span>* timeline)
     : job_(job),
@@ -53,9 +65,10 @@ Seconds Player::played_time() const {
   if (!std::ranges::all_of(workers_, [](const WorkerState& worker) { return worker.playhead.done(); })) {
     throw std::logic_error("the schedule deadlocked");
   }
-  // Calls in a row hide each other's start, but not each other's traffic.
-  const Seconds least = job_.style.calls_overlap ? ResourceTimes(job_).busiest_in_slice() * sample_.slices : Seconds{};
-  return job_.launch() + std::max(finished_, least);
+  if (!job_.style.calls_overlap) return job_.launch() + finished_;
+  // Calls in a row hide each other's start, but they share the links and the FIFOs.
+  const Seconds least_pace = std::max(ResourceTimes(job_).busiest_in_slice(), credit_pace(job_));
+  return job_.launch() + std::max(finished_, least_pace * sample_.slices);
 }
 
 Seconds Player::skipped_time() const {
@@ -63,7 +76,11 @@ Seconds Player::skipped_time() const {
   if (skipped_slices == 0 && loops_.empty()) return {};
   const ResourceTimes busy(job_);
   const Seconds in_loops = loops_.skipped_time(busy);
-  return sample_.slices * in_loops + skipped_slices * std::max(slices_.period() + in_loops, busy.busiest_in_slice());
+  const Seconds pace = std::max(slices_.period() + in_loops, busy.busiest_in_slice());
+  // A sample may end before the FIFOs are full, and so never wait for a credit.
+  const std::uint32_t unhindered = std::clamp(slices_that_fit(job_), sample_.slices, job_.slicing.slices);
+  const Seconds stall = std::max(Seconds{}, credit_pace(job_) - pace);
+  return sample_.slices * in_loops + skipped_slices * pace + (job_.slicing.slices - unhindered) * stall;
 }
 
 FlowNetwork::Token Player::token(Event event, int index) const {

@@ -85,6 +85,23 @@ TEST(VendorLibrary, ALateRankDelaysEachCallInARow) {
   }
 }
 
+TEST(VendorLibrary, AFifoCarriesNoMoreThanItsSlotsInARoundTrip) {
+  using enum Collective;
+  const Fabric fabric = preset_fabric("hgx-h100", 16, {"nic.latency=1ms"});
+  const double round_trip = 4000;  // Two NICs, there and back.
+  EXPECT_NEAR(microseconds(fabric, broadcast, 1024), round_trip / 16, 10);
+  EXPECT_NEAR(estimated_microseconds(fabric, broadcast, 1024), round_trip / 16, 10);
+  const Constraints slices_of_512k = {.protocol = Protocol::simple, .channels = 8};
+  EXPECT_NEAR(microseconds(fabric, broadcast, 1 << 30, slices_of_512k) / (256 * round_trip / 16), 1, 0.03);
+
+  for (const Collective collective : {broadcast, reduce, gather, scatter, sendrecv, all_reduce}) {
+    Question question = vendors_question(fabric, collective, {256 << 20});
+    const Seconds folded = predict(fabric, question).front().time;
+    question.detail = Detail::exact;
+    EXPECT_NEAR(folded / predict(fabric, question).front().time, 1, 0.05) << name_of(collective);
+  }
+}
+
 TEST(VendorLibrary, ALongMessageWaitsForARoundTrip) {
   const auto with = [](const std::string& limit) {
     const Fabric fabric = preset_fabric("gh200-slingshot", 2,
