@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "models/tests/preset_fabric.hpp"
 #include "models/tests/scratch_folder.hpp"
 #include "models/topology_file.hpp"
 
@@ -11,6 +10,11 @@ namespace tutti {
 namespace {
 
 constexpr const char* changed = "the topology differs from the measured system";
+
+Fabric fabric_of(const std::string& name, int gpus, const std::vector<std::string>& overrides = {}) {
+  const Topology topology = load_topology(name, overrides);
+  return {topology, place(topology, {.gpus = gpus})};
+}
 
 /// On hgx-h200, as if all-reduce had been measured on four jobs.
 Trust trust(int gpus, Bytes size, const Call& call = {}, std::vector<std::string> overrides = {}) {
@@ -21,8 +25,7 @@ Trust trust(int gpus, Bytes size, const Call& call = {}, std::vector<std::string
                   "nccl; all_reduce; plain; 6 GPUs in 1; 1M to 1G; launches; 9 fitted; 3% median; 9% p90; {0},"
                   "nccl; all_reduce; plain; 32 GPUs in 4; 1K to 1G; graphs; 9 held-out; 1% median; 2% p90; {0}",
                   digest_of(load_topology("hgx-h200"), Library::nccl)));
-  return trust_of(preset_fabric("hgx-h200", gpus, overrides), {.call = call, .sizes = {}, .library = Library::nccl},
-                  size);
+  return trust_of(fabric_of("hgx-h200", gpus, overrides), {.call = call, .sizes = {}, .library = Library::nccl}, size);
 }
 
 TEST(Trust, AMeasuredJobHasItsOwnErrorAndOneBetweenTwoTheWorse) {
@@ -59,7 +62,7 @@ TEST(Trust, OnlyAChangeToTheSystemVoidsItsRecords) {
   }
   ScratchFolder folder;
   folder.write("slow.yaml", "faults.rank: 3 at 10%\n");
-  const Fabric slow = preset_fabric(folder.write("both.yaml", "extends: [slow.yaml, hgx-h100]\n"), 8);
+  const Fabric slow = fabric_of(folder.write("both.yaml", "extends: [slow.yaml, hgx-h100]\n"), 8);
   EXPECT_EQ(trust_of(slow, {.call = {}, .sizes = {}, .library = Library::nccl}, 1024).outside, changed);
 }
 
