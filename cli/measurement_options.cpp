@@ -2,14 +2,15 @@
 
 #include <fmt/ranges.h>
 
-#include <filesystem>
 #include <set>
 
+#include "cli/inputs.hpp"
 #include "cli/printable.hpp"
 #include "models/error.hpp"
 #include "models/names.hpp"
 #include "models/topology_file.hpp"
 #include "validation/results/read.hpp"
+#include "validation/trials.hpp"
 
 namespace tutti::cli {
 namespace {
@@ -58,13 +59,29 @@ std::vector<Measurement> MeasurementOptions::read() const {
   return points;
 }
 
-void MeasurementOptions::expect_no_input_at(const std::string& path) const {
+void MeasurementOptions::expect_no_input_at(const std::string& path, std::span<const Measurement> points) const {
+  std::set<std::string> topologies;
+  for (const Trial& trial : trials_of(points)) topologies.insert(trial.first.topology);
   std::set<std::string> inputs(files.begin(), files.end());
-  if (topology) inputs.merge(files_of_topology(*topology));
-  for (const std::string& input : inputs) {
-    if (std::error_code missing; std::filesystem::equivalent(input, path, missing)) {
-      throw InputError("'{}' is an input; write to another file", path);
-    }
+  for (const std::string& name : topologies) inputs.merge(inputs_of(name, overrides));
+  expect_not_among(inputs, path);
+}
+
+void MeasurementOptions::note_other_releases(std::span<const Measurement> points) const {
+  std::set<std::pair<std::string, std::string>> versions;
+  for (const Trial& trial : trials_of(points)) {
+    if (trial.question.library != Library::nccl) continue;
+    for (const std::size_t index : trial.points) versions.emplace(trial.first.topology, points[index].library_version);
+  }
+  for (const auto& [name, version] : versions) {
+    const Topology system = load_topology(name, overrides);
+    if (!version.starts_with("2.") || system.default_library() != Library::nccl) continue;
+    const std::string followed = fmt::format("2.{}", system.vendor->release);
+    if ((version + ".").starts_with(followed + ".")) continue;
+    fmt::print(stderr, "tutti: {}\n",
+               printable(fmt::format("results of NCCL {} are predicted by the rules of {}, which {} follows; "
+                                     "--set nccl.version={} changes that",
+                                     version, followed, name, version)));
   }
 }
 

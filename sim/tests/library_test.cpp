@@ -1,13 +1,16 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <random>
 
+#include "algorithms/estimate.hpp"
 #include "algorithms/lower_bound.hpp"
 #include "algorithms/registry.hpp"
+#include "algorithms/vendors/choosers.hpp"
 #include "models/names.hpp"
 #include "models/tests/preset_fabric.hpp"
 #include "models/topology_file.hpp"
-#include "sim/trust.hpp"
+#include "sim/prediction.hpp"
 
 namespace tutti {
 namespace {
@@ -20,6 +23,13 @@ double microseconds(const Fabric& fabric, Collective collective, Bytes size, con
   Question question = vendors_question(fabric, collective, {size});
   question.constraints = constraints;
   return Microseconds(predict(fabric, question).front().time).count();
+}
+
+double estimated_microseconds(const Fabric& fabric, Collective collective, Bytes size) {
+  const Call call = Call{collective}.at_size(size, fabric.ranks());
+  const auto chooser = make_chooser(Library::nccl, fabric, call, {});
+  const Candidate chosen = chooser->candidates(call.count_bytes(), Seconds(1)).front();
+  return Microseconds(estimate(chooser->job(chosen, Detail::folded))).count();
 }
 
 TEST(VendorLibrary, RunsEveryCollectiveOnEveryPresetNoFasterThanItsLinks) {
@@ -64,6 +74,34 @@ TEST(VendorLibrary, BroadcastsInARowDoNotWaitForTheChainToFill) {
   EXPECT_NEAR(on(8) / on(2), 1, 0.05);
 }
 
+TEST(VendorLibrary, ALateRankDelaysEachCallInARow) {
+  using enum Collective;
+  for (const int rank : {0, 5, 15}) {
+    const Fabric fabric = preset_fabric("hgx-h100", 16, {fmt::format("faults.rank={} late 1000 us", rank)});
+    for (const Collective collective : {broadcast, reduce, gather, scatter}) {
+      EXPECT_NEAR(microseconds(fabric, collective, 1024), 1025, 21) << name_of(collective) << " " << rank;
+      EXPECT_NEAR(estimated_microseconds(fabric, collective, 1024), 1025, 21) << name_of(collective) << " " << rank;
+    }
+  }
+}
+
+TEST(VendorLibrary, AFifoCarriesNoMoreThanItsSlotsInARoundTrip) {
+  using enum Collective;
+  const Fabric fabric = preset_fabric("hgx-h100", 16, {"nic.latency=1ms"});
+  const double round_trip = 4000;  // Two NICs, there and back.
+  EXPECT_NEAR(microseconds(fabric, broadcast, 1024), round_trip / 16, 10);
+  EXPECT_NEAR(estimated_microseconds(fabric, broadcast, 1024), round_trip / 16, 10);
+  const Constraints slices_of_512k = {.protocol = Protocol::simple, .channels = 8};
+  EXPECT_NEAR(microseconds(fabric, broadcast, 1 << 30, slices_of_512k) / (256 * round_trip / 16), 1, 0.03);
+
+  for (const Collective collective : {broadcast, reduce, gather, scatter, sendrecv, all_reduce}) {
+    Question question = vendors_question(fabric, collective, {256 << 20});
+    const Seconds folded = predict(fabric, question).front().time;
+    question.detail = Detail::exact;
+    EXPECT_NEAR(folded / predict(fabric, question).front().time, 1, 0.05) << name_of(collective);
+  }
+}
+
 TEST(VendorLibrary, ALongMessageWaitsForARoundTrip) {
   const auto with = [](const std::string& limit) {
     const Fabric fabric = preset_fabric("gh200-slingshot", 2,
@@ -80,25 +118,6 @@ TEST(VendorLibrary, KeepsItsChoiceWhereAnotherIsFaster) {
   const Prediction prediction = predict(fabric, question).front();
   EXPECT_EQ(prediction.choice.protocol, Protocol::simple);
   EXPECT_LT(prediction.explanation->contenders.front().simulated, prediction.time);
-}
-
-TEST(Trust, SaysWhetherAndWhyAPredictionLiesOutsideTheMeasurements) {
-  const std::string record =
-      "validated=nccl; all_reduce; 4 to 6 GPUs; 1 to 1 domains; 1K to 1M; 9 points; 2.5% median; 7% p90";
-  const auto outside = [&](int gpus, Collective collective, Bytes size, std::vector<std::string> later = {}) {
-    later.insert(later.begin(), record);
-    const Fabric fabric = preset_fabric("hgx-h200", gpus, later);
-    return trust_of(fabric, vendors_question(fabric, collective, {}), size).outside;
-  };
-  using enum Collective;
-  EXPECT_EQ(outside(5, all_reduce, 1024), "");
-  EXPECT_EQ(outside(5, all_reduce, 1024, {"nodes=3"}), "");
-  EXPECT_EQ(outside(5, all_reduce, 1023), "smaller than any measured size");
-  EXPECT_EQ(outside(8, all_reduce, 1024), "8 GPUs were not measured");
-  EXPECT_EQ(outside(16, all_reduce, 1024), "no measurement of all_reduce across the network");
-  EXPECT_EQ(outside(5, gather, 1024), "no measurement of gather without the network");
-  EXPECT_EQ(outside(5, all_reduce, 1024, {"nvlink.efficiency=50%"}),
-            "nvlink.efficiency differs from the measured system");
 }
 
 }  // namespace
