@@ -61,13 +61,15 @@ class Channel {
         site_(launch.site),
         channel_(channel),
         shared_(workspace),
-        stored_program_(launch.programs + (launch.variants == 1 ? 0 : channel % launch.variants) * launch.program_vectors),
+        stored_program_(launch.programs +
+                        (launch.variants == 1 ? 0 : channel % launch.variants) * launch.program_vectors),
         program_(is_cached() ? workspace.program : stored_program_) {}
 
   /// The first threads load the links and the last the program, so that both take one trip to memory.
   TUTTI_INLINE void load_state(Threads threads) {
     TUTTI_ROLLED
-    for (std::uint32_t i = threads.count - 1 - threads.index; is_cached() && i < launch_.program_vectors; i += threads.count) {
+    for (std::uint32_t i = threads.count - 1 - threads.index; is_cached() && i < launch_.program_vectors;
+         i += threads.count) {
       shared_.program[i] = stored_program_[i];
     }
     await_earlier_kernels();
@@ -88,7 +90,8 @@ class Channel {
     if (threads.index == threads.count / 2) {
       link(Port::input, true).base = const_cast<std::byte*>(launch_.input);
       link(Port::output, false).base = link(Port::output, true).base = launch_.output;
-      link(Port::scratch, false).base = link(Port::scratch, true).base = launch_.scratch + channel_ * launch_.scratch_bytes;
+      link(Port::scratch, false).base = link(Port::scratch, true).base =
+          launch_.scratch + channel_ * launch_.scratch_bytes;
       relay_disagreement(site_.header, site_.status);  // A rank that only sends may never wait long enough to look.
     }
   }
@@ -133,7 +136,7 @@ class Channel {
                               message,
                               launch_.slicing.bytes_at(port.block, offset),
                               static_cast<std::int16_t>(port.peer),
-static_cast<std::uint16_t>(state.rank),
+                              static_cast<std::uint16_t>(state.rank),
                               static_cast<std::uint16_t>(port.part),
                               port.is_source != 0,
                               port.ends_message != 0};
@@ -163,8 +166,9 @@ static_cast<std::uint16_t>(state.rank),
       }
       if constexpr (Wire::awaits_flag) {
         if (endpoint.ends_message) {
-announce(*state.remote, endpoint.message, endpoint.part * launch_.part_bytes + endpoint.bytes, launch_.signature);
-}
+          announce(*state.remote, endpoint.message, endpoint.part * launch_.part_bytes + endpoint.bytes,
+                   launch_.signature);
+        }
       }
       count_bytes(&state.counters->bytes_sent, endpoint.bytes);
     }
@@ -182,8 +186,12 @@ announce(*state.remote, endpoint.message, endpoint.part * launch_.part_bytes + e
   TUTTI_INLINE bool is_cached() const { return launch_.program_vectors <= cached_program_bytes / sizeof(Vector); }
 
   // Without a list, the links can be loaded along with the program.
-  TUTTI_INLINE const ProgramHeader& stored_header() const { return *reinterpret_cast<const ProgramHeader*>(stored_program_); }
-  TUTTI_INLINE std::uint32_t peers() const { return site_.ranks <= max_peers ? site_.ranks : stored_header().listed_peers; }
+  TUTTI_INLINE const ProgramHeader& stored_header() const {
+    return *reinterpret_cast<const ProgramHeader*>(stored_program_);
+  }
+  TUTTI_INLINE std::uint32_t peers() const {
+    return site_.ranks <= max_peers ? site_.ranks : stored_header().listed_peers;
+  }
   TUTTI_INLINE std::uint32_t rank_of(std::uint32_t peer) const {
     if (site_.ranks <= max_peers) return peer;
     const ProgramHeader& stored = stored_header();

@@ -80,7 +80,8 @@ class Courier {
       const std::uint64_t expected = arrival_flag(delivery.message, delivery.signature);
       const std::uint64_t seen = load_acquire(&delivery.own->arrived[delivery.message % simple_slots]);
       if (seen != expected) {
-        if (seen >> 32 == expected >> 32) report_disagreement(site_.headers, Disagreement::between(site_.rank, delivery.peer));
+        if (seen >> 32 == expected >> 32)
+          report_disagreement(site_.headers, Disagreement::between(site_.rank, delivery.peer));
         return false;
       }
     }
@@ -144,7 +145,8 @@ TUTTI_INLINE void run_courier(const Exchange<Capacity>& exchange, Threads block,
   Courier courier(site, deliveries);
   for (std::uint32_t i = thread_index(); i < count; i += thread_count()) {
     const Parcel parcel = exchange.parcels[i];
-    const bool follows = i > 0 && exchange.parcels[i - 1].peer == parcel.peer && exchange.parcels[i - 1].sends == parcel.sends;
+    const bool follows =
+        i > 0 && exchange.parcels[i - 1].peer == parcel.peer && exchange.parcels[i - 1].sends == parcel.sends;
     courier.accept(i, parcel, follows, block);
   }
   await_earlier_kernels();

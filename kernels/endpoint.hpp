@@ -64,7 +64,8 @@ TUTTI_INLINE bool wait_until(const Launch& launch, Ready ready, OddPeer odd_peer
     pause(polls);
     if (polls % polls_between_checks != 0) continue;
     if (const std::int32_t peer = odd_peer(); peer >= 0) {
-      report_disagreement(launch.site.headers, Disagreement::between(launch.site.rank, static_cast<std::uint32_t>(peer)));
+      report_disagreement(launch.site.headers,
+                          Disagreement::between(launch.site.rank, static_cast<std::uint32_t>(peer)));
     }
     if (together(must_give_up(launch.site.header, launch.site.status))) return false;
   }

@@ -89,7 +89,7 @@ struct Launch {
   std::byte* scratch;      ///< byte[channel][scratch_bytes]
   const Vector* programs;  ///< Channel c runs program c % variants.
   Slicing slicing;
-  std::uint64_t factor;            ///< The bits of one element,
+  std::uint64_t factor;             ///< The bits of one element,
   const std::byte* factor_address;  ///< unless it lies here.
   std::uint32_t scratch_bytes;
   std::uint32_t part_bytes;  ///< One slice on the wire.

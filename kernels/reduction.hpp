@@ -61,7 +61,8 @@ class Accumulator {
 
   TUTTI_OUTLINE static Vector multiply(Vector vector, std::uint64_t factor, const std::byte* factor_address) {
     const Vector bits{{static_cast<std::uint32_t>(factor), static_cast<std::uint32_t>(factor >> 32)}};
-    const T element = factor_address == nullptr ? same_bits<Elements>(bits).at[0] : *reinterpret_cast<const T*>(factor_address);
+    const T element =
+        factor_address == nullptr ? same_bits<Elements>(bits).at[0] : *reinterpret_cast<const T*>(factor_address);
     Accumulator product;
     Accumulator factors;
     product.start(vector);

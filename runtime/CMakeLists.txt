@@ -31,6 +31,7 @@ endif()
 add_subdirectory(api)
 tutti_tests(api
   SOURCES collectives_test.cpp communicators_test.cpp groups_test.cpp resources_test.cpp send_receive_test.cpp
+          transports_test.cpp
   USES tutti tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
 
 tutti_tests(bootstrap SOURCES bootstrap_test.cpp bootstrap_failure_test.cpp bootstrap_network_test.cpp

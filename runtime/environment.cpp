@@ -124,7 +124,7 @@ void report_ignored_variables() {
   for (const std::string& name : all_names()) {
     if (!name.starts_with("NCCL_") && !name.starts_with("RCCL_")) continue;
     const auto value = environment_text(name.c_str());
-    if (!value) continue;
+    if (!value || name == "NCCL_VERSION") continue;  // NVIDIA's images set it, though NCCL never reads it.
     if (std::ranges::find(honoured, name) == honoured.end()) {
       ignored.push_back(name);
     } else {

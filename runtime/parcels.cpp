@@ -83,6 +83,9 @@ std::vector<Transfer> transfers_of(const Request& request, int rank, int ranks) 
   const Bytes bytes = call.count_bytes();
   const auto blocks = static_cast<int>(call.output_bytes(ranks) / bytes);
   auto* input = const_cast<std::byte*>(static_cast<const std::byte*>(request.input));
+  if (call.collective == Collective::all_to_all && request.input == request.output) {
+    throw RuntimeError(ncclInvalidUsage, "all_to_all cannot work in place at {} ranks", ranks);
+  }
   std::vector<Transfer> transfers;
   for (int peer = 0; peer < ranks; ++peer) {
     const int block = blocks > 1 ? rank : 0;

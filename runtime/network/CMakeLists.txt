@@ -21,6 +21,7 @@ endif()
 tutti_tests(network SOURCES ${tests} USES tutti_runtime tutti_import)
 
 if(TUTTI_TESTS AND Ucx_FOUND)
+  target_compile_definitions(api_tests PRIVATE TUTTI_HAS_UCX)
   add_executable(network_rank tests/rank.cpp)
   target_include_directories(network_rank PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(network_rank PRIVATE tutti fmt::fmt $<TARGET_NAME_IF_EXISTS:tutti_cuda>)

@@ -54,15 +54,16 @@ ProxyLink::~ProxyLink() {
   munmap(memory_.data(), memory_.size());
 }
 
-bool ProxyLink::forward(Messenger& messenger, bool ending) {
+bool ProxyLink::forward(Messenger& messenger, Ending ending) {
   bool worked = false;
   for (std::size_t fifo = 0; fifo < carried_.size(); ++fifo) worked |= forward_fifo(messenger, fifo);
   if (taken_ > 0) connect(messenger);  // Only an endpoint notices that the sender is gone.
   if (peers_farewell_ && peers_farewell_->value == taken_ && !std::exchange(gave_receipt_, true)) {
     send(messenger, {.kind = Kind::receipt});
   }
-  if (ending && connected_ && !std::exchange(said_farewell_, true)) {
-    send(messenger, {.kind = Kind::farewell, .value = sent_, .taken = taken_});
+  if (ending != Ending::none && connected_ && !std::exchange(said_farewell_, true)) {
+    send(messenger,
+         {.kind = Kind::farewell, .value = sent_, .taken = taken_, .aborts = ending == Ending::aborted ? 1U : 0U});
   }
   return worked;
 }
@@ -138,8 +139,10 @@ void ProxyLink::broke() {
 
 bool ProxyLink::has_failed() const {
   if (!broken_since_ || has_receipt_) return false;
-  if (peers_farewell_) return peers_farewell_->taken != sent_ || peers_farewell_->value != taken_;
-  return awaits_credit() || std::chrono::steady_clock::now() - *broken_since_ > grace;
+  const bool owes =
+      peers_farewell_ ? peers_farewell_->taken != sent_ || peers_farewell_->value != taken_ : awaits_credit();
+  const bool left_in_order = peers_farewell_ && peers_farewell_->aborts == 0;
+  return owes || (!left_in_order && std::chrono::steady_clock::now() - *broken_since_ > grace);
 }
 
 bool ProxyLink::awaits_credit() const {

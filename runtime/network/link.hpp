@@ -25,6 +25,8 @@ struct LinkTerms {
   std::uint64_t secret = 0;
 };
 
+enum class Ending : std::uint8_t { none, orderly, aborted };
+
 /// One peer's two mailboxes and how far they have been carried. All but `mailboxes` is for the proxy's thread.
 ///
 /// A rank ends a link with a farewell that counts its messages, and the peer sends a receipt once as many have landed.
@@ -39,8 +41,8 @@ class ProxyLink {
   [[nodiscard]] int peer() const { return peer_; }
   [[nodiscard]] kernels::Mailboxes mailboxes() const { return {memory_.data(), memory_.data() + terms_.mailbox_bytes}; }
 
-  /// Sends what is new in the outgoing mailbox, and then the farewell if `ending`. Says whether there was anything.
-  bool forward(Messenger& messenger, bool ending);
+  /// Sends what is new in the outgoing mailbox, and then any farewell. Says whether there was anything.
+  bool forward(Messenger& messenger, Ending ending);
   [[nodiscard]] std::byte* place_for(const Envelope& envelope, std::size_t bytes) const;
   void landed(const Envelope& envelope, std::size_t bytes);
   void broke();

@@ -17,9 +17,10 @@ struct Envelope {
   std::uint64_t secret = 0;
   std::int32_t from = 0;
   Kind kind = Kind::data;
-  std::uint64_t fifo = 0;   ///< Counted through all sets.
-  std::uint64_t value = 0;  ///< `arrived`, `consumed`, or in a farewell how many messages of data were sent,
-  std::uint64_t taken = 0;  ///< and how many received.
+  std::uint64_t fifo = 0;    ///< Counted through all sets.
+  std::uint64_t value = 0;   ///< `arrived`, `consumed`, or in a farewell how many messages of data were sent,
+  std::uint64_t taken = 0;   ///< and how many received.
+  std::uint64_t aborts = 0;  ///< In a farewell: the rank may be leaving in the middle of a call.
 };
 
 /// Is called from within the Messenger's calls, and must not call back.

@@ -23,6 +23,8 @@ using Clock = std::chrono::steady_clock;
 constexpr Clock::duration spin_time = 1ms;
 constexpr Clock::duration longest_sleep = 1ms;
 constexpr int idle_time_per_sleep = 32;
+/// A rank may abort as soon as its last call is over, while peers still need what it sent.
+constexpr Clock::duration wait_after_abort = 500ms;
 constexpr int nobody = -1;
 
 }  // namespace
@@ -70,9 +72,12 @@ class Proxy::Thread final : Recipient {
   }
 
   void flush(const std::atomic<bool>& cancel) {
-    ending_ = true;
+    ending_ = cancel ? Ending::aborted : Ending::orderly;
     wake();
-    while (thread_.joinable() && !ended_ && !cancel) std::this_thread::sleep_for(100us);
+    for (auto patient = Clock::now(); thread_.joinable() && !ended_ && Clock::now() - patient < wait_after_abort;) {
+      std::this_thread::sleep_for(100us);
+      if (!cancel) patient = Clock::now();
+    }
   }
 
  private:
@@ -97,7 +102,7 @@ class Proxy::Thread final : Recipient {
   }
 
   bool serve() {
-    const bool ending = ending_;  // Read first, so that this pass sees all that was written before `flush`.
+    const Ending ending = ending_;  // Read first, so that this pass sees all that was written before `flush`.
     bool worked = messenger_->progress();
     if (has_new_links_) watch_new_links();
     bool all_ended = true;
@@ -106,7 +111,7 @@ class Proxy::Thread final : Recipient {
       if (link->has_failed()) fail(link->peer(), "its connection broke");
       all_ended &= link->has_ended();
     }
-    if (ending && all_ended) ended_ = true;
+    if (ending != Ending::none && all_ended) ended_ = true;
     return worked;
   }
 
@@ -161,7 +166,7 @@ class Proxy::Thread final : Recipient {
   std::mutex alarm_mutex_;
   std::condition_variable alarm_;
   std::atomic<bool> woken_ = false;
-  std::atomic<bool> ending_ = false;
+  std::atomic<Ending> ending_ = Ending::none;
   std::atomic<bool> ended_ = false;
   std::atomic<bool> stopping_ = false;
   std::atomic<int> failed_peer_ = nobody;

@@ -40,7 +40,8 @@ class Proxy {
   /// A peer whose connection broke: at once if it owed anything, or else after a few seconds unless it had called
   /// `flush`. This rank itself if the proxy cannot go on. Lock-free.
   [[nodiscard]] std::optional<int> failed_peer() const;
-  /// Ends all connections in order. Returns once each peer holds all that was written or is gone, or on `cancel`.
+  /// Ends all connections in order. Returns once each peer holds all that was written or is gone, or soon after
+  /// `cancel`. If that is set already, peers count this rank as failed.
   void flush(const std::atomic<bool>& cancel);
 
  private:

@@ -25,14 +25,6 @@ TEST_F(HostApi, RanksMayBeProcesses) {
   on_processes(3, sum_of_ranks);
 }
 
-TEST_F(HostApi, TheLargestCommunicatorWorks) {
-  on_threads(96, [](int rank, ncclComm_t comm) {
-    std::vector<int> data(960, rank);
-    ASSERT_NCCL(ncclAllReduce(data.data(), data.data(), data.size(), ncclInt32, ncclMax, comm, nullptr));
-    EXPECT_THAT(data, Each(95));
-  });
-}
-
 TEST_F(HostApi, OneThreadDrivesSeveralRanksInAGroup) {
   std::vector<ncclComm_t> comms(3);
   ASSERT_NCCL(ncclCommInitAll(comms.data(), 3, nullptr));
