@@ -81,6 +81,8 @@ ncclResult_t ncclGetVersion(int* version) {
 TUTTI_ALIAS(ncclGetVersion);
 
 void ncclResetDebugInit() {
+  latest_in_thread = {};  // The new log has not seen it.
+  is_unread = false;
   guarded(reset_log);
 }
 TUTTI_ALIAS(ncclResetDebugInit);
