@@ -32,6 +32,8 @@ const void* gpu_kernel(DataType type, Protocol protocol) {
 }
 
 const void* gpu_exchange_kernel(std::uint32_t capacity) {
+  // Clang 15 leaves a kernel undefined if its parameter's type is incomplete where its address is taken.
+  static_assert(sizeof(Exchange<few_parcels>) < sizeof(Exchange<max_parcels>));
   void (*few)(Exchange<few_parcels>) = run_exchange<few_parcels>;
   void (*many)(Exchange<max_parcels>) = run_exchange<max_parcels>;
   return capacity == few_parcels ? reinterpret_cast<const void*>(few) : reinterpret_cast<const void*>(many);
