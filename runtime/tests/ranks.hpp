@@ -34,18 +34,33 @@ inline void on_threads(int ranks, const RankBody& body) {
 }
 
 /// The caller must not have used CUDA yet, since a context does not survive a fork.
-inline pid_t fork_rank(const ncclUniqueId& id, int ranks, int rank, const RankBody& body) {
+inline pid_t fork_child(const std::function<void()>& work) {
   std::fflush(nullptr);
   if (const pid_t child = fork(); child != 0) return child;
   alarm(120);
-  run_rank(id, ranks, rank, body);
+  work();
   std::fflush(nullptr);
   _exit(testing::Test::HasFailure() ? 1 : 0);
 }
 
+inline pid_t fork_rank(const ncclUniqueId& id, int ranks, int rank, const RankBody& body) {
+  return fork_child([&] { run_rank(id, ranks, rank, body); });
+}
+
+/// The id is made last, since it starts a thread, and TSan cannot follow a fork of several threads.
 inline void on_processes(int ranks, const RankBody& body) {
-  const ncclUniqueId id = unique_id();
-  for (int rank = 0; rank < ranks; ++rank) fork_rank(id, ranks, rank, body);
+  int ends[2];
+  ASSERT_EQ(pipe(ends), 0);
+  ncclUniqueId id;
+  for (int rank = 0; rank < ranks; ++rank) {
+    fork_child([&] {
+      ASSERT_EQ(read(ends[0], &id, sizeof id), ssize_t{sizeof id});
+      run_rank(id, ranks, rank, body);
+    });
+  }
+  id = unique_id();
+  for (int rank = 0; rank < ranks; ++rank) EXPECT_EQ(write(ends[1], &id, sizeof id), ssize_t{sizeof id});
+  for (const int end : ends) close(end);
   for (int rank = 0, status = 0; rank < ranks; ++rank) EXPECT_TRUE(wait(&status) > 0 && status == 0) << status;
 }
 
