@@ -53,8 +53,7 @@ Communicator::Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Boo
 
 Communicator::~Communicator() {
   try {
-    drain();
-    transports_.flush(aborted_);
+    finish();
   } catch (const RuntimeError&) {  // The GPU has failed, so nothing is running.
   }
 }
@@ -80,8 +79,9 @@ void Communicator::check(const Request& request) {
     throw RuntimeError(ncclInvalidArgument, "a buffer of {} must be aligned to {} bytes", name_of(call.type),
                        size_of(call.type));
   }
+  if (!has_forced_algorithm_ && !roster_.is_reproducible()) return;
   const std::lock_guard lock(calling_);
-  if (has_forced_algorithm_ || roster_.is_reproducible()) planner_.plan(call);
+  planner_.plan(call);
 }
 
 void Communicator::check_health() const {
@@ -205,6 +205,11 @@ void Communicator::abort() {
 void Communicator::drain() {
   const std::lock_guard lock(calling_);
   backend_->drain();
+}
+
+void Communicator::finish() {
+  drain();
+  transports_.flush(aborted_);
 }
 
 void Communicator::force(const Constraints& constraints) {

@@ -43,6 +43,8 @@ class Communicator {
   void abort();
   /// Waits until no call is running or queued.
   void drain();
+  /// Also waits until peers have all that this rank sent. No call may follow.
+  void finish();
 
   void force(const Constraints& constraints);
   [[nodiscard]] std::optional<Choice> last_choice();
@@ -64,7 +66,7 @@ class Communicator {
   Planner planner_;
   ProgramTable programs_;
   std::optional<Choice> last_choice_;
-  bool has_forced_algorithm_ = false;
+  std::atomic<bool> has_forced_algorithm_ = false;
   std::atomic<bool> aborted_ = false;
   std::mutex calling_;
 };

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runtime/api/gpu.hpp"
+#include "runtime/log.hpp"
 
 namespace tutti {
 
@@ -33,6 +34,7 @@ Communicator& Handle::idle() {
 }
 
 Communicator& Handle::working() {
+  set_log_device(device_);
   Communicator& communicator = idle();
   const Stage stage = stage_;
   if (stage == Stage::working) return communicator;
@@ -41,6 +43,7 @@ Communicator& Handle::working() {
 }
 
 void Handle::form(const std::function<std::unique_ptr<Bootstrap>()>& meet) {
+  set_log_device(device_);
   const auto failure = attempt([&] {
     auto bootstrap = meet();  // First, so that the other ranks hear of any failure.
     const std::uint64_t job_id = bootstrap->job_id();

@@ -46,7 +46,7 @@ ncclResult_t ncclCommFinalize(ncclComm_t comm) {
   return grouped([&](Group& group) {
     Handle& handle = not_yet_ended(comm);
     group.add_job(handle, [&communicator = handle.idle(), reports = handle.stage() == Handle::Stage::working] {
-      communicator.drain();
+      communicator.finish();
       if (reports) communicator.check_health();
     });
     handle.finalize();
