@@ -43,24 +43,31 @@ inline pid_t fork_child(const std::function<void()>& work) {
   _exit(testing::Test::HasFailure() ? 1 : 0);
 }
 
-inline pid_t fork_rank(const ncclUniqueId& id, int ranks, int rank, const RankBody& body) {
-  return fork_child([&] { run_rank(id, ranks, rank, body); });
+struct ForkedRanks {
+  ncclUniqueId id;
+  std::vector<pid_t> children;
+};
+
+/// Those from `first` on. The id is made last, since it starts a thread, and TSan cannot follow a fork of several.
+inline ForkedRanks fork_ranks(int first, int ranks, const RankBody& body) {
+  int ends[2];
+  EXPECT_EQ(pipe(ends), 0);
+  ForkedRanks forked{};
+  constexpr ssize_t bytes = sizeof forked.id;
+  for (int rank = first; rank < ranks; ++rank) {
+    forked.children.push_back(fork_child([&] {
+      ASSERT_EQ(read(ends[0], &forked.id, bytes), bytes);
+      run_rank(forked.id, ranks, rank, body);
+    }));
+  }
+  forked.id = unique_id();
+  for (int rank = first; rank < ranks; ++rank) EXPECT_EQ(write(ends[1], &forked.id, bytes), bytes);
+  for (const int end : ends) close(end);
+  return forked;
 }
 
-/// The id is made last, since it starts a thread, and TSan cannot follow a fork of several threads.
 inline void on_processes(int ranks, const RankBody& body) {
-  int ends[2];
-  ASSERT_EQ(pipe(ends), 0);
-  ncclUniqueId id;
-  for (int rank = 0; rank < ranks; ++rank) {
-    fork_child([&] {
-      ASSERT_EQ(read(ends[0], &id, sizeof id), ssize_t{sizeof id});
-      run_rank(id, ranks, rank, body);
-    });
-  }
-  id = unique_id();
-  for (int rank = 0; rank < ranks; ++rank) EXPECT_EQ(write(ends[1], &id, sizeof id), ssize_t{sizeof id});
-  for (const int end : ends) close(end);
+  fork_ranks(0, ranks, body);
   for (int rank = 0, status = 0; rank < ranks; ++rank) EXPECT_TRUE(wait(&status) > 0 && status == 0) << status;
 }
 

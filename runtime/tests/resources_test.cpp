@@ -121,12 +121,12 @@ TEST_F(HostResources, AThousandCommunicatorsLeaveNothingBehind) {
 
 TEST_F(HostResources, AKilledRankLeavesNothingBehindAndIsShrunkAway) {
   expect_no_leak(30, [] {
-    const ncclUniqueId id = unique_id();
-    const pid_t victim = fork_rank(id, 2, 1, [](int rank, ncclComm_t comm) {
+    const ForkedRanks forked = fork_ranks(1, 2, [](int rank, ncclComm_t comm) {
       ncclBcast(&rank, 1, ncclInt32, 1, comm, nullptr);
       ncclAllReduce(&rank, &rank, 1, ncclInt32, ncclSum, comm, nullptr);
     });
-    run_rank(id, 2, 0, [&](int /*rank*/, ncclComm_t comm) {
+    const pid_t victim = forked.children.front();
+    run_rank(forked.id, 2, 0, [&](int /*rank*/, ncclComm_t comm) {
       int dead = 0;
       ASSERT_NCCL(ncclBcast(&dead, 1, ncclInt32, 1, comm, nullptr));
       ASSERT_EQ(kill(victim, SIGKILL), 0);
