@@ -7,16 +7,17 @@ namespace tutti::cli {
 Json trust_record(const Trust& trust) {
   std::string measured;
   if (const auto& record = trust.record) {
-    const auto& [least, most] = record->gpus;
-    measured = fmt::format("{:.1f}% at the median and {:.1f}% at p90, over {} measurements on {} GPUs from {} to {}",
-                           100 * record->median, 100 * record->p90, record->points,
-                           least == most ? std::to_string(most) : fmt::format("{} to {}", least, most),
-                           format_size(record->sizes.least), format_size(record->sizes.most));
+    measured = fmt::format(
+        "{:.1f}% at the median and {:.1f}% at p90, over {} {} points on {} GPUs{} from {} to {}{}",
+        100 * record->median, 100 * record->p90, record->points, record->held_out ? "held-out" : "fitted", record->gpus,
+        record->domains > 1 ? fmt::format(" in {} NVLink domains", record->domains) : "", format_size(record->smallest),
+        format_size(record->largest), trust.is_between ? ", the worse of the measured jobs on either side" : "");
   }
   const bool within = trust.record && trust.outside.empty();
   return {{"validated", within},
           {"median_error", within ? Json(trust.record->median) : Json()},
           {"p90_error", within ? Json(trust.record->p90) : Json()},
+          {"held_out", within ? Json(trust.record->held_out) : Json()},
           {"note", within ? "validated error: " + measured
                           : fmt::format("outside what was validated: {}{}", trust.outside,
                                         measured.empty() ? "" : "; the error was " + measured)}};

@@ -64,7 +64,8 @@ ExitStatus validate(const ValidateOptions& options) {
         options.leave_out ? "Predictions of what was left out of the fit" : "Predicted and measured times";
     replace_file(*options.page_file, accuracy_page(accuracy, title));
   }
-  if (options.record_folder) write_files(*options.record_folder, validated_files(points));
+  if (options.record_folder)
+    write_files(*options.record_folder, validated_files(points, options.leave_out.has_value()));
 
   bool passes = median.admits(accuracy.overall.all.median, "the median error");
   passes = p90.admits(accuracy.overall.all.p90, "the p90 error") && passes;

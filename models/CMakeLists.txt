@@ -1,6 +1,6 @@
 tutti_library(models
-  SOURCES fabric.cpp faults.cpp graph.cpp library_costs.cpp listed_links.cpp names.cpp network_wiring.cpp node_wiring.cpp placement.cpp
-          settings.cpp text_file.cpp topology.cpp topology_file.cpp units.cpp validation_record.cpp wiring.cpp workload.cpp
+  SOURCES evidence.cpp fabric.cpp faults.cpp graph.cpp library_costs.cpp listed_links.cpp names.cpp network_wiring.cpp node_wiring.cpp placement.cpp
+          settings.cpp text_file.cpp topology.cpp topology_file.cpp units.cpp wiring.cpp workload.cpp
   USES tutti_topologies fmt::fmt Boost::headers PkgConfig::YamlCpp)
 
 tutti_tests(models

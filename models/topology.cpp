@@ -221,7 +221,6 @@ Topology parse_topology(std::string file, Settings settings, std::span<const std
   topology.cpu = values.choice<CpuKind>("node.cpu", {"intel", "amd", "arm"});
   topology.library = read_own_costs(values);
   topology.vendor = read_vendor_costs(values, settings);
-  topology.validations = read_validations(values, settings);
   read_lists(values, topology);
   return topology;
 }

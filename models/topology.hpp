@@ -11,7 +11,6 @@
 #include "models/library_costs.hpp"
 #include "models/settings.hpp"
 #include "models/units.hpp"
-#include "models/validation_record.hpp"
 
 namespace tutti {
 
@@ -117,7 +116,6 @@ struct Topology {
   LibraryCosts library = {};                ///< Tutti's.
   std::optional<LibraryCosts> vendor = {};  ///< NCCL's or RCCL's.
   CpuKind cpu = CpuKind::intel;
-  Validations validations = {};
   bool projected = false;  ///< From announced figures, of hardware that nobody has measured.
   std::optional<PcieTree> pcie_tree = {};
   std::vector<int> nic_of_gpu = {};

@@ -7,32 +7,93 @@
 #include "models/names.hpp"
 
 namespace tutti {
+namespace {
+
+using Records = std::vector<ErrorRecord>;
+
+struct Shape {
+  int gpus = 0;
+  int domains = 0;
+
+  /// With no more domains, and no more GPUs in each.
+  [[nodiscard]] bool fits_in(Shape other) const {
+    return domains <= other.domains && std::int64_t{gpus} * other.domains <= std::int64_t{other.gpus} * domains;
+  }
+};
+
+Shape shape_of(const ErrorRecord& record) {
+  return {record.gpus, record.domains};
+}
+
+/// Keeps the records of the same kind of call. Where there are none, it says what is missing.
+std::string keep_alike(Records& records, const Question& question, Shape job) {
+  const Call& call = question.call;
+  const auto none_is = [&](auto alike) {
+    std::erase_if(records, [&](const ErrorRecord& record) { return !alike(record); });
+    return records.empty();
+  };
+  if (none_is([&](const ErrorRecord& record) { return record.library == question.library; })) {
+    return fmt::format("no measurement of {} on this system", name_of(question.library));
+  }
+  const std::string what =
+      fmt::format("{} {} the network", name_of(call.collective), job.domains > 1 ? "across" : "without");
+  if (none_is([&](const ErrorRecord& record) {
+        return record.collective == call.collective && (record.domains > 1) == (job.domains > 1);
+      })) {
+    return "no measurement of " + what;
+  }
+  if (none_is([&](const ErrorRecord& record) { return record.arithmetic == arithmetic_of(call); })) {
+    return fmt::format("no measurement of {} with {}{}", what, name_of(call.type),
+                       reduces(call.collective) ? fmt::format(" and {}", name_of(call.op)) : "");
+  }
+  return "";
+}
+
+/// By the nearest shape on each side, which may be the job's own. `records` have the nearest first.
+std::optional<Trust> enclose(const Records& records, Shape job) {
+  const auto below = std::ranges::find_if(
+      records, [&](Shape shape) { return shape.fits_in(job); }, shape_of);
+  const auto above = std::ranges::find_if(
+      records, [&](Shape shape) { return job.fits_in(shape); }, shape_of);
+  if (below == records.end() || above == records.end()) return {};
+  return Trust{below->median > above->median ? *below : *above, "", below != above};
+}
+
+Trust trust_by_shape_and_size(Records records, Shape job, Bytes size) {
+  std::ranges::stable_sort(records, {}, [&](const ErrorRecord& record) {
+    return std::pair(std::abs(record.gpus - job.gpus), std::abs(record.domains - job.domains));
+  });
+  const std::optional<Trust> at_any_size = enclose(records, job);
+  const std::string jobs =
+      fmt::format("{} GPUs{}", job.gpus, job.domains > 1 ? fmt::format(" in {} NVLink domains", job.domains) : "");
+  if (!at_any_size) return {records.front(), jobs + " were not measured"};
+  std::erase_if(records, [&](const ErrorRecord& record) { return size < record.smallest || size > record.largest; });
+  return enclose(records, job).value_or(Trust{at_any_size->record, "this size was not measured on or around " + jobs});
+}
+
+/// What sets the question apart from the record, whatever the job's shape and size.
+std::string difference_from(const ErrorRecord& record, const Topology& topology, const Question& question) {
+  if (record.digest != digest_of(topology, record.library)) return "the topology differs from the measured system";
+  if (record.graph != (record.library == Library::tutti)) {
+    return record.graph ? "graph replays were measured, not plain launches"
+                        : "plain launches were measured, not graph replays";
+  }
+  const Constraints& forced = question.constraints;
+  if (forced.algorithm != nullptr || forced.protocol || forced.channels) return "a choice is forced";
+  return question.neighbours.empty() ? "" : "other collectives run alongside";
+}
+
+}  // namespace
 
 Trust trust_of(const Fabric& fabric, const Question& question, Bytes size) {
-  const Validations& validations = fabric.topology().validations;
-  const int domains = fabric.seats().back().domain + 1;
-  const auto of_library = [&](const ValidationRecord& record) { return record.library == question.library; };
-  if (std::ranges::none_of(validations.records, of_library)) {
-    return {{}, fmt::format("no measurement of {} on this system", name_of(question.library))};
+  const Shape job{fabric.ranks(), fabric.seats().back().domain + 1};
+  Records records = error_records(fabric.topology());
+  if (std::string missing = keep_alike(records, question, job); !missing.empty()) return {{}, std::move(missing)};
+  Trust trust = trust_by_shape_and_size(std::move(records), job, size);
+  if (std::string difference = difference_from(*trust.record, fabric.topology(), question); !difference.empty()) {
+    trust.outside = std::move(difference);
   }
-  const auto record = std::ranges::find_if(validations.records, [&](const ValidationRecord& other) {
-    return of_library(other) && other.collective == question.call.collective &&
-           (other.domains.most > 1) == (domains > 1);
-  });
-  if (record == validations.records.end()) {
-    return {{},
-            fmt::format("no measurement of {} {}", name_of(question.call.collective),
-                        domains > 1 ? "across the network" : "without the network")};
-  }
-
-  const Constraints& forced = question.constraints;
-  if (!validations.changed.empty()) return {*record, validations.changed + " differs from the measured system"};
-  if (forced.algorithm != nullptr || forced.protocol || forced.channels) return {*record, "a choice is forced"};
-  if (!question.neighbours.empty()) return {*record, "other collectives run alongside"};
-  if (!record->gpus.holds(fabric.ranks())) return {*record, fmt::format("{} GPUs were not measured", fabric.ranks())};
-  if (!record->domains.holds(domains)) return {*record, fmt::format("{} NVLink domains were not measured", domains)};
-  if (size < record->sizes.least) return {*record, "smaller than any measured size"};
-  return {*record, size > record->sizes.most ? "larger than any measured size" : ""};
+  return trust;
 }
 
 }  // namespace tutti

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/evidence.hpp"
 #include "sim/prediction.hpp"
 
 namespace tutti {
@@ -7,9 +8,11 @@ namespace tutti {
 /// How far to trust one prediction.
 struct Trust {
   /// Of the measurements that are most like it, if there are any.
-  std::optional<ValidationRecord> record = {};
-  /// How it differs from everything that was measured. Empty if it lies within the record.
+  std::optional<ErrorRecord> record = {};
+  /// How it differs from everything that was measured. Empty if it does not.
   std::string outside = {};
+  /// The job lies between two that were measured, and `record` is the worse of them.
+  bool is_between = false;
 };
 
 Trust trust_of(const Fabric& fabric, const Question& question, Bytes size);

@@ -48,6 +48,16 @@ TEST_F(Accuracy, EveryPredictionSaysHowFarToTrustIt) {
   EXPECT_THAT(tutti("sim examples/my-cluster.yaml --sizes 1M").out, HasSubstr("differs from the measured system"));
 }
 
+TEST_F(Accuracy, OnlyWhatWasMeasuredIsCalledValidated) {
+  const auto trust = [&](const std::string& arguments) { return json_of("sim " + arguments)["results"][0]["trust"]; };
+  EXPECT_EQ(trust("gb200-nvl72 --gpus 64 --sizes 4G")["held_out"], false);
+  EXPECT_EQ(trust("gb200-nvl72 --gpus 64 --sizes 1K")["validated"], false);
+  EXPECT_GT(trust("hgx-h100 --nodes 10 --collective all_gather --sizes 32M")["median_error"], 0.1);
+  EXPECT_EQ(trust("hgx-h100 --sizes 1M --dtype int8")["validated"], true);
+  EXPECT_EQ(trust("hgx-h100 --sizes 1M --dtype fp8")["validated"], false);
+  EXPECT_EQ(trust("hgx-h100 --sizes 1M --dtype fp8 --collective all_to_all")["validated"], true);
+}
+
 TEST_F(Accuracy, ValidateScoresAndFailsPastALimit) {
   const std::string file = results("slow.csv", "", 1.25);
   EXPECT_NEAR(json_of("validate " + file)["overall"]["median_error"].get<double>(), 0.2, 1e-6);
@@ -79,7 +89,11 @@ TEST_F(Accuracy, AnOverlayPredictsTheClusterThatItWasFittedTo) {
   const json mine = json_of("sim --gpus 4 --sizes 300M " + overlay)["results"][0];
   const json real = json_of("sim hgx-h100 --gpus 4 --sizes 300M " + truth)["results"][0];
   EXPECT_NEAR(mine["time_us"].get<double>() / real["time_us"].get<double>(), 1, 0.03);
-  EXPECT_NEAR(mine["trust"]["median_error"].get<double>(), report["held_out"]["median_error"].get<double>(), 0.001);
+  EXPECT_EQ(mine["trust"]["held_out"], true);
+  EXPECT_LT(mine["trust"]["median_error"], 0.02);
+  const std::string edited =
+      folder_.write("below/edited.yaml", "nvlink.bandwidth: 1 GB/s\n" + contents("below/mine.yaml"));
+  EXPECT_THAT(tutti("sim --gpus 4 --sizes 300M " + edited).out, HasSubstr("differs from the measured system"));
   expect_refusal(fmt::format("calibrate {} {} -o {}", overlay, file, base), "is an input");
 }
 

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "cli/tests/cli_fixture.hpp"
+#include "models/evidence.hpp"
 #include "models/topology_file.hpp"
 
 // Holds the accuracy that docs/accuracy.md states.
@@ -37,10 +38,9 @@ TEST_F(Published, TimesArePredictedAndThePresetsRecordTheError) {
   int presets = 0;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_.path("records"))) {
     const std::string preset = entry.path().stem().string();
-    const auto recorded = load_topology(preset).validations.records;
-    const auto fresh =
-        load_topology(folder_.write("fresh.yaml", fmt::format("extends: [{}, {}]", preset, entry.path().string())))
-            .validations.records;
+    const auto recorded = error_records(load_topology(preset));
+    const auto fresh = error_records(
+        load_topology(folder_.write("fresh.yaml", fmt::format("extends: [{}, {}]", preset, entry.path().string()))));
     ASSERT_EQ(recorded.size(), fresh.size()) << preset;
     for (std::size_t i = 0; i < fresh.size(); ++i) {
       EXPECT_NEAR(recorded[i].median, fresh[i].median, 0.003) << preset << ": " << fresh[i].text();

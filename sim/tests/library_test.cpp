@@ -10,7 +10,7 @@
 #include "models/names.hpp"
 #include "models/tests/preset_fabric.hpp"
 #include "models/topology_file.hpp"
-#include "sim/trust.hpp"
+#include "sim/prediction.hpp"
 
 namespace tutti {
 namespace {
@@ -118,25 +118,6 @@ TEST(VendorLibrary, KeepsItsChoiceWhereAnotherIsFaster) {
   const Prediction prediction = predict(fabric, question).front();
   EXPECT_EQ(prediction.choice.protocol, Protocol::simple);
   EXPECT_LT(prediction.explanation->contenders.front().simulated, prediction.time);
-}
-
-TEST(Trust, SaysWhetherAndWhyAPredictionLiesOutsideTheMeasurements) {
-  const std::string record =
-      "validated=nccl; all_reduce; 4 to 6 GPUs; 1 to 1 domains; 1K to 1M; 9 points; 2.5% median; 7% p90";
-  const auto outside = [&](int gpus, Collective collective, Bytes size, std::vector<std::string> later = {}) {
-    later.insert(later.begin(), record);
-    const Fabric fabric = preset_fabric("hgx-h200", gpus, later);
-    return trust_of(fabric, vendors_question(fabric, collective, {}), size).outside;
-  };
-  using enum Collective;
-  EXPECT_EQ(outside(5, all_reduce, 1024), "");
-  EXPECT_EQ(outside(5, all_reduce, 1024, {"nodes=3"}), "");
-  EXPECT_EQ(outside(5, all_reduce, 1023), "smaller than any measured size");
-  EXPECT_EQ(outside(8, all_reduce, 1024), "8 GPUs were not measured");
-  EXPECT_EQ(outside(16, all_reduce, 1024), "no measurement of all_reduce across the network");
-  EXPECT_EQ(outside(5, gather, 1024), "no measurement of gather without the network");
-  EXPECT_EQ(outside(5, all_reduce, 1024, {"nvlink.efficiency=50%"}),
-            "nvlink.efficiency differs from the measured system");
 }
 
 }  // namespace

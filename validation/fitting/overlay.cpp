@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "models/evidence.hpp"
 #include "models/text_file.hpp"
 #include "models/topology_file.hpp"
 #include "validation/accuracy.hpp"
@@ -37,36 +38,29 @@ class TopologyWriter {
   YAML::Emitter yaml_;
 };
 
-template <class Value>
-void widen(Interval<Value>& interval, Value value) {
-  interval = {interval.most == 0 ? value : std::min(interval.least, value), std::max(interval.most, value)};
-}
-
-/// A record for each library and collective, with the network and without. It is of the library's own choices on
-/// separate GPUs, as `tutti sim` predicts by default.
-std::vector<std::string> records_of(std::span<const Scored> points, const Topology& topology) {
-  std::map<std::tuple<Library, Collective, bool>, std::pair<ValidationRecord, std::vector<Scored>>> groups;
+/// A record for each kind of call and shape of job. It is of the library's own choices on separate GPUs, as
+/// `tutti sim` predicts by default.
+std::vector<std::string> records_of(std::span<const Scored> points, const Topology& topology, bool held_out) {
+  std::map<std::tuple<Library, Collective, Arithmetic, int, int, bool>, std::vector<Scored>> groups;
   for (const Scored& point : points) {
     const Measurement& measured = point.measured;
     const bool forced = !measured.algorithm.empty() || measured.protocol || measured.channels;
     if (measured.shares_gpus || (forced && measured.library != Library::tutti)) continue;
     const int domains = seats_of(measured, topology).back().domain + 1;
-    auto& [record, members] = groups[{*measured.library, measured.call.collective, domains > 1}];
-    record.library = *measured.library;
-    record.collective = measured.call.collective;
-    widen(record.gpus, measured.ranks);
-    widen(record.domains, domains);
-    widen(record.sizes, measured.size);
-    members.push_back(point);
+    groups[{*measured.library, measured.call.collective, arithmetic_of(measured.call), domains, measured.ranks,
+            measured.graph}]
+        .push_back(point);
   }
   std::vector<std::string> texts;
-  for (auto& entry : groups) {
-    auto& [record, members] = entry.second;
+  for (const auto& [key, members] : groups) {
+    const auto [library, collective, arithmetic, domains, gpus, graph] = key;
+    const auto [smallest, largest] =
+        std::ranges::minmax(members, {}, [](const Scored& point) { return point.measured.size; });
     const ErrorFigures figures = figures_of(members);
-    record.points = figures.points;
-    record.median = figures.median;
-    record.p90 = figures.p90;
-    texts.push_back(record.text());
+    texts.push_back(ErrorRecord{library, collective, arithmetic, gpus, domains, smallest.measured.size,
+                                largest.measured.size, graph, figures.points, held_out, figures.median, figures.p90,
+                                digest_of(topology, library)}
+                        .text());
   }
   return texts;
 }
@@ -86,11 +80,14 @@ std::string overlay_yaml(const std::string& base, const std::vector<std::string>
     });
     if (!set_again && !fitted) writer.set(path, cut(*override, "=").second);
   }
+  std::vector<std::string> all_changes = overrides;
   for (const Calibration::Value& value : calibration.values) {
-    if (value.undetermined.empty()) writer.set_fitted(value);
+    if (!value.undetermined.empty()) continue;
+    writer.set_fitted(value);
+    all_changes.push_back(value.parameter.path + "=" + value.after);
   }
-  writer.set_validated(
-      records_of(calibration.held_out, load_topology(calibration.after.at(0).measured.topology, overrides)));
+  const Topology result = load_topology(calibration.after.at(0).measured.topology, all_changes);
+  writer.set_validated(records_of(calibration.held_out, result, true));
   return writer.finish();
 }
 
@@ -113,13 +110,13 @@ Files fitted_files(const Calibration& calibration) {
   return files;
 }
 
-Files validated_files(std::span<const Scored> points) {
+Files validated_files(std::span<const Scored> points, bool held_out) {
   std::map<std::string, std::vector<Scored>> by_preset;
   for (const Scored& point : points) by_preset[point.measured.topology].push_back(point);
   Files files;
   for (const auto& [preset, members] : by_preset) {
     TopologyWriter writer("Written by `tutti validate --record`; see docs/accuracy.md.");
-    writer.set_validated(records_of(members, load_topology(preset)));
+    writer.set_validated(records_of(members, load_topology(preset), held_out));
     files[preset + ".yaml"] = writer.finish();
   }
   return files;

@@ -14,7 +14,7 @@ std::string overlay_yaml(const std::string& base, const std::vector<std::string>
 /// Text by path, within topologies/fitted and topologies/validated.
 using Files = std::map<std::string, std::string>;
 Files fitted_files(const Calibration& calibration);
-Files validated_files(std::span<const Scored> points);
+Files validated_files(std::span<const Scored> points, bool held_out);
 void write_files(const std::string& folder, const Files& files);
 
 }  // namespace tutti
