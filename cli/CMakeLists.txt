@@ -4,7 +4,7 @@ tutti_library(reports
 target_compile_options(tutti_reports PRIVATE -O1)
 tutti_tests(reports SOURCES accuracy_report_test.cpp page_test.cpp USES tutti_reports)
 
-add_executable(tutti_cli bench_command.cpp calibrate_command.cpp explanation_report.cpp main.cpp measurement_options.cpp
+add_executable(tutti_cli bench_command.cpp calibrate_command.cpp explanation_report.cpp main.cpp inputs.cpp measurement_options.cpp
                          options.cpp sim_commands.cpp topo_commands.cpp topo_show.cpp trust_report.cpp validate_command.cpp)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")

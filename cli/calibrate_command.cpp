@@ -102,12 +102,12 @@ void calibrate(CalibrateOptions options) {
   if (results.files.size() < 2) throw InputError("calibrate needs a topology, and then files of results");
   results.topology = results.files.front();
   results.files.erase(results.files.begin());
-  if (options.output) results.expect_no_input_at(*options.output);
   if (options.unfitted) {
     const std::vector<std::string> assumed = unfitting_overrides(load_topology(*results.topology, results.overrides));
     results.overrides.insert(results.overrides.begin(), assumed.begin(), assumed.end());
   }
   const std::vector<Measurement> measurements = results.read();
+  if (options.output) results.expect_no_input_at(*options.output, measurements);
   if (const std::string version = nccl_version_of(measurements); !version.empty()) {
     results.overrides.insert(results.overrides.begin(), "nccl.version=" + version);
   }

@@ -2,14 +2,15 @@
 
 #include <fmt/ranges.h>
 
-#include <filesystem>
 #include <set>
 
+#include "cli/inputs.hpp"
 #include "cli/printable.hpp"
 #include "models/error.hpp"
 #include "models/names.hpp"
 #include "models/topology_file.hpp"
 #include "validation/results/read.hpp"
+#include "validation/trials.hpp"
 
 namespace tutti::cli {
 namespace {
@@ -58,14 +59,12 @@ std::vector<Measurement> MeasurementOptions::read() const {
   return points;
 }
 
-void MeasurementOptions::expect_no_input_at(const std::string& path) const {
+void MeasurementOptions::expect_no_input_at(const std::string& path, std::span<const Measurement> points) const {
+  std::set<std::string> topologies;
+  for (const Trial& trial : trials_of(points)) topologies.insert(trial.first.topology);
   std::set<std::string> inputs(files.begin(), files.end());
-  if (topology) inputs.merge(files_of_topology(*topology));
-  for (const std::string& input : inputs) {
-    if (std::error_code missing; std::filesystem::equivalent(input, path, missing)) {
-      throw InputError("'{}' is an input; write to another file", path);
-    }
-  }
+  for (const std::string& name : topologies) inputs.merge(inputs_of(name, overrides));
+  expect_not_among(inputs, path);
 }
 
 }  // namespace tutti::cli

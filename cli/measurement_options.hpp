@@ -21,8 +21,9 @@ struct MeasurementOptions {
 
   /// With `topology`, all are of that one. Where the files name several, only the rows of that name are kept.
   [[nodiscard]] std::vector<Measurement> read() const;
-  /// Throws InputError if writing `path` would replace one of the results, or a file that the topology is made of.
-  void expect_no_input_at(const std::string& path) const;
+  /// Throws InputError if writing `path` would replace one of the results, or a file that a point's topology is made
+  /// of.
+  void expect_no_input_at(const std::string& path, std::span<const Measurement> points) const;
 };
 
 }  // namespace tutti::cli

@@ -3,6 +3,7 @@
 #include "algorithms/registry.hpp"
 #include "cli/commands.hpp"
 #include "cli/explanation_report.hpp"
+#include "cli/inputs.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/report.hpp"
 #include "cli/trust_report.hpp"
@@ -62,6 +63,7 @@ std::vector<Fabric> fabrics_of(const SimOptions& options) {
   JobSize size = options.size;
   for (const std::string& name : options.topologies) {
     Topology topology = load_topology(name, options.overrides);
+    if (options.trace_file) expect_not_among(inputs_of(name, options.overrides), *options.trace_file);
     Placement seats = place(topology, size);
     fabrics.emplace_back(std::move(topology), std::move(seats));
     if (!size.nodes) size.gpus = fabrics.front().ranks();

@@ -40,6 +40,7 @@ std::vector<Scored> points_of(const ValidateOptions& options) {
     throw InputError("--leave-out and --record are about the presets as they are, so they cannot go with --set");
   }
   const std::vector<Measurement> measurements = options.results.read();
+  if (options.page_file) options.results.expect_no_input_at(*options.page_file, measurements);
   const Progress progress = progress_line("validate");
   if (options.record_folder) expect_presets(measurements);
   if (!options.leave_out) return score(measurements, options.results.overrides, progress);
@@ -54,7 +55,6 @@ ExitStatus validate(const ValidateOptions& options) {
   const Limit median("--max-median", options.max_median);
   const Limit p90("--max-p90", options.max_p90);
   const Limit topology_median("--max-topology-median", options.max_topology_median);
-  if (options.page_file) options.results.expect_no_input_at(*options.page_file);
 
   const std::vector<Scored> points = points_of(options);
   const Accuracy accuracy = accuracy_of(points);

@@ -97,6 +97,20 @@ TEST_F(Accuracy, AnOverlayPredictsTheClusterThatItWasFittedTo) {
   expect_refusal(fmt::format("calibrate {} {} -o {}", overlay, file, base), "is an input");
 }
 
+TEST_F(Accuracy, NoFileOfATopologyIsWrittenOver) {
+  const std::string base = folder_.write("base.yaml", "extends: hgx-h100\n");
+  const std::string node = folder_.write("node.yaml", "extends: hgx-h200\n");
+  const std::string top = folder_.write("top.yaml", "extends: base.yaml\nnode_types: [1 x node.yaml]\n");
+  const std::string file = folder_.write(
+      "rows.csv",
+      fmt::format("topology,gpus,collective,bytes,time_us\nhgx-a100,8,gather,1024,9\n{},8,gather,1024,9\n", top));
+  for (const std::string& input : {top, base, node}) {
+    expect_refusal(fmt::format("validate {} --report {}", file, input), "is an input");
+    expect_refusal(fmt::format("sim {} --sizes 1K --trace {}", top, input), "is an input");
+  }
+  EXPECT_EQ(contents("node.yaml"), "extends: hgx-h200\n");
+}
+
 TEST_F(Accuracy, CalibrateReadsWhatBenchWrites) {
   const std::string file =
       folder_.write("bench.json", tutti("bench --backend host --ranks 2 -b 1K -e 1M -f 4 --format json").out);
