@@ -111,6 +111,7 @@ void calibrate(CalibrateOptions options) {
   if (const std::string version = nccl_version_of(measurements); !version.empty()) {
     results.overrides.insert(results.overrides.begin(), "nccl.version=" + version);
   }
+  results.note_other_releases(measurements);
   const Calibration calibration = tutti::calibrate(measurements, results.overrides, progress);
   const std::string overlay = overlay_yaml(base_of(*results.topology, options.output), results.overrides, calibration);
   print(format, calibration, overlay);

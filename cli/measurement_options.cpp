@@ -67,4 +67,22 @@ void MeasurementOptions::expect_no_input_at(const std::string& path, std::span<c
   expect_not_among(inputs, path);
 }
 
+void MeasurementOptions::note_other_releases(std::span<const Measurement> points) const {
+  std::set<std::pair<std::string, std::string>> versions;
+  for (const Trial& trial : trials_of(points)) {
+    if (trial.question.library != Library::nccl) continue;
+    for (const std::size_t index : trial.points) versions.emplace(trial.first.topology, points[index].library_version);
+  }
+  for (const auto& [name, version] : versions) {
+    const Topology system = load_topology(name, overrides);
+    if (!version.starts_with("2.") || system.default_library() != Library::nccl) continue;
+    const std::string followed = fmt::format("2.{}", system.vendor->release);
+    if ((version + ".").starts_with(followed + ".")) continue;
+    fmt::print(stderr, "tutti: {}\n",
+               printable(fmt::format("results of NCCL {} are predicted by the rules of {}, which {} follows; "
+                                     "--set nccl.version={} changes that",
+                                     version, followed, name, version)));
+  }
+}
+
 }  // namespace tutti::cli

@@ -111,6 +111,15 @@ TEST_F(Accuracy, NoFileOfATopologyIsWrittenOver) {
   EXPECT_EQ(contents("node.yaml"), "extends: hgx-h200\n");
 }
 
+TEST_F(Accuracy, ResultsOfAnotherReleaseGetANote) {
+  const std::string file = folder_.write("old.csv",
+                                         "topology,gpus,collective,bytes,time_us,library,library_version\n"
+                                         "hgx-h100,8,all_to_all,1048576,16,nccl,2.21.5\n");
+  EXPECT_THAT(tutti("validate " + file).err, HasSubstr("NCCL 2.21.5 are predicted by the rules of 2.29"));
+  EXPECT_EQ(tutti("validate --set nccl.version=2.21 " + file).err, "");
+  EXPECT_THAT(tutti("calibrate hgx-h100 " + file).err, testing::Not(HasSubstr("by the rules of")));
+}
+
 TEST_F(Accuracy, CalibrateReadsWhatBenchWrites) {
   const std::string file =
       folder_.write("bench.json", tutti("bench --backend host --ranks 2 -b 1K -e 1M -f 4 --format json").out);
