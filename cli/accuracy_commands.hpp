@@ -23,6 +23,6 @@ struct CalibrateOptions {
 };
 
 ExitStatus validate(const ValidateOptions& options);
-void calibrate(CalibrateOptions options);
+ExitStatus calibrate(CalibrateOptions options);
 
 }  // namespace tutti::cli

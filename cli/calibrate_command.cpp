@@ -14,6 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// About twice what two clusters of one design differ by, at worst.
+constexpr double most_median_error = 0.2;
+
 /// What an overlay at `output` must extend. One that is only printed may be saved anywhere.
 std::string base_of(const std::string& topology, const std::optional<std::string>& output) {
   if (files_of_topology(topology).empty()) return topology;
@@ -86,9 +89,20 @@ void print(Format format, const Calibration& calibration, const std::string& ove
               {"overlay", overlay}});
 }
 
+ExitStatus verdict_on(const Calibration& calibration) {
+  const bool has_held_out = !calibration.held_out.empty();
+  const double median = figures_of(has_held_out ? calibration.held_out : calibration.after).median;
+  if (median <= most_median_error) return fine;
+  fmt::print(stderr,
+             "tutti: the fit failed: the median error on {} points is still {:.0f}%, past {:.0f}%. Do not rely on it. "
+             "Check that the topology has the links, GPUs and nodes of the system that was measured\n",
+             has_held_out ? "held-out" : "fitted", 100 * median, 100 * most_median_error);
+  return finding;
+}
+
 }  // namespace
 
-void calibrate(CalibrateOptions options) {
+ExitStatus calibrate(CalibrateOptions options) {
   MeasurementOptions& results = options.results;
   const Format format = parse_format(results.format_name);
   const Progress progress = progress_line("calibrate");
@@ -96,7 +110,7 @@ void calibrate(CalibrateOptions options) {
     const Calibration calibration = calibrate_presets(results.read(), progress);
     print(format, calibration, "");
     if (options.output) write_files(*options.output, fitted_files(calibration));
-    return;
+    return verdict_on(calibration);
   }
 
   if (results.files.size() < 2) throw InputError("calibrate needs a topology, and then files of results");
@@ -120,6 +134,7 @@ void calibrate(CalibrateOptions options) {
   } else if (format == Format::table) {
     fmt::print("\n{}", overlay);
   }
+  return verdict_on(calibration);
 }
 
 }  // namespace tutti::cli

@@ -132,9 +132,8 @@ int run(int argc, char** argv) {
   }
   if (*bench_command) return bench(shared, bench_options);
   if (*validate_command) return validate(validate_options);
-  if (*calibrate_command) {
-    calibrate(calibrate_options);
-  } else if (*sim_command) {
+  if (*calibrate_command) return calibrate(calibrate_options);
+  if (*sim_command) {
     sim(shared, sim_options);
   } else if (*compare_command) {
     compare(shared, sim_options);

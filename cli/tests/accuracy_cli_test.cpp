@@ -120,11 +120,17 @@ TEST_F(Accuracy, ResultsOfAnotherReleaseGetANote) {
   EXPECT_THAT(tutti("calibrate hgx-h100 " + file).err, testing::Not(HasSubstr("by the rules of")));
 }
 
+TEST_F(Accuracy, CalibrateFailsWhereTheTopologyCannotExplainTheResults) {
+  const Run run = tutti("calibrate pcie-l40s " + results("nvlink.csv", ""));
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.err, HasSubstr("the fit failed: the median error on held-out points is still"));
+}
+
 TEST_F(Accuracy, CalibrateReadsWhatBenchWrites) {
   const std::string file =
       folder_.write("bench.json", tutti("bench --backend host --ranks 2 -b 1K -e 1M -f 4 --format json").out);
   const Run run = tutti("calibrate parts/host " + file);
-  EXPECT_EQ(run.status, 0) << run.err;
+  EXPECT_LE(run.status, 1) << run.err;  // How well they fit depends on how busy the machine is.
   EXPECT_THAT(run.out, testing::ContainsRegex("\n(library|gpu)\\.[a-z_.0-9]+: \\{value"));
   EXPECT_EQ(tutti("validate --topology " + folder_.write("printed.yaml", run.out) + " " + file).status, 0);
 }
