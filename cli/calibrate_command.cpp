@@ -20,7 +20,10 @@ constexpr double most_median_error = 0.2;
 /// What an overlay at `output` must extend. One that is only printed may be saved anywhere.
 std::string base_of(const std::string& topology, const std::optional<std::string>& output) {
   if (files_of_topology(topology).empty()) return topology;
-  if (!output || !fs::is_regular_file(topology)) return fs::absolute(topology).lexically_normal().string();
+  if (!fs::is_regular_file(topology)) {
+    throw InputError("'{}' is a pipe, which the overlay could not extend; save the topology to a file", topology);
+  }
+  if (!output) return fs::absolute(topology).lexically_normal().string();
   return ("." / fs::relative(topology, fs::absolute(*output).parent_path())).string();
 }
 
@@ -116,6 +119,7 @@ ExitStatus calibrate(CalibrateOptions options) {
   if (results.files.size() < 2) throw InputError("calibrate needs a topology, and then files of results");
   results.topology = results.files.front();
   results.files.erase(results.files.begin());
+  const std::string base = base_of(*results.topology, options.output);
   if (options.unfitted) {
     const std::vector<std::string> assumed = unfitting_overrides(load_topology(*results.topology, results.overrides));
     results.overrides.insert(results.overrides.begin(), assumed.begin(), assumed.end());
@@ -127,7 +131,7 @@ ExitStatus calibrate(CalibrateOptions options) {
   }
   results.note_other_releases(measurements);
   const Calibration calibration = tutti::calibrate(measurements, results.overrides, progress);
-  const std::string overlay = overlay_yaml(base_of(*results.topology, options.output), results.overrides, calibration);
+  const std::string overlay = overlay_yaml(base, results.overrides, calibration);
   print(format, calibration, overlay);
   if (options.output) {
     replace_file(*options.output, overlay);

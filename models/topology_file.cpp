@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <map>
+#include <mutex>
 #include <set>
 
 #include "models/error.hpp"
@@ -42,6 +44,16 @@ std::vector<std::string_view> embedded_names(bool parts) {
   return names;
 }
 
+/// A command loads a topology many times, but a pipe gives its text only once.
+std::string text_at(const fs::path& path) {
+  if (!fs::is_other(path)) return read_file(path.string(), max_file_bytes);
+  static std::mutex mutex;
+  static std::map<fs::path, std::string> drained;
+  const std::lock_guard lock(mutex);
+  if (!drained.contains(path)) drained.emplace(path, read_file(path.string(), max_file_bytes));
+  return drained.at(path);
+}
+
 /// `blame` prefixes errors with the place that named the file.
 Source open_source(const std::string& reference, const fs::path& folder, const std::string& blame) {
   for (const EmbeddedTopology& file : embedded_topologies()) {
@@ -56,7 +68,7 @@ Source open_source(const std::string& reference, const fs::path& folder, const s
   }
   std::string text;
   try {
-    text = read_file(path.string(), max_file_bytes);  // yaml-cpp decodes UTF-16 itself.
+    text = text_at(path);  // yaml-cpp decodes UTF-16 itself.
   } catch (const InputError& cause) {
     throw InputError("{}{}", blame, cause.what());
   }

@@ -126,6 +126,20 @@ TEST_F(Accuracy, CalibrateFailsWhereTheTopologyCannotExplainTheResults) {
   EXPECT_THAT(run.err, HasSubstr("the fit failed: the median error on held-out points is still"));
 }
 
+TEST_F(Accuracy, ATopologyMayComeFromAPipe) {
+  const std::string file = results("slow.csv", "", 1.25);
+  const auto piped = [&](const std::string& arguments) {
+    const std::string command = fmt::format("echo 'extends: hgx-h100' | '{}' {} {} >'{}' 2>&1", TUTTI_PROGRAM,
+                                            arguments, file, folder_.path("piped"));
+    EXPECT_NE(std::system(command.c_str()), -1);
+    return contents("piped");
+  };
+  EXPECT_NEAR(
+      json::parse(piped("validate --format json --topology /dev/stdin"))["overall"]["median_error"].get<double>(), 0.2,
+      1e-6);
+  EXPECT_THAT(piped("calibrate /dev/stdin"), HasSubstr("is a pipe, which the overlay could not extend"));
+}
+
 TEST_F(Accuracy, CalibrateReadsWhatBenchWrites) {
   const std::string file =
       folder_.write("bench.json", tutti("bench --backend host --ranks 2 -b 1K -e 1M -f 4 --format json").out);
