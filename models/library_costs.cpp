@@ -62,6 +62,20 @@ LibraryCosts read_vendor(const Values& values, Library library) {
   return costs;
 }
 
+/// A lone --set of a library's cost would otherwise be blamed for all the others that are missing.
+void expect_described(const Settings& settings, Library library) {
+  const std::string prefix = section_of(library) + ".";
+  if (settings.find(prefix + "launch_latency") != nullptr && settings.find(prefix + "max_channels") != nullptr) return;
+  std::string location;
+  for (const auto& [path, setting] : settings.values()) {
+    if (!path.starts_with(prefix)) continue;
+    if (!setting.location.starts_with("--set")) return;
+    location = setting.location;
+  }
+  throw InputError("{}: {} has no {}, so it has no such value to change", location, settings.find("name")->text,
+                   name_of(library));
+}
+
 }  // namespace
 
 std::string section_of(Library library) {
@@ -98,6 +112,7 @@ std::optional<LibraryCosts> read_vendor_costs(const Values& values, const Settin
   int latest_order = -1;
   for (const Library library : {Library::nccl, Library::rccl}) {
     if (!settings.has_section(section_of(library))) continue;
+    expect_described(settings, library);
     const LibraryCosts costs = read_vendor(values, library);
     const int order = settings.find(section_of(library) + ".max_channels")->order;
     if (std::exchange(latest_order, order) < order) latest = costs;

@@ -31,6 +31,8 @@ TEST_F(Accuracy, TheDefaultLibraryIsTheVendors) {
   EXPECT_EQ(systems[0]["library"], "nccl");
   EXPECT_EQ(systems[1]["library"], "rccl");
   expect_refusal("sim mi300x --library nccl", "mi300x has no costs for nccl; choose rccl or tutti");
+  expect_refusal("compare hgx-h100 mi300x --sizes 1G --set nccl.launch_latency=1us", "mi300x has no nccl");
+  expect_refusal("sim hgx-h100 --set rccl.max_channels=8", "hgx-h100 has no rccl");
   expect_refusal("sim hgx-h100 --library nccl --algo one_shot", "unknown nccl algorithm");
   expect_refusal("sim hgx-h100 --algo nvls --dtype int8", "reduces this type");
   expect_refusal("sim hgx-h100 --algo nvls --dtype int8 --library tutti", "reduces this type");
