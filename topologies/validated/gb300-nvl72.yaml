@@ -1,5 +1,7 @@
 # Written by `tutti validate --record`; see docs/accuracy.md.
 schema: 1
 validated:
-  - nccl; all_reduce; 4 to 64 GPUs; 1 to 1 domains; 512 KiB to 16 GiB; 32 points; 4.7% median; 11.8% p90
-  - nccl; all_to_all; 4 to 64 GPUs; 1 to 1 domains; 512 KiB to 16 GiB; 31 points; 7.4% median; 23.5% p90
+  - nccl; all_reduce; plain; 4 GPUs in 1; 512 KiB to 16 GiB; launches; 16 fitted; 5.3% median; 22.1% p90; ca940b9c
+  - nccl; all_reduce; plain; 64 GPUs in 1; 512 KiB to 16 GiB; launches; 16 fitted; 4.3% median; 9.5% p90; ca940b9c
+  - nccl; all_to_all; plain; 4 GPUs in 1; 512 KiB to 16 GiB; launches; 16 fitted; 11.1% median; 23.5% p90; ca940b9c
+  - nccl; all_to_all; plain; 64 GPUs in 1; 512 KiB to 16 GiB; launches; 15 fitted; 4.1% median; 21.0% p90; ca940b9c

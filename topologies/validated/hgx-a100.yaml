@@ -1,11 +1,27 @@
 # Written by `tutti validate --record`; see docs/accuracy.md.
 schema: 1
 validated:
-  - nccl; all_reduce; 2 to 8 GPUs; 1 to 1 domains; 512 B to 512 MiB; 135 points; 4.0% median; 8.9% p90
-  - nccl; all_reduce; 16 to 16 GPUs; 2 to 2 domains; 4 B to 8 GiB; 60 points; 4.8% median; 24.2% p90
-  - nccl; all_gather; 2 to 8 GPUs; 1 to 1 domains; 512 B to 512 MiB; 135 points; 4.1% median; 11.8% p90
-  - nccl; all_gather; 16 to 16 GPUs; 2 to 2 domains; 256 B to 1 GiB; 23 points; 3.8% median; 8.5% p90
-  - nccl; reduce_scatter; 2 to 8 GPUs; 1 to 1 domains; 512 B to 512 MiB; 126 points; 4.1% median; 10.1% p90
-  - nccl; all_to_all; 2 to 8 GPUs; 1 to 1 domains; 512 B to 3 GiB; 144 points; 4.0% median; 11.7% p90
-  - nccl; all_to_all; 16 to 16 GPUs; 2 to 2 domains; 64 B to 1 GiB; 25 points; 2.5% median; 12.0% p90
-  - nccl; broadcast; 2 to 8 GPUs; 1 to 1 domains; 96 MiB to 384 MiB; 9 points; 8.4% median; 22.3% p90
+  - nccl; all_reduce; plain; 2 GPUs in 1; 512 B to 512 MiB; launches; 24 fitted; 3.9% median; 8.7% p90; b680b71f
+  - nccl; all_reduce; plain; 4 GPUs in 1; 512 B to 512 MiB; launches; 24 fitted; 4.2% median; 7.7% p90; b680b71f
+  - nccl; all_reduce; plain; 8 GPUs in 1; 512 B to 512 MiB; launches; 24 fitted; 5.6% median; 11.6% p90; b680b71f
+  - nccl; all_reduce; plain; 16 GPUs in 2; 4 B to 8 GiB; launches; 60 fitted; 4.8% median; 24.2% p90; b680b71f
+  - nccl; all_reduce; int8; 2 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 4.0% median; 12.7% p90; b680b71f
+  - nccl; all_reduce; int8; 4 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 3.0% median; 6.6% p90; b680b71f
+  - nccl; all_reduce; int8; 8 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 2.6% median; 7.4% p90; b680b71f
+  - nccl; all_gather; plain; 2 GPUs in 1; 512 B to 512 MiB; launches; 45 fitted; 5.7% median; 16.6% p90; b680b71f
+  - nccl; all_gather; plain; 4 GPUs in 1; 512 B to 512 MiB; launches; 45 fitted; 3.8% median; 10.0% p90; b680b71f
+  - nccl; all_gather; plain; 8 GPUs in 1; 512 B to 512 MiB; launches; 45 fitted; 2.6% median; 6.9% p90; b680b71f
+  - nccl; all_gather; plain; 16 GPUs in 2; 256 B to 1 GiB; launches; 23 fitted; 3.8% median; 8.5% p90; b680b71f
+  - nccl; reduce_scatter; plain; 2 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 4.1% median; 6.9% p90; b680b71f
+  - nccl; reduce_scatter; plain; 4 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 3.7% median; 11.6% p90; b680b71f
+  - nccl; reduce_scatter; plain; 8 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 4.9% median; 10.1% p90; b680b71f
+  - nccl; reduce_scatter; int8; 2 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 4.7% median; 13.3% p90; b680b71f
+  - nccl; reduce_scatter; int8; 4 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 2.2% median; 7.0% p90; b680b71f
+  - nccl; reduce_scatter; int8; 8 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 4.6% median; 8.8% p90; b680b71f
+  - nccl; all_to_all; plain; 2 GPUs in 1; 512 B to 3 GiB; launches; 48 fitted; 2.7% median; 5.1% p90; b680b71f
+  - nccl; all_to_all; plain; 4 GPUs in 1; 512 B to 3 GiB; launches; 48 fitted; 5.2% median; 10.3% p90; b680b71f
+  - nccl; all_to_all; plain; 8 GPUs in 1; 512 B to 3 GiB; launches; 48 fitted; 6.1% median; 14.8% p90; b680b71f
+  - nccl; all_to_all; plain; 16 GPUs in 2; 64 B to 1 GiB; launches; 25 fitted; 2.5% median; 12.0% p90; b680b71f
+  - nccl; broadcast; plain; 2 GPUs in 1; 96 MiB to 384 MiB; launches; 3 fitted; 21.9% median; 23.6% p90; b680b71f
+  - nccl; broadcast; plain; 4 GPUs in 1; 96 MiB to 384 MiB; launches; 3 fitted; 6.9% median; 8.8% p90; b680b71f
+  - nccl; broadcast; plain; 8 GPUs in 1; 96 MiB to 384 MiB; launches; 3 fitted; 5.3% median; 7.8% p90; b680b71f

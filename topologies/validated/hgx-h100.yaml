@@ -1,13 +1,40 @@
 # Written by `tutti validate --record`; see docs/accuracy.md.
 schema: 1
 validated:
-  - nccl; all_reduce; 2 to 8 GPUs; 1 to 1 domains; 8 B to 16 GiB; 176 points; 3.4% median; 10.0% p90
-  - nccl; all_reduce; 16 to 80 GPUs; 2 to 10 domains; 16 B to 16 GiB; 50 points; 3.1% median; 21.5% p90
-  - nccl; all_gather; 2 to 8 GPUs; 1 to 1 domains; 512 B to 16 GiB; 146 points; 3.7% median; 11.1% p90
-  - nccl; all_gather; 20 to 80 GPUs; 10 to 10 domains; 33553920 B to 17179869120 B; 20 points; 2.5% median; 22.8% p90
-  - nccl; reduce_scatter; 2 to 8 GPUs; 1 to 1 domains; 512 B to 16 GiB; 146 points; 3.4% median; 12.5% p90
-  - nccl; reduce_scatter; 20 to 80 GPUs; 10 to 10 domains; 33553920 B to 17179869120 B; 20 points; 10.6% median; 48.5% p90
-  - nccl; all_to_all; 2 to 8 GPUs; 1 to 1 domains; 512 B to 16 GiB; 139 points; 4.7% median; 9.6% p90
-  - nccl; all_to_all; 2 to 80 GPUs; 2 to 10 domains; 33553920 B to 16 GiB; 29 points; 1.8% median; 10.7% p90
-  - nccl; sendrecv; 4 to 8 GPUs; 1 to 1 domains; 32 MiB to 16 GiB; 20 points; 3.6% median; 11.5% p90
-  - nccl; sendrecv; 2 to 80 GPUs; 2 to 10 domains; 32 MiB to 16 GiB; 29 points; 9.3% median; 17.2% p90
+  - nccl; all_reduce; plain; 2 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 3.4% median; 10.2% p90; f3ebb919
+  - nccl; all_reduce; plain; 4 GPUs in 1; 512 B to 16 GiB; launches; 31 fitted; 2.7% median; 7.9% p90; f3ebb919
+  - nccl; all_reduce; plain; 8 GPUs in 1; 8 B to 16 GiB; launches; 61 fitted; 4.0% median; 8.1% p90; f3ebb919
+  - nccl; all_reduce; plain; 16 GPUs in 2; 16 B to 8 GiB; launches; 30 fitted; 3.1% median; 21.5% p90; f3ebb919
+  - nccl; all_reduce; plain; 20 GPUs in 10; 32 MiB to 16 GiB; launches; 10 fitted; 1.9% median; 7.4% p90; f3ebb919
+  - nccl; all_reduce; plain; 80 GPUs in 10; 32 MiB to 16 GiB; launches; 10 fitted; 10.6% median; 26.0% p90; f3ebb919
+  - nccl; all_reduce; int8; 2 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 3.8% median; 15.1% p90; f3ebb919
+  - nccl; all_reduce; int8; 4 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 1.2% median; 10.4% p90; f3ebb919
+  - nccl; all_reduce; int8; 8 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 2.5% median; 13.0% p90; f3ebb919
+  - nccl; all_gather; plain; 2 GPUs in 1; 512 B to 512 MiB; launches; 42 fitted; 5.9% median; 18.8% p90; f3ebb919
+  - nccl; all_gather; plain; 4 GPUs in 1; 512 B to 16 GiB; launches; 52 fitted; 3.7% median; 9.7% p90; f3ebb919
+  - nccl; all_gather; plain; 8 GPUs in 1; 512 B to 16 GiB; launches; 52 fitted; 2.4% median; 6.0% p90; f3ebb919
+  - nccl; all_gather; plain; 20 GPUs in 10; 33554240 B to 17179869120 B; launches; 10 fitted; 1.7% median; 10.8% p90; f3ebb919
+  - nccl; all_gather; plain; 80 GPUs in 10; 33553920 B to 16777215 KiB; launches; 10 fitted; 16.2% median; 38.0% p90; f3ebb919
+  - nccl; reduce_scatter; plain; 2 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 4.0% median; 14.0% p90; f3ebb919
+  - nccl; reduce_scatter; plain; 4 GPUs in 1; 512 B to 16 GiB; launches; 31 fitted; 4.6% median; 12.2% p90; f3ebb919
+  - nccl; reduce_scatter; plain; 8 GPUs in 1; 512 B to 16 GiB; launches; 31 fitted; 3.4% median; 12.6% p90; f3ebb919
+  - nccl; reduce_scatter; plain; 20 GPUs in 10; 33554240 B to 17179869120 B; launches; 10 fitted; 1.8% median; 5.1% p90; f3ebb919
+  - nccl; reduce_scatter; plain; 80 GPUs in 10; 33553920 B to 16777215 KiB; launches; 10 fitted; 27.9% median; 52.6% p90; f3ebb919
+  - nccl; reduce_scatter; int8; 2 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 3.4% median; 9.6% p90; f3ebb919
+  - nccl; reduce_scatter; int8; 4 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 1.9% median; 9.8% p90; f3ebb919
+  - nccl; reduce_scatter; int8; 8 GPUs in 1; 512 B to 512 MiB; launches; 21 fitted; 3.7% median; 9.0% p90; f3ebb919
+  - nccl; all_to_all; plain; 2 GPUs in 1; 512 B to 512 MiB; launches; 42 fitted; 4.5% median; 8.5% p90; f3ebb919
+  - nccl; all_to_all; plain; 4 GPUs in 1; 512 B to 16 GiB; launches; 50 fitted; 3.9% median; 12.1% p90; f3ebb919
+  - nccl; all_to_all; plain; 8 GPUs in 1; 512 B to 16 GiB; launches; 47 fitted; 6.2% median; 9.1% p90; f3ebb919
+  - nccl; all_to_all; plain; 2 GPUs in 2; 4 GiB to 16 GiB; launches; 3 fitted; 10.7% median; 10.9% p90; f3ebb919
+  - nccl; all_to_all; plain; 8 GPUs in 2; 4 GiB to 16 GiB; launches; 3 fitted; 3.4% median; 4.0% p90; f3ebb919
+  - nccl; all_to_all; plain; 16 GPUs in 2; 4 GiB to 16 GiB; launches; 3 fitted; 7.2% median; 7.2% p90; f3ebb919
+  - nccl; all_to_all; plain; 20 GPUs in 10; 33554240 B to 17179869120 B; launches; 10 fitted; 1.6% median; 2.2% p90; f3ebb919
+  - nccl; all_to_all; plain; 80 GPUs in 10; 33553920 B to 16777215 KiB; launches; 10 fitted; 0.5% median; 9.0% p90; f3ebb919
+  - nccl; sendrecv; plain; 4 GPUs in 1; 32 MiB to 16 GiB; launches; 10 fitted; 3.6% median; 11.0% p90; f3ebb919
+  - nccl; sendrecv; plain; 8 GPUs in 1; 32 MiB to 16 GiB; launches; 10 fitted; 3.5% median; 11.5% p90; f3ebb919
+  - nccl; sendrecv; plain; 2 GPUs in 2; 4 GiB to 16 GiB; launches; 3 fitted; 9.3% median; 9.3% p90; f3ebb919
+  - nccl; sendrecv; plain; 8 GPUs in 2; 4 GiB to 16 GiB; launches; 3 fitted; 16.5% median; 16.6% p90; f3ebb919
+  - nccl; sendrecv; plain; 16 GPUs in 2; 4 GiB to 16 GiB; launches; 3 fitted; 4.9% median; 4.9% p90; f3ebb919
+  - nccl; sendrecv; plain; 20 GPUs in 10; 32 MiB to 16 GiB; launches; 10 fitted; 17.1% median; 17.2% p90; f3ebb919
+  - nccl; sendrecv; plain; 80 GPUs in 10; 32 MiB to 16 GiB; launches; 10 fitted; 0.2% median; 0.9% p90; f3ebb919
