@@ -5,14 +5,17 @@ set_target_properties(flatten_topologies PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${C
 set(flattened ${CMAKE_CURRENT_BINARY_DIR}/flattened_topologies.cpp)
 add_custom_command(OUTPUT ${flattened} COMMAND flatten_topologies ${flattened} DEPENDS flatten_topologies)
 
+# Apart from the rest, since the benchmark reads variables too.
+tutti_library(environment SOURCES environment.cpp log.cpp USES tutti_models)
+target_compile_definitions(tutti_environment PRIVATE TUTTI_RELEASE="${PROJECT_VERSION}")
+
 tutti_library(runtime
   SOURCES allowed_choices.cpp bootstrap.cpp bootstrap/call.cpp bootstrap/interfaces.cpp bootstrap/listener.cpp
-          bootstrap/member.cpp bootstrap/rendezvous.cpp bootstrap/switchboard.cpp communicator.cpp environment.cpp
-          host_backend.cpp inbox_layout.cpp local_fabric.cpp log.cpp parcels.cpp planner.cpp program_table.cpp
+          bootstrap/member.cpp bootstrap/rendezvous.cpp bootstrap/switchboard.cpp communicator.cpp
+          host_backend.cpp inbox_layout.cpp local_fabric.cpp parcels.cpp planner.cpp program_table.cpp
           roster.cpp shared_memory.cpp transports.cpp ${flattened}
-  USES tutti_algorithms tutti_kernels_host Threads::Threads)
+  USES tutti_algorithms tutti_environment tutti_kernels_host Threads::Threads)
 
-set_source_files_properties(log.cpp PROPERTIES COMPILE_DEFINITIONS TUTTI_RELEASE="${PROJECT_VERSION}")
 # It opens a namespace whose names later sources use for other things.
 set_source_files_properties(bootstrap.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -1,7 +1,7 @@
 tutti_library(validation
   SOURCES accuracy.cpp bench.cpp bench_device_host.cpp collective_library.cpp id_file.cpp launch.cpp team.cpp
           test_pattern.cpp trials.cpp
-  USES tutti_sim tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
+  USES tutti_environment tutti_sim tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(tutti_validation tutti)
 if(TUTTI_HAS_CUDA OR TUTTI_HAS_HIP)
   target_sources(tutti_validation PRIVATE bench_device_cuda.cpp)
