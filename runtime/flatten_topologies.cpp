@@ -7,7 +7,7 @@ int main(int /*argc*/, char** argv) {
   auto out = fmt::output_file(argv[1]);
   out.print("#include \"runtime/local_fabric.hpp\"\n");
   out.print("std::vector<std::string> tutti::flattened_settings(BackendKind kind) {{\n");
-  for (const auto& [comparison, name] : {std::pair{"==", "parts/host"}, std::pair{"!=", "parts/cuda"}}) {
+  for (const auto& [comparison, name] : {std::pair{"==", "parts/host-nodes"}, std::pair{"!=", "parts/cuda"}}) {
     out.print("  if (kind {} BackendKind::host) return {{\n", comparison);
     const tutti::Topology topology = tutti::load_topology(name);
     for (const auto& [path, setting] : topology.settings.values()) out.print("    R\"({}={})\",\n", path, setting.text);

@@ -1,11 +1,7 @@
 # The host backend's view of a machine: its memory is the one device, which all ranks share.
 schema: 1
 name: host
-extends: parts/roce-400g
-node: {gpus: 1, nics: 1}
-nic:
-  bandwidth: {value: 25 Gb/s, origin: assumed}
-  latency: {value: 10 us, origin: assumed}
+node: {gpus: 1, nics: 0}
 gpu:
   memory_bandwidth: {value: 150 GB/s, origin: assumed}
   memory_efficiency: {value: 100%, origin: assumed}
