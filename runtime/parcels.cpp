@@ -19,9 +19,9 @@ Batch assign_blocks(std::vector<kernels::Parcel> parcels, std::uint32_t most_blo
   std::ranges::stable_sort(parcels, {}, lane_of);
   std::uint32_t wanted = 0;
   for (auto first = parcels.begin(); first != parcels.end();) {
-    const auto lane = std::ranges::equal_range(first, parcels.end(), lane_of(*first), {}, lane_of);
+    const auto end = std::ranges::upper_bound(first, parcels.end(), lane_of(*first), {}, lane_of);
     std::uint32_t widest = 0;
-    for (; first != lane.end(); ++first) {
+    for (; first != end; ++first) {
       first->first_block = static_cast<std::uint16_t>(wanted % most_blocks);
       widest = std::max<std::uint32_t>(widest, first->parts);
     }
