@@ -103,6 +103,15 @@ struct Operator {
 constinit std::mutex operators_mutex;
 constinit std::vector<std::shared_ptr<Operator>>* operators = nullptr;
 
+/// Threads that have no users left end first, so that a process without communicators forks as a single thread.
+void prepare_for_fork() {
+  operators_mutex.lock();
+  if (operators == nullptr) return;
+  for (const auto& known : *operators) {
+    if (known->users.expired()) known->join();
+  }
+}
+
 /// A child has none of its parent's threads, so it can neither use nor destroy what they were working on.
 void start_afresh_in_child() {
   struct Inheritance {
@@ -159,8 +168,8 @@ std::shared_ptr<Switchboard> start(const std::string& interface_list) {
 }  // namespace
 
 std::shared_ptr<Switchboard> shared_switchboard() {
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { operators_mutex.lock(); }, [] { operators_mutex.unlock(); }, start_afresh_in_child);
+  [[maybe_unused]] static const int registered = pthread_atfork(
+      prepare_for_fork, [] { operators_mutex.unlock(); }, start_afresh_in_child);
   const std::string interface_list(environment_text("NCCL_SOCKET_IFNAME").value_or(""));
 
   const std::lock_guard lock(operators_mutex);
