@@ -42,6 +42,7 @@ ConfFile parse_conf_file(const std::string& path) {
   try {
     std::string text = read_file(path, Bytes{1 << 20});
     if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+    std::ranges::replace(text, '\r', '\n');
     for (const std::string& line : list_items(text, '\n')) {
       if (line.starts_with('#') || line.find('=') == std::string::npos) continue;
       const auto [words, value] = cut(line, "=");
