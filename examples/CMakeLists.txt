@@ -4,7 +4,7 @@ target_link_libraries(all_reduce_example PRIVATE tutti)
 if(TUTTI_TESTS)
   add_test(NAME examples.AllReduce COMMAND all_reduce_example)
   set_tests_properties(examples.AllReduce PROPERTIES
-    ENVIRONMENT TUTTI_BACKEND=host PASS_REGULAR_EXPRESSION "^(rank . holds 10\n)+$")
+    ENVIRONMENT "TUTTI_BACKEND=host;NCCL_SOCKET_IFNAME=lo" PASS_REGULAR_EXPRESSION "^(rank . holds 10\n)+$")
 endif()
 
 if(TUTTI_TESTS AND TUTTI_HAS_HIP)
@@ -12,7 +12,7 @@ if(TUTTI_TESTS AND TUTTI_HAS_HIP)
   target_link_libraries(all_reduce_rccl_example PRIVATE tutti_as_rccl)
   add_test(NAME examples.RcclFallsBackOnTheHost COMMAND all_reduce_rccl_example)
   set_tests_properties(examples.RcclFallsBackOnTheHost PROPERTIES
-    ENVIRONMENT HIP_VISIBLE_DEVICES=-1 PASS_REGULAR_EXPRESSION "^(rank . holds 10\n)+$")
+    ENVIRONMENT "HIP_VISIBLE_DEVICES=-1;NCCL_SOCKET_IFNAME=lo" PASS_REGULAR_EXPRESSION "^(rank . holds 10\n)+$")
 endif()
 
 add_executable(star_example star.cpp)

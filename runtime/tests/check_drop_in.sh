@@ -8,7 +8,7 @@ ours=$2
 root=$(dirname "$0")/../..
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-export TUTTI_BACKEND=host
+export TUTTI_BACKEND=host NCCL_SOCKET_IFNAME=lo
 
 # The other library has every function, and each one fails.
 nm --dynamic --defined-only --format=just-symbols "$ours/libtutti.so" | grep '^nccl' |
