@@ -58,6 +58,12 @@ std::int32_t port_of(Buffer buffer) {
 
 }  // namespace
 
+std::vector<Wave> Unrolled::waves_in_order() const {
+  std::vector<Wave> ordered = waves;
+  std::ranges::stable_sort(ordered, {}, &Wave::lag);
+  return ordered;
+}
+
 Layout Layout::of(const Fabric& fabric) {
   const Placement& seats = fabric.seats();
   Layout layout{{},

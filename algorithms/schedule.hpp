@@ -45,6 +45,8 @@ struct Unrolled {
   [[nodiscard]] std::span<const Port> ports_of(const Wave& wave) const {
     return std::span(ports).subspan(wave.first_port, wave.ports());
   }
+  /// As a lone slice passes them.
+  [[nodiscard]] std::vector<Wave> waves_in_order() const;
 };
 
 enum class Loops : std::uint8_t {

@@ -14,6 +14,7 @@ class Selector final : public Chooser {
   std::vector<Candidate> candidates(Bytes count_bytes, Seconds good_enough) override;
   void prepare_all(const Progress& progress) override { prepare(choices_, progress); }
   Candidate plan(const Choice& choice, Bytes count_bytes) override;
+  using Chooser::slice_evenly;
 
  private:
   std::vector<Choice> choices_;

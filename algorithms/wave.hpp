@@ -54,6 +54,8 @@ struct Port {
 /// What a channel does between two waits: it waits for every peer port, moves the data, then signals them all.
 /// Each lane reduces its sources, in order, into each of its sinks. Lanes are independent.
 struct Wave {
+  static constexpr std::uint32_t everywhere = ~0U;  ///< As `local_at` in a direct program, which reads only inputs.
+
   std::uint32_t first_port;  ///< Ports lie lane by lane, sources before sinks.
   std::uint32_t lanes;
   std::uint32_t sources;
@@ -63,6 +65,9 @@ struct Wave {
   bool reads_input;
   bool completes;
 
+  [[nodiscard]] TUTTI_ANYWHERE constexpr bool is_local(std::uint32_t source) const {
+    return local_at == source || local_at == everywhere;
+  }
   [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t lane_ports() const { return sources + sinks; }
   [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t ports() const { return lanes * lane_ports(); }
 };
@@ -122,7 +127,15 @@ struct Slicing {
     return (std::uint64_t{slice} * channels + channel) * slice_bytes;
   }
 
-  /// The length of the slice at `offset` in a block. An empty slice is still signalled.
+  /// The slices of all channels, but for empty ones at the end.
+  [[nodiscard]] constexpr std::uint64_t pieces() const { return (block_bytes + slice_bytes - 1) / slice_bytes; }
+
+  [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint64_t length_of(std::uint32_t block) const {
+    const std::uint64_t start = block * block_bytes;
+    return start >= total_bytes ? 0 : total_bytes - start < block_bytes ? total_bytes - start : block_bytes;
+  }
+
+  /// The length of the slice at `offset` in a block. Simple signals even an empty one.
   [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t bytes_at(std::uint32_t block, std::uint64_t offset) const {
     const auto least = [](std::int64_t a, std::int64_t b) { return a < b ? a : b; };
     const auto block_length =

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/low_latency.hpp"
-#include "kernels/simple.hpp"
+#include "kernels/meeting.hpp"
+#include "kernels/move.hpp"
 
 // A small call's time goes mostly into instructions that one warp runs once, so these paths avoid branches.
 namespace tutti::kernels {
@@ -10,7 +10,7 @@ namespace tutti::kernels {
 struct Stage {
   Wave wave;
   bool last;
-  bool routine;  ///< Every endpoint suits the protocol's fast path.
+  bool routine;
   Endpoint endpoints[max_wave_ports];
 };
 
@@ -35,15 +35,9 @@ struct alignas(16) Link {
 struct Workspace {
   Vector program[cached_program_bytes / sizeof(Vector)];
   Link links[2 * (static_cast<int>(max_peers) - Port::scratch)];
+  Attendee attendees[max_peers];
   Stage stages[stage_count];
 };
-
-/// Calls visit(Wire{}) with the protocol's implementation for elements of type T.
-template <class T, class Visit>
-auto with_wire(Protocol protocol, Visit visit) {
-  if (protocol == Protocol::simple) return visit(Simple<T>{});
-  return protocol == Protocol::ll ? visit(LowLatency<T, Protocol::ll>{}) : visit(LowLatency<T, Protocol::ll128>{});
-}
 
 /// What one thread found on its share of a wave's ports.
 struct Opened {
@@ -51,9 +45,8 @@ struct Opened {
   bool routine = true;
 };
 
-/// The three stages of a wave: wait for its ports, move its data, signal its ports. `Wire` is the protocol.
-/// The caller puts a barrier between any two.
-template <class Wire>
+/// The Simple protocol: a slot holds plain data, and one flag follows it after a fence. A wave has three stages: wait
+/// for its ports, move its data, signal its ports. The caller puts a barrier between any two.
 class Channel {
  public:
   TUTTI_INLINE Channel(const Launch& launch, std::uint32_t channel, Workspace& workspace)
@@ -63,9 +56,10 @@ class Channel {
         shared_(workspace),
         stored_program_(launch.programs +
                         (launch.variants == 1 ? 0 : channel % launch.variants) * launch.program_vectors),
-        program_(is_cached() ? workspace.program : stored_program_) {}
+        program_(is_cached() ? workspace.program : stored_program_),
+        slicing_(launch.slicing) {}
 
-  /// The first threads load the links and the last the program, so that both take one trip to memory.
+  /// The middle threads load the links and the last the program, while the first may go to a meeting.
   TUTTI_INLINE void load_state(Threads threads) {
     TUTTI_ROLLED
     for (std::uint32_t i = threads.count - 1 - threads.index; is_cached() && i < launch_.program_vectors;
@@ -73,8 +67,10 @@ class Channel {
       shared_.program[i] = stored_program_[i];
     }
     await_earlier_kernels();
+    const std::uint32_t middle = threads.count / 2;
     TUTTI_ROLLED
-    for (std::uint32_t i = threads.index; i < 2 * peers(); i += threads.count) {
+    for (std::uint32_t i = (threads.index + threads.count - middle) % threads.count; i < 2 * peers();
+         i += threads.count) {
       const std::uint32_t rank = rank_of(i / 2);
       const bool is_source = i % 2 != 0;
       const Mailboxes boxes = site_.mailboxes[rank];
@@ -87,7 +83,7 @@ class Channel {
                                 &counters,
                                 rank};
     }
-    if (threads.index == threads.count / 2) {
+    if (threads.index == threads.count - 1) {
       link(Port::input, true).base = const_cast<std::byte*>(launch_.input);
       link(Port::output, false).base = link(Port::output, true).base = launch_.output;
       link(Port::scratch, false).base = link(Port::scratch, true).base =
@@ -96,9 +92,23 @@ class Channel {
     }
   }
 
+  /// From here on, ports are the buffers of the meeting's attendees. What they stand in for counts as sent.
+  TUTTI_INLINE void go_direct(Threads threads) {
+    const std::uint32_t ports = channel_ == 0 ? header().ports : 0;
+    TUTTI_ROLLED
+    for (std::uint32_t i = threads.count - 1 - threads.index; i < ports; i += threads.count) {
+      const Port port = all_ports()[i];
+      if (port.is_local() || port.is_source) continue;
+      count_bytes(&site_.counters_of(0, port.peer).bytes_sent, slicing_.length_of(port.block));
+    }
+    is_direct_ = true;
+    program_ += launch_.direct.first_vector;
+    slicing_ = launch_.direct.slicing;
+  }
+
   TUTTI_INLINE void save_state(Threads threads) const {
     TUTTI_ROLLED
-    for (std::uint32_t i = threads.index; i < 2 * peers(); i += threads.count) {
+    for (std::uint32_t i = threads.index; !is_direct_ && i < 2 * peers(); i += threads.count) {
       const Link& state = link(i / 2, i % 2 != 0);
       state.counters->messages[i % 2] = state.messages;
       if (i % 2 == 0) state.counters->consumed = state.consumed;
@@ -106,13 +116,13 @@ class Channel {
   }
 
   [[nodiscard]] TUTTI_INLINE Playhead playhead() const {
-    return {reinterpret_cast<const Wave*>(all_ports() + header().ports), header().waves, launch_.slicing.slices};
+    return {reinterpret_cast<const Wave*>(all_ports() + header().ports), header().waves, slicing_.slices};
   }
 
   /// Fills `stage` with the playhead's wave.
   TUTTI_INLINE Opened open(Stage& stage, const Playhead& playhead, Threads threads) {
     const Wave wave = playhead.wave();
-    const std::uint64_t offset = launch_.slicing.offset_in_block(channel_, playhead.slice());
+    const std::uint64_t offset = slicing_.offset_in_block(channel_, playhead.slice());
     stage.wave = wave;
     stage.last = playhead.is_last();
     Opened result;
@@ -120,38 +130,42 @@ class Channel {
     for (std::uint32_t first = 0; first < wave.ports(); first += threads.count) {
       const std::uint32_t i = first + threads.index;
       const bool active = i < wave.ports();
-      const Port port = all_ports()[wave.first_port + (active ? i : 0)];
+      Port port = all_ports()[wave.first_port + (active ? i : 0)];
       Link& state = link(port.peer, port.is_source);
+      std::byte* base = state.base;
+      if (is_direct_ && !port.is_local()) {
+        base = port.is_source ? shared_.attendees[port.peer].input : shared_.attendees[port.peer].output;
+        port.peer = port.is_source ? Port::input : Port::output;
+      }
       const std::uint32_t message = state.messages;
       converge();  // Every part of a message reads its number before the last part counts it.
       if (!active) continue;
       if (port.ends_message && !port.is_local()) state.messages = message + 1;
 
-      const std::uint64_t in_buffer = port.block * launch_.slicing.block_bytes + offset;
-      const std::uint32_t in_scratch = port.block * launch_.slicing.slice_bytes;
+      const std::uint64_t in_buffer = port.block * slicing_.block_bytes + offset;
+      const std::uint32_t in_scratch = port.block * slicing_.slice_bytes;
       const std::uint32_t in_fifo = message % slots * site_.fifos.slot_bytes + port.part * launch_.part_bytes;
-      const Endpoint endpoint{state.base + (!port.is_local()             ? in_fifo
-                                            : port.peer == Port::scratch ? in_scratch
-                                                                         : in_buffer),
+      const Endpoint endpoint{base + (!port.is_local()             ? in_fifo
+                                      : port.peer == Port::scratch ? in_scratch
+                                                                   : in_buffer),
                               message,
-                              launch_.slicing.bytes_at(port.block, offset),
+                              slicing_.bytes_at(port.block, offset),
                               static_cast<std::int16_t>(port.peer),
                               static_cast<std::uint16_t>(state.rank),
                               static_cast<std::uint16_t>(port.part),
                               port.is_source != 0,
                               port.ends_message != 0};
       stage.endpoints[i] = endpoint;
-      result.routine &= Wire::is_routine(endpoint);
+      result.routine &= endpoint.is_routine();
 
-      const bool blocked = port.is_source ? Wire::awaits_flag : message - state.consumed >= slots;
+      const bool blocked = port.is_source || message - state.consumed >= slots;
       if (blocked && port.ends_message && !port.is_local()) result.alive = result.alive && wait(endpoint, state);
     }
     return result;
   }
 
-  /// Returns false if this thread gave up waiting for data.
-  TUTTI_INLINE bool move(const Stage& stage, Threads threads) const {
-    return Wire::move(launch_, {stage.wave, stage.endpoints, threads}, stage.routine);
+  TUTTI_INLINE void move(const Stage& stage, Threads threads) const {
+    move_wave(launch_.arithmetic, {stage.wave, stage.endpoints, threads, slicing_.slice_bytes, stage.routine});
   }
 
   TUTTI_INLINE void close(const Stage& stage, Threads threads) const {
@@ -164,18 +178,16 @@ class Channel {
         if (endpoint.ends_message) store_flag(&state.remote->consumed, endpoint.message + 1);
         continue;
       }
-      if constexpr (Wire::awaits_flag) {
-        if (endpoint.ends_message) {
-          announce(*state.remote, endpoint.message, endpoint.part * launch_.part_bytes + endpoint.bytes,
-                   launch_.signature);
-        }
+      if (endpoint.ends_message) {
+        announce(*state.remote, endpoint.message, endpoint.part * launch_.part_bytes + endpoint.bytes,
+                 launch_.signature);
       }
       count_bytes(&state.counters->bytes_sent, endpoint.bytes);
     }
   }
 
  private:
-  static constexpr std::uint32_t slots = fifo_slots(Wire::protocol);
+  static constexpr std::uint32_t slots = simple_slots;
 
   TUTTI_INLINE const ProgramHeader& header() const { return *reinterpret_cast<const ProgramHeader*>(program_); }
   TUTTI_INLINE const Port* all_ports() const { return reinterpret_cast<const Port*>(&header() + 1); }
@@ -202,11 +214,14 @@ class Channel {
   /// For a source's message, or for a free slot at a sink.
   TUTTI_INLINE bool wait(const Endpoint& endpoint, Link& state) const {
     const Signals& own = *state.own;
-    if constexpr (Wire::awaits_flag) {
-      if (endpoint.is_source) return Wire::await(launch_, own, endpoint);
+    if (!endpoint.is_source) {
+      return wait_until(site_, [&] { return endpoint.message - (state.consumed = load_flag(&own.consumed)) < slots; });
     }
-    const auto has_room = [&] { return endpoint.message - (state.consumed = load_flag(&own.consumed)) < slots; };
-    return wait_until(launch_, has_room, [] { return -1; });
+    const std::uint64_t expected = arrival_flag(endpoint.message, launch_.signature);
+    std::uint64_t seen = 0;
+    return wait_until(
+        site_, [&] { return (seen = load_acquire(&own.arrived[endpoint.message % slots])) == expected; },
+        [&] { return seen >> 32 == expected >> 32 ? std::int32_t{endpoint.rank} : -1; });
   }
 
   const Launch& launch_;
@@ -215,6 +230,8 @@ class Channel {
   Workspace& shared_;
   const Vector* stored_program_;
   const Vector* program_;
+  Slicing slicing_;
+  bool is_direct_ = false;
 };
 
 }  // namespace tutti::kernels

@@ -13,8 +13,7 @@ namespace tutti::kernels {
 ///   opener   open 0 │ open 1 │ open 2  │
 ///   movers          │ move 0 │ move 1  │ move 2  │
 ///   closer                   │ close 0 │ close 1 │ close 2
-template <class Wire>
-TUTTI_INLINE void run_waves(Channel<Wire>& channel, Stage* stages) {
+TUTTI_INLINE void run_waves(Channel& channel, Stage* stages) {
   enum Gate { opened = 1, moved };
   const auto next = [&](Stage* stage) { return stage + 1 == stages + stage_count ? stages : stage + 1; };
   const std::uint32_t movers = thread_count() - helper_threads;
@@ -22,12 +21,11 @@ TUTTI_INLINE void run_waves(Channel<Wire>& channel, Stage* stages) {
   const Threads warp{thread_index() % warp_width, warp_width};
 
   if (thread_index() < movers) {
-    bool alive = true;
     for (Stage* stage = stages;; stage = next(stage)) {
-      const bool open = gate<opened>(at_gate, alive);
-      if (!alive) return;  // That told the opener; the closer has heard already.
+      const bool open = gate<opened>(at_gate, true);
       const bool last = stage->last;
-      alive = gate<moved>(at_gate, open && channel.move(*stage, {thread_index(), movers}));
+      if (open) channel.move(*stage, {thread_index(), movers});
+      gate<moved>(at_gate, open);
       if (last || !open) return;
     }
   } else if (thread_index() < at_gate) {
@@ -49,14 +47,15 @@ TUTTI_INLINE void run_waves(Channel<Wire>& channel, Stage* stages) {
 #else
 
 /// All threads do each stage in turn.
-template <class Wire>
-TUTTI_INLINE void run_waves(Channel<Wire>& channel, Stage* stages) {
+TUTTI_INLINE void run_waves(Channel& channel, Stage* stages) {
   const Threads all{thread_index(), thread_count()};
   Stage& stage = *stages;
   for (Playhead playhead = channel.playhead(); !playhead.done(); playhead.advance(), barrier()) {
     const Opened result = channel.open(stage, playhead, all);
     stage.routine = barrier_all(result.routine);
-    if (!barrier_all(result.alive) || !barrier_all(channel.move(stage, all))) break;
+    if (!barrier_all(result.alive)) break;
+    channel.move(stage, all);
+    barrier();
     channel.close(stage, all);
   }
   channel.save_state(all);
@@ -64,12 +63,22 @@ TUTTI_INLINE void run_waves(Channel<Wire>& channel, Stage* stages) {
 
 #endif
 
-template <class Wire>
 TUTTI_INLINE void run_channel(const Launch& launch, std::uint32_t index, Workspace& workspace) {
-  Channel<Wire> channel(launch, index, workspace);
-  channel.load_state({thread_index(), thread_count()});
-  barrier();
-  run_waves(channel, workspace.stages);
+  using Outcome = Meeting::Outcome;
+  const Threads all{thread_index(), thread_count()};
+  const Meeting meeting(launch, index, workspace.attendees);
+  Channel channel(launch, index, workspace);
+  channel.load_state(all);
+  Outcome outcome = Outcome::staged;
+  if (launch.direct.windows != nullptr) {
+    outcome = meeting.begin(all);
+  } else {
+    barrier();
+  }
+  if (outcome == Outcome::failed) return;
+  if (outcome == Outcome::direct) channel.go_direct(all);
+  if (!channel.playhead().done()) run_waves(channel, workspace.stages);
+  if (outcome == Outcome::direct) meeting.end(all);
 }
 
 }  // namespace tutti::kernels

@@ -30,8 +30,11 @@ TUTTI_ANYWHERE T narrow(Wide<T> number) {
 }
 
 /// Calls visit(T{}) with the C++ type of `type`.
+#if defined(__CUDACC__) && !defined(__HIP__)
+#pragma nv_exec_check_disable
+#endif
 template <class Visit>
-auto with_element(DataType type, Visit visit) {
+TUTTI_ANYWHERE inline __attribute__((always_inline)) auto with_element(DataType type, Visit visit) {
   // clang-format off
   switch (type) {
     case DataType::i8: return visit(std::int8_t{});

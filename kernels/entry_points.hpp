@@ -1,17 +1,28 @@
 #pragma once
 
 #include "kernels/launch.hpp"
+#include "kernels/line_launch.hpp"
 
 namespace tutti::kernels {
 
-/// Runs all channels of a call on the calling thread, one after another.
-void run_on_host(const Launch& launch, DataType type, Protocol protocol);
+// Each runs all thread blocks' work on the calling thread.
+void run_on_host(const Launch& launch);
+void run_on_host(const LineCalls<max_line_calls>& calls, Protocol protocol);
+void run_on_host(const Exchange<max_parcels>& exchange);
 
-void exchange_on_host(const Exchange<max_parcels>& exchange);
+// Only builds with a GPU backend have these kernels. Their parameters are the struct that each names, and the address
+// of a count of finished blocks, or null. A struct of a small capacity is the start of a larger one.
 
-/// A kernel whose one parameter is a Launch, with a block for each channel. Only builds with a GPU backend have it.
-const void* gpu_kernel(DataType type, Protocol protocol);
-/// Likewise for an Exchange of `few_parcels` or of `max_parcels`, with `max_moving_threads` threads in a block.
-const void* gpu_exchange_kernel(std::uint32_t capacity);
+/// For a Launch, with a block for each channel.
+const void* gpu_channel_kernel();
+/// For LineCalls of at least `count`, with one warp more than moves data. LL128 takes one call.
+const void* gpu_line_kernel(Protocol protocol, std::uint32_t count);
+std::uint32_t gpu_line_capacity();
+/// For an Exchange of at least `count`.
+const void* gpu_exchange_kernel(std::uint32_t count);
+/// For an Exchange of `few_parcels` that are all in lines, with a block for each part.
+const void* gpu_brief_exchange_kernel();
+/// For a 64-bit number. Its one thread waits until that many blocks have finished.
+const void* gpu_gate_kernel();
 
 }  // namespace tutti::kernels

@@ -3,29 +3,24 @@
 #include "kernels/courier.hpp"
 #include "kernels/crew.hpp"
 #include "kernels/entry_points.hpp"
+#include "kernels/low_latency.hpp"
 
 namespace tutti::kernels {
-namespace {
 
-template <class Wire>
-void run_channels(const Launch& launch) {
+void run_on_host(const Launch& launch) {
   Workspace workspace;
   std::fill_n(workspace.links, -2 * Port::scratch, Link{});  // Read along with the others, though never used.
-  for (std::uint32_t channel = 0; channel < launch.slicing.channels; ++channel) {
-    run_channel<Wire>(launch, channel, workspace);
-  }
+  for (std::uint32_t channel = 0; channel < launch.slicing.channels; ++channel) run_channel(launch, channel, workspace);
 }
 
-}  // namespace
-
-void run_on_host(const Launch& launch, DataType type, Protocol protocol) {
-  with_element(type,
-               [&]<class T>(T) { with_wire<T>(protocol, [&]<class Wire>(Wire) { run_channels<Wire>(launch); }); });
+void run_on_host(const LineCalls<max_line_calls>& calls, Protocol protocol) {
+  if (protocol == Protocol::ll) return LowLatency<Protocol::ll, max_line_calls>(calls, {0, 1}).run(nullptr);
+  LowLatency<Protocol::ll128, max_line_calls>(calls, {0, 1}).run(nullptr);
 }
 
-void exchange_on_host(const Exchange<max_parcels>& exchange) {
+void run_on_host(const Exchange<max_parcels>& exchange) {
   Delivery deliveries[max_parcels];
-  run_courier(exchange, {0, 1}, deliveries);
+  Courier<max_parcels>(exchange, {0, 1}, deliveries).run();
 }
 
 }  // namespace tutti::kernels

@@ -8,9 +8,10 @@
 // The memory that the runtime and the kernels share.
 namespace tutti::kernels {
 
-inline constexpr std::uint32_t max_peers = 96;  ///< Of one channel.
-inline constexpr std::uint32_t max_moving_threads = 512;
+inline constexpr std::uint32_t max_peers = 96;           ///< Of one channel.
+inline constexpr std::uint32_t max_block_threads = 512;  ///< With more, each would have too few registers.
 inline constexpr std::uint32_t helper_threads = 64;
+inline constexpr std::uint32_t frame_units = 8;  ///< How many threads share a frame.
 inline constexpr std::uint32_t max_wave_ports = 3 * max_peers;
 inline constexpr std::uint32_t cached_program_bytes = 12 << 10;  ///< A longer program is read where it lies.
 
@@ -27,8 +28,11 @@ struct alignas(8) ProgramHeader {
   std::uint32_t waves;
 };
 
-/// Two ranks that found themselves in different calls. Zero means that there are none.
+/// Two ranks that found themselves in different calls, or one that gave up on a call for which it had offered its
+/// buffers. Zero means that there are none.
 struct Disagreement {
+  static constexpr std::uint32_t nobody = 0xffff;
+
   std::uint32_t code;
 
   TUTTI_ANYWHERE static constexpr Disagreement between(std::uint32_t rank, std::uint32_t peer) {
@@ -48,6 +52,7 @@ struct Status {
 struct alignas(32) Counters {
   std::uint32_t messages[2];  ///< Sent, then received.
   std::uint32_t consumed;     ///< By the peer, when last seen.
+  std::uint32_t visits;
   std::uint64_t bytes_sent;
 };
 
@@ -81,7 +86,37 @@ struct Site {
 /// What is done to a rank's input before it is reduced.
 enum class Scaling : std::uint8_t { none, divided, multiplied };
 
-/// One rank's part in one collective.
+/// How a call reduces.
+struct Arithmetic {
+  std::uint64_t factor;             ///< The bits of one element,
+  const std::byte* factor_address;  ///< unless it lies here.
+  std::uint32_t ranks;
+  DataType type;
+  ReduceOp op;
+  Scaling scaling;
+};
+
+/// How peers find a buffer: not at all, at its own address, or through a row of the table of windows.
+using Window = std::uint8_t;
+inline constexpr Window no_window = 0;
+inline constexpr Window whole_process = 1;
+inline constexpr std::uint32_t window_rows = 256;
+
+/// A row is the length of this rank's part, or 0, and then where this rank finds each rank's part.
+TUTTI_ANYWHERE constexpr std::uint32_t window_row_words(std::uint32_t ranks) {
+  return ranks + 1;
+}
+
+/// A second program, whose ports are the ranks' own buffers. It runs if all ranks can reach each other's.
+struct DirectLaunch {
+  Slicing slicing;
+  const std::uint64_t* windows;  ///< Null where the call is only staged.
+  std::uint32_t first_vector;    ///< It lies behind the staged program.
+  Window input;
+  Window output;
+};
+
+/// One rank's part in one collective with the Simple protocol.
 struct Launch {
   Site site;
   const std::byte* input;
@@ -89,15 +124,13 @@ struct Launch {
   std::byte* scratch;      ///< byte[channel][scratch_bytes]
   const Vector* programs;  ///< Channel c runs program c % variants.
   Slicing slicing;
-  std::uint64_t factor;             ///< The bits of one element,
-  const std::byte* factor_address;  ///< unless it lies here.
+  Arithmetic arithmetic;
+  DirectLaunch direct;
   std::uint32_t scratch_bytes;
   std::uint32_t part_bytes;  ///< One slice on the wire.
   std::uint32_t program_vectors;
   std::uint32_t variants;
   std::uint32_t signature;  ///< Equal on ranks that agree about the call.
-  ReduceOp op;
-  Scaling scaling;
 };
 
 /// One send or receive. It is cut into `parts`, each with a FIFO and a thread block.
@@ -107,7 +140,16 @@ struct Parcel {
   std::uint16_t peer;
   std::uint16_t first_block;  ///< Equal for parcels that share FIFOs.
   std::uint8_t parts;
-  bool sends;
+  bool sends : 1;
+  bool in_lines : 1;   ///< Each part is one message with flags among its data.
+  bool has_lines : 1;  ///< Whether shorter parcels to this peer are.
+  Window window;       ///< Of a receive's buffer. A send with any looks for an offer of that buffer.
+
+  /// Whole cache lines. A GPU divides short numbers much faster.
+  [[nodiscard]] TUTTI_ANYWHERE std::uint64_t part_bytes() const {
+    const std::uint64_t lines = (bytes + 127) / 128 + parts - 1;
+    return 128 * (lines >> 32 == 0 ? static_cast<std::uint32_t>(lines) / parts : lines / parts);
+  }
 };
 
 /// As many as fit in a kernel's parameters.
@@ -119,6 +161,8 @@ inline constexpr std::uint32_t few_parcels = 16;
 template <std::uint32_t Capacity>
 struct Exchange {
   Site site;
+  FifoSet lines;  ///< More slots for the first FIFOs, whose signals they share.
+  const std::uint64_t* windows;
   std::uint32_t count;
   Parcel parcels[Capacity];
 };

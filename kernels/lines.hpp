@@ -1,16 +1,31 @@
 #pragma once
 
-#include "kernels/endpoint.hpp"
+#include "kernels/platform.hpp"
 
 // Where the low-latency protocols put flags among data. A unit is one thread's share of a frame; a frame has eight.
 namespace tutti::kernels {
 
-inline constexpr std::uint32_t frame_units = 8;
+/// Stamps come round after this many. A sender wipes its lines twice as often, so that an old one never seems new.
+inline constexpr std::uint32_t stamp_period = 1 << 15;
+inline constexpr std::uint32_t wipe_period = stamp_period / 2;
 
-/// Each word holds the low 16 bits of the message's number, its stamp, above half of the call's signature.
+/// Sixteen bits that are never all zero.
+TUTTI_INLINE std::uint32_t stamp_of(std::uint32_t number) {
+  return number % stamp_period + stamp_period;
+}
+
+/// Each word holds a stamp above half of the call's signature.
 struct Flags {
   std::uint32_t low;
   std::uint32_t high;
+
+  TUTTI_INLINE static Flags of(std::uint32_t number, std::uint32_t signature) {
+    return {stamp_of(number) << 16 | (signature & 0xffff), stamp_of(number) << 16 | signature >> 16};
+  }
+  /// Whether flags that differ in these bits have the right stamp and another signature.
+  TUTTI_INLINE static bool are_of_another_call(std::uint32_t differences) {
+    return differences != 0 && differences >> 16 == 0;
+  }
 };
 
 template <Protocol>
@@ -27,10 +42,8 @@ struct Lines<Protocol::ll> {
 
   TUTTI_INLINE static std::uint32_t offset_of(std::uint32_t unit) { return unit * sizeof(Vector); }
   TUTTI_INLINE static bool has_payload(std::uint32_t /*unit*/) { return true; }
-  /// Whether a message of this length has the unit. Even an empty one has a flag.
-  TUTTI_INLINE static bool reaches(std::uint32_t bytes, std::uint32_t unit) {
-    return offset_of(unit) < bytes || unit == 0;
-  }
+  /// Whether a message of this length has the unit.
+  TUTTI_INLINE static bool reaches(std::uint32_t bytes, std::uint32_t unit) { return offset_of(unit) < bytes; }
   TUTTI_INLINE static bool together(bool value) { return value; }
 
   TUTTI_INLINE static void store(std::byte* message, std::uint32_t unit, Vector data, Flags flags) {
@@ -66,7 +79,7 @@ struct Lines<Protocol::ll128> {
   }
   TUTTI_INLINE static bool has_payload(std::uint32_t unit) { return unit % frame_units != frame_units - 1; }
   TUTTI_INLINE static bool reaches(std::uint32_t bytes, std::uint32_t unit) {
-    return unit / frame_units * frame_of(Protocol::ll128).payload < bytes || unit < frame_units;
+    return unit / frame_units * frame_of(Protocol::ll128).payload < bytes;
   }
   /// A frame's threads load and store as one, so they must also give up as one.
   TUTTI_INLINE static bool together(bool value) { return any_in_frame(value); }

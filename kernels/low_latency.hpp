@@ -1,141 +1,158 @@
 #pragma once
 
-#include "kernels/lines.hpp"
-#include "kernels/ragged.hpp"
-#include "kernels/reduction.hpp"
+#include "kernels/line_piece.hpp"
 
 namespace tutti::kernels {
 
-/// LL and LL128. Flags lie among the data, which so needs no fence and is used the moment it lands.
-template <class T, Protocol Kind>
+inline constexpr std::uint32_t cached_line_vectors = 256;
+
+/// LL and LL128. Each pair of ranks has a ring of lines each way. A call takes the same stretch of every ring, used or
+/// not, so one position serves them all, and it does not matter how a rank groups its calls or deals out their pieces.
+///
+/// Calls run in phases. A block's last warp, the clerk, makes room for the next phase while the others move data.
+template <Protocol Kind, std::uint32_t Capacity>
 class LowLatency {
  public:
-  static constexpr Protocol protocol = Kind;
-  static constexpr bool awaits_flag = false;
+  TUTTI_INLINE LowLatency(const LineCalls<Capacity>& launch, Threads block)
+      : launch_(launch),
+        site_(launch.site),
+        block_(block),
+        threads_{thread_index(), thread_count()},
+        clerk_{thread_index() + warp_width - thread_count(), warp_width} {}
 
-  /// Returns false if this thread gave up waiting.
-  TUTTI_INLINE static bool move(const Launch& launch, const Work& work, bool routine) {
-    if (__builtin_expect(!routine, 0)) refresh_stamps(launch, work);
-    if (work.wave.sources > 2) return move_units<4>(launch, work);
-    if (work.wave.sources == 2) return move_units<2>(launch, work);
-    return work.wave.local_at == 0 ? move_units<0>(launch, work) : move_units<1>(launch, work);
-  }
+  TUTTI_INLINE void run(Vector* cache) {
+    // A lone call's program is fetched while the kernel before it ends.
+    const LineCall& lone = launch_.calls[0];
+    const bool cached =
+        Capacity == 1 && threads_.count > 1 && lone.variants == 1 && lone.program_vectors <= cached_line_vectors;
+    Mailboxes boxes{};
+    if (block_.index == 0 && clerk_.index < least(site_.ranks, +warp_width)) boxes = site_.mailboxes[clerk_.index];
+    TUTTI_ROLLED
+    for (std::uint32_t i = threads_.index; cached && i < lone.program_vectors; i += threads_.count) {
+      cache[i] = reinterpret_cast<const Vector*>(lone.programs)[i];
+    }
+    await_earlier_kernels();
+    position_ = positions()[block_.index];
+    barrier();
 
-  /// A line that no message has reached for 2^16 messages would seem new, so a few messages fill their whole slot.
-  TUTTI_INLINE static bool is_routine(const Endpoint& endpoint) {
-    constexpr std::uint32_t interval = 1 << 15;
-    return endpoint.is_local() || endpoint.message % interval < interval - fifo_slots(protocol);
+    for (std::uint32_t first = 0, skipped = 0;;) {
+      const std::uint32_t end = Capacity == 1 ? 1 : first + launch_.calls[first].phase_calls;
+      const LineCall& last = launch_.calls[end - 1];
+      const bool ends_call = last.pieces - skipped <= last.most_pieces;
+      const bool is_last = ends_call && (Capacity == 1 || end == launch_.count);
+      const std::uint32_t units =
+          last.first_unit + (ends_call ? last.pieces - skipped : last.most_pieces) * last.piece_units;
+      if (is_clerk()) {
+        if (block_.index == 0) make_room(units, boxes);
+        if (is_last) save_position(units);
+      }
+      if (!run_phase(first, end, skipped, cached ? reinterpret_cast<const LineWave*>(cache) : nullptr) || is_last)
+        return;
+      if (!await_other_blocks()) return;
+      position_.units += units;
+      skipped = ends_call ? 0 : skipped + last.most_pieces;
+      first = Capacity > 1 && ends_call ? end : first;
+    }
   }
 
  private:
-  using Format = Lines<Kind>;
+  TUTTI_INLINE bool is_clerk() const { return clerk_.index < clerk_.count; }
+  TUTTI_INLINE RingPosition* positions() const { return reinterpret_cast<RingPosition*>(launch_.notes + 1); }
 
-  TUTTI_INLINE static Flags flags_of(const Launch& launch, const Endpoint& endpoint) {
-    const std::uint32_t stamp = (endpoint.message + 1) << 16;
-    return {stamp | (launch.signature & 0xffff), stamp | launch.signature >> 16};
-  }
-
-  TUTTI_INLINE static std::uint32_t units_in(std::uint32_t wire_bytes) {
-    return wire_bytes / frame_of(protocol).wire * frame_units;
-  }
-
-  /// Loads a batch of sources at once, so that their latencies overlap, and takes them if all have arrived.
-  template <std::uint32_t Batch>
-  TUTTI_INLINE static bool try_take(const Launch& launch, const Wave& wave, const Endpoint* ports, std::uint32_t first,
-                                    std::uint32_t unit, Vector local, Reduction<T>& reduction) {
-    const auto is_peer = [&](std::uint32_t i) { return first + i < wave.sources && first + i != wave.local_at; };
-    typename Format::Unit loaded[Batch] = {};
-    TUTTI_UNROLL
-    for (std::uint32_t i = 0; i < Batch; ++i) {
-      if (is_peer(i)) loaded[i] = Format::load(ports[first + i].address, unit);
-    }
-    std::uint32_t differences = 0;
-    TUTTI_UNROLL
-    for (std::uint32_t i = 0; i < Batch; ++i) {
-      if (is_peer(i)) differences |= Format::differences(loaded[i], flags_of(launch, ports[first + i]));
-    }
-    if (differences != 0) return false;
-    TUTTI_UNROLL
-    for (std::uint32_t i = 0; i < Batch; ++i) {
-      if (first + i < wave.sources) reduction.take(is_peer(i) ? Format::payload(loaded[i]) : local, first + i == 0);
-    }
-    return true;
-  }
-
-  /// A source whose first flags have the right stamp and another signature.
-  TUTTI_INLINE static std::int32_t odd_peer(const Launch& launch, const Wave& wave, const Endpoint* ports,
-                                            std::uint32_t unit) {
+  /// Each block reads a copy of its own, so none has to wait for the others before it changes that.
+  TUTTI_INLINE void save_position(std::uint32_t units) const {
     TUTTI_ROLLED
-    for (const Endpoint* source = ports; source != ports + wave.sources; ++source) {
-      if (source->is_local()) continue;
-      const std::uint32_t differences =
-          Format::differences(Format::load(source->address, unit), flags_of(launch, *source));
-      if (differences != 0 && differences >> 16 == 0) return source->rank;
+    for (std::uint32_t i = block_.index + clerk_.index * block_.count; i < launch_.positions;
+         i += clerk_.count * block_.count) {
+      positions()[i] = {position_.units + units, position_.arrivals};
     }
-    return -1;
   }
 
-  /// `Batch` sources are polled at once; 0 stands for a local buffer alone.
-  template <std::uint32_t Batch>
-  TUTTI_INLINE static bool move_units(const Launch& launch, Work work) {
-    Wave& wave = work.wave;
-    if constexpr (Batch <= 2) wave.sources = Batch == 0 ? 1 : Batch;  // So the compiler drops what this rules out.
-    // Each lane gets a power of two of items, which spares a division.
-    const std::uint32_t shift = bit_width(units_in(launch.part_bytes) - 1);
-    for (std::uint32_t item = work.threads.index; item < wave.lanes << shift; item += work.threads.count) {
-      const std::uint32_t lane = item >> shift;
-      const std::uint32_t unit = item - (lane << shift);
-      const Endpoint* ports = work.endpoints + lane * wave.lane_ports();
-      if (Format::reaches(ports->bytes, unit) && !move_unit<Batch>(launch, wave, ports, unit)) return false;
-    }
-    return true;
-  }
-
-  template <std::uint32_t Batch>
-  TUTTI_INLINE static bool move_unit(const Launch& launch, const Wave& wave, const Endpoint* ports,
-                                     std::uint32_t unit) {
-    const std::uint32_t offset = Format::offset_of(unit);
-    const std::uint32_t left = Format::has_payload(unit) && offset < ports->bytes ? ports->bytes - offset : 0;
-    Reduction<T> reduction(launch, wave);
-    const CacheHint hint = cache_hint(false);
-    Vector result{};
-    if (Batch == 0 || (Batch > 1 && wave.local_at < wave.sources)) {
-      result = reduction.contribution(load_ragged<T>(ports[wave.local_at].address + offset, left, hint));
-    }
-    if constexpr (Batch > 0) {
-      TUTTI_ROLLED
-      for (std::uint32_t first = 0; first < wave.sources; first += Batch) {
-        const auto took = [&] { return try_take<Batch>(launch, wave, ports, first, unit, result, reduction); };
-        const auto together = [](bool value) { return Format::together(value); };
-        if (!wait_until(
-                launch, took, [&] { return odd_peer(launch, wave, ports, unit); }, together))
-          return false;
-      }
-      result = reduction.result();
-    }
+  /// Returns false if all threads have given up.
+  TUTTI_INLINE bool run_phase(std::uint32_t first, std::uint32_t end, std::uint32_t skipped, const LineWave* cached) {
+    const std::uint32_t team = Capacity == 1 ? block_.count : launch_.team;
+    const std::uint32_t member = Capacity == 1 ? block_.index : block_.index % team;
+    const std::uint32_t movers = warp_width == 1 ? 1 : threads_.count - warp_width;  // The host's thread does both.
+    bool is_first_wave = true;
     TUTTI_ROLLED
-    for (const Endpoint* sink = ports + wave.sources; sink != ports + wave.lane_ports(); ++sink) {
-      if (sink->is_local()) {
-        store_ragged<T>(sink->address + offset, left, result, hint);
-      } else {
-        Format::store(sink->address, unit, result, flags_of(launch, *sink));
+    for (std::uint32_t index = Capacity == 1 ? 0 : first + block_.index / team; index < end;
+         index += Capacity == 1 ? 1 : block_.count / team) {
+      const LineCall& call = launch_.calls[Capacity == 1 ? 0 : index];
+      TUTTI_ROLLED
+      for (std::uint32_t i = member; i < least(call.pieces - skipped, call.most_pieces); i += team) {
+        const LinePiece<Kind> piece(site_, call, skipped + i, position_.units + call.first_unit + i * call.piece_units,
+                                    launch_.ring_units, launch_.scratch + block_.index * launch_.scratch_bytes);
+        const LineWave* next = cached != nullptr ? cached : program_of(call, skipped + i);
+        for (bool more = true; more; ++next) {
+          const LineWave wave = *next;
+          const auto* ports = reinterpret_cast<const LinePort*>(next + wave.first_port);
+          if (!is_first_wave && !barrier_all(alive_)) return false;
+          is_first_wave = false;
+          if (is_clerk()) piece.count_sent(wave, ports, clerk_);
+          if (threads_.index < movers) alive_ = alive_ && piece.move(wave, ports, {threads_.index, movers});
+          more = !wave.is_last;
+        }
       }
     }
     return true;
   }
 
-  TUTTI_INLINE static void refresh_stamps(const Launch& launch, const Work& work) {
-    for (std::uint32_t port = 0; port < work.wave.ports(); ++port) {
-      const Endpoint& sink = work.endpoints[port];
-      if (sink.is_source || is_routine(sink)) continue;
-      const std::uint32_t room =
-          sink.ends_message ? launch.site.fifos.slot_bytes - sink.part * launch.part_bytes : launch.part_bytes;
+  TUTTI_INLINE static const LineWave* program_of(const LineCall& call, std::uint32_t piece) {
+    if (call.variants == 1) return call.programs;
+    return call.programs + piece % call.slicing.channels % call.variants * call.program_vectors;
+  }
+
+  /// Tells peers that all before this phase has been read, and waits until the longest phase would fit after it.
+  TUTTI_INLINE void make_room(std::uint32_t units, Mailboxes first_boxes) {
+    const std::uint32_t ahead = position_.units + longest_phase(launch_.ring_units);
+    const std::uint32_t needed = ahead + units - launch_.ring_units;
+    TUTTI_ROLLED
+    for (std::uint32_t peer = clerk_.index; peer < site_.ranks; peer += clerk_.count) {
+      if (peer == site_.rank) {
+        relay_disagreement(site_.header, site_.status);  // A rank that only sends may never wait long enough to look.
+        continue;
+      }
+      const Mailboxes boxes = peer == clerk_.index ? first_boxes : site_.mailboxes[peer];
+      const std::uint32_t* consumed = &site_.signals_in(boxes.incoming, 0)->consumed;
+      const auto suffices = [&](std::uint32_t seen) { return static_cast<std::int32_t>(seen - needed) >= 0; };
+      const std::uint32_t seen = load_flag(consumed);
+      store_flag(&site_.signals_in(boxes.outgoing, 0)->consumed, position_.units);
+      alive_ = alive_ && (suffices(seen) || wait_until(site_, [&] { return suffices(load_flag(consumed)); }));
+    }
+    const std::uint32_t wipe_mask = wipe_period * (launch_.ring_units / 2) - 1;
+    if (((ahead + units) & wipe_mask) < launch_.ring_units + units && warp_all(alive_)) wipe(ahead, units);
+  }
+
+  TUTTI_INLINE void wipe(std::uint32_t first, std::uint32_t units) const {
+    constexpr std::uint32_t unit_lines = frame_of(Kind).wire / (frame_units * sizeof(Vector));
+    for (std::uint32_t peer = 0; peer < site_.ranks; ++peer) {
+      if (peer == site_.rank) continue;
+      auto* ring = reinterpret_cast<Vector*>(site_.slot_in(site_.mailboxes[peer].outgoing, 0));
       TUTTI_ROLLED
-      for (std::uint32_t unit = work.threads.index; unit < units_in(room); unit += work.threads.count) {
-        if (!Format::reaches(sink.bytes, unit)) Format::store(sink.address, unit, {}, flags_of(launch, sink));
+      for (std::uint32_t line = clerk_.index; line < units * unit_lines; line += clerk_.count) {
+        store_line(ring + ((first * unit_lines + line) & (launch_.ring_units * unit_lines - 1)), {});
       }
     }
   }
+
+  TUTTI_INLINE bool await_other_blocks() {
+    if (!barrier_all(alive_)) return false;
+    position_.arrivals += block_.count;
+    if (threads_.index == 0) {
+      std::uint64_t* arrivals = &launch_.notes->arrivals;
+      count_block(arrivals);
+      alive_ = wait_until(site_, [&] { return load_acquire(arrivals) >= position_.arrivals; });
+    }
+    return barrier_all(alive_);
+  }
+
+  const LineCalls<Capacity>& launch_;
+  const Site& site_;
+  Threads block_;
+  Threads threads_;
+  Threads clerk_;  // The index is past the count for all other threads.
+  RingPosition position_{};
+  bool alive_ = true;
 };
 
 }  // namespace tutti::kernels

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "kernels/endpoint.hpp"
 #include "kernels/multimem.hpp"
 #include "kernels/ragged.hpp"
+#include "kernels/reduction.hpp"
+#include "kernels/waiting.hpp"
 
 namespace tutti::kernels {
 
@@ -63,9 +64,7 @@ class MulticastChannel {
     const std::uint64_t offset = call_.slicing.offset_in_block(channel_, slice);
     const std::uint64_t source = launch_.layout.area(channel_, meetings_ - 1, move.from == Reach::own_copy);
     const std::uint64_t sink = launch_.layout.area(channel_, meetings_, move.to == Reach::all_copies);
-    Wave wave{};
-    wave.reads_input = move.from == Reach::user_buffer;
-    const Reduction<T> reduction(call_, wave);
+    const bool scales = move.from == Reach::user_buffer && call_.arithmetic.scaling != Scaling::none;
     const CacheHint streams = cache_hint(true);
     const CacheHint stays = cache_hint(false);
 
@@ -79,11 +78,11 @@ class MulticastChannel {
         const Spot spot = spots[i] = spot_of(move, offset, first + i * stride);
         if (spot.left == 0) continue;
         if (move.from == Reach::user_buffer) {
-          vectors[i] = load_ragged<T>(call_.input + spot.in_buffer, spot.left, streams);
+          vectors[i] = load_ragged(call_.input + spot.in_buffer, spot.left, streams);
         } else if (move.from == Reach::own_copy) {
           vectors[i] = load_data(views.own + source + spot.in_area, stays);
         } else {
-          vectors[i] = load_reduced<T>(views, source + spot.in_area, call_.op);
+          vectors[i] = load_reduced<T>(views, source + spot.in_area, call_.arithmetic.op);
         }
       }
       TUTTI_UNROLL
@@ -91,9 +90,10 @@ class MulticastChannel {
         const Spot spot = spots[i];
         if (spot.left == 0) continue;
         if (move.to == Reach::user_buffer) {
-          store_ragged<T>(call_.output + spot.in_buffer, spot.left, vectors[i], streams);
+          store_ragged(call_.output + spot.in_buffer, spot.left, vectors[i], streams);
         } else if (move.to == Reach::own_copy) {
-          store_data(views.own + sink + spot.in_area, reduction.contribution(vectors[i]), stays);
+          store_data(views.own + sink + spot.in_area, scales ? scaled(vectors[i], call_.arithmetic) : vectors[i],
+                     stays);
         } else {
           store_to_all(views, sink + spot.in_area, vectors[i]);
         }
@@ -115,7 +115,7 @@ class MulticastChannel {
       const std::uint64_t* flag = reinterpret_cast<const std::uint64_t*>(launch_.views.own + flags) + rank;
       std::uint64_t seen = 0;
       alive = wait_until(
-          call_, [&] { return (seen = load_acquire(flag)) == expected; },
+          call_.site, [&] { return (seen = load_acquire(flag)) == expected; },
           [&] { return seen >> 32 == expected >> 32 ? static_cast<std::int32_t>(rank) : -1; });
       order_views();
     }

@@ -64,7 +64,8 @@ struct MulticastLaunch {
 
 /// Runs all channels on the calling thread, one after another.
 void multicast_on_host(const MulticastLaunch& launch, DataType type);
-/// A kernel whose one parameter is a MulticastLaunch, with a block for each channel. It needs CUDA and sm_90.
+/// A kernel like those of entry_points.hpp, for a MulticastLaunch, with a block for each channel. It needs CUDA and
+/// sm_90.
 const void* gpu_multicast_kernel(DataType type);
 
 }  // namespace tutti::kernels

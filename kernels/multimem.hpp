@@ -98,9 +98,10 @@ inline std::byte* const* copies_of(const MulticastViews& views) {
 template <class T>
 Vector load_reduced(const MulticastViews& views, std::uint64_t offset, ReduceOp op) {
   std::byte* const* copy = copies_of(views);
-  Accumulator<T> total;
-  total.start(load_data(*copy + offset, {}));
-  while (*++copy != nullptr) total.add(load_data(*copy + offset, {}), op);
+  Accumulator<T> total(load_data(*copy + offset, {}));
+  Accumulator<T>::with_operation(op, [&](auto operation) {
+    while (*++copy != nullptr) total.combine(Accumulator<T>(load_data(*copy + offset, {})), operation);
+  });
   return total.result();
 }
 

@@ -20,4 +20,9 @@ struct Threads {
   std::uint32_t count;
 };
 
+template <class Number>
+TUTTI_INLINE Number least(Number a, Number b) {
+  return a < b ? a : b;
+}
+
 }  // namespace tutti::kernels

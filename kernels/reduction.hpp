@@ -1,143 +1,94 @@
 #pragma once
 
-#include <type_traits>
+#include "kernels/accumulator.hpp"
 
-#include "kernels/element.hpp"
-#include "kernels/platform.hpp"
-
+// What a wave does to its data. Only this depends on the type, so one kernel serves them all.
+//
+// As in NCCL, an average divides floats before it adds them, so that their sum cannot overflow. For integers, and to
+// round only once, it divides afterwards.
 namespace tutti::kernels {
 
-/// Reduces vectors element by element, and rounds once at the end.
-template <class T>
-class Accumulator {
+TUTTI_OUTLINE Vector scaled(Vector vector, DataType type, Scaling scaling, std::uint32_t ranks, std::uint64_t factor,
+                            const std::byte* factor_address) {
+  return with_element(type, [&](auto element) {
+    using T = decltype(element);
+    if (scaling == Scaling::divided) return Accumulator<T>::divide(vector, ranks);
+    struct Bits {
+      T at[sizeof factor / sizeof(T)];
+    };
+    const T* stored = reinterpret_cast<const T*>(factor_address);
+    return Accumulator<T>(vector).times(widen(stored == nullptr ? same_bits<Bits>(factor).at[0] : *stored));
+  });
+}
+
+/// What a vector of a rank's input contributes, where the call scales it.
+TUTTI_INLINE Vector scaled(Vector vector, const Arithmetic& how) {
+  return scaled(vector, how.type, how.scaling, how.ranks, how.factor, how.factor_address);
+}
+
+TUTTI_INLINE bool divides_last(const Arithmetic& arithmetic, bool completes) {
+  return arithmetic.op == ReduceOp::avg && arithmetic.scaling == Scaling::none && completes;
+}
+
+/// Holds any accumulator between two batches. Few waves have several, so it is kept out of the registers.
+class Partial {
  public:
-  TUTTI_INLINE void start(Vector vector) {
-    const auto elements = same_bits<Elements>(vector);
+  template <class Sum>
+  TUTTI_INLINE void keep(const Sum& sum) {
+    const auto given = same_bits<Words<Sum>>(sum);
     TUTTI_UNROLL
-    for (int i = 0; i < count; ++i) numbers_[i] = widen(elements.at[i]);
+    for (std::uint32_t i = 0; i < sizeof(Sum) / 4; ++i) words_[i] = given.at[i];
   }
-
-  TUTTI_INLINE void add(Vector vector, ReduceOp op) {
-    Accumulator other;
-    other.start(vector);
-    if (op == ReduceOp::sum || op == ReduceOp::avg) {
-      combine(other, [](Number a, Number b) { return static_cast<Wrapping>(a) + static_cast<Wrapping>(b); });
-    } else if (op == ReduceOp::prod) {
-      combine(other, [](Number a, Number b) { return static_cast<Wrapping>(a) * static_cast<Wrapping>(b); });
-    } else {
-      const bool wants_max = op == ReduceOp::max;
-      combine(other, [=](Number a, Number b) { return (wants_max ? b > a : b < a) || is_nan(a) ? b : a; });
-    }
-  }
-
-  [[nodiscard]] TUTTI_INLINE Vector result() const {
-    Elements elements;
+  template <class Sum>
+  TUTTI_INLINE void restore(Sum& sum) const {
+    Words<Sum> kept;
     TUTTI_UNROLL
-    for (int i = 0; i < count; ++i) elements.at[i] = narrow<T>(numbers_[i]);
-    return same_bits<Vector>(elements);
-  }
-
-  /// A float that is narrower than its sum is still rounded only once.
-  [[nodiscard]] TUTTI_INLINE Vector average(std::uint32_t ranks) const {
-    if constexpr (std::is_arithmetic_v<T>) {
-      return divide(result(), ranks);
-    } else {
-      Accumulator quotient = *this;
-      const float share = 1.0F / static_cast<float>(ranks);
-      TUTTI_UNROLL
-      for (Number& number : quotient.numbers_) number *= share;
-      return quotient.result();
-    }
-  }
-
-  TUTTI_OUTLINE static Vector divide(Vector vector, std::uint32_t ranks) {
-    using Divisor = decltype(+Number{});  // Wide enough for any number of ranks.
-    Accumulator quotient;
-    quotient.start(vector);
-    TUTTI_UNROLL
-    for (Number& number : quotient.numbers_) number = static_cast<Number>(number / static_cast<Divisor>(ranks));
-    return quotient.result();
-  }
-
-  TUTTI_OUTLINE static Vector multiply(Vector vector, std::uint64_t factor, const std::byte* factor_address) {
-    const Vector bits{{static_cast<std::uint32_t>(factor), static_cast<std::uint32_t>(factor >> 32)}};
-    const T element =
-        factor_address == nullptr ? same_bits<Elements>(bits).at[0] : *reinterpret_cast<const T*>(factor_address);
-    Accumulator product;
-    Accumulator factors;
-    product.start(vector);
-    TUTTI_UNROLL
-    for (Number& number : factors.numbers_) number = widen(element);
-    product.combine(factors, [](Number a, Number b) { return static_cast<Wrapping>(a) * static_cast<Wrapping>(b); });
-    return product.result();
+    for (std::uint32_t i = 0; i < sizeof(Sum) / 4; ++i) kept.at[i] = words_[i];
+    sum = same_bits<Sum>(kept);
   }
 
  private:
-  static constexpr int count = sizeof(Vector) / sizeof(T);
-  struct Elements {
-    T at[count];
+  template <class Sum>
+  struct Words {
+    std::uint32_t at[sizeof(Sum) / 4];
   };
-  using Number = Wide<T>;
-  /// Integers wrap around, which only unsigned arithmetic promises.
-  using Wrapping =
-      typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::common_type<Number>>::type;
 
-  TUTTI_INLINE static bool is_nan(Number number) {
-    const Number same = number;
-    return number != same;
-  }
-
-  template <class Operation>
-  TUTTI_INLINE void combine(const Accumulator& other, Operation operation) {
-    TUTTI_UNROLL
-    for (int i = 0; i < count; ++i) numbers_[i] = static_cast<Number>(operation(numbers_[i], other.numbers_[i]));
-  }
-
-  Number numbers_[count];
+  volatile std::uint32_t words_[sizeof(Accumulator<E4m3>) / 4];
 };
 
-/// What one wave does to its data. As in NCCL, an average divides floats before it adds them, so that their sum
-/// cannot overflow. For integers, and to round only once, it divides afterwards.
-template <class T>
-class Reduction {
- public:
-  TUTTI_INLINE Reduction(const Launch& launch, const Wave& wave)
-      : launch_(launch),
-        only_copies_(wave.sources == 1),
-        completes_(wave.completes),
-        scaling_(wave.reads_input ? launch.scaling : Scaling::none) {}
-
-  /// What a vector of the local buffer adds.
-  [[nodiscard]] TUTTI_INLINE Vector contribution(Vector local) const {
-    if (__builtin_expect(scaling_ == Scaling::none, 1)) return local;
-    if (scaling_ == Scaling::divided) return Accumulator<T>::divide(local, launch_.site.ranks);
-    return Accumulator<T>::multiply(local, launch_.factor, launch_.factor_address);
-  }
-
-  /// Takes the lane's next source.
-  TUTTI_INLINE void take(Vector vector, bool is_first) {
-    if (only_copies_) {
-      copy_ = vector;
-    } else if (is_first) {
-      sum_.start(vector);
-    } else {
-      sum_.add(vector, launch_.op);
-    }
-  }
-
-  [[nodiscard]] TUTTI_INLINE Vector result() const {
-    if (only_copies_) return copy_;
-    const bool divides = launch_.op == ReduceOp::avg && launch_.scaling == Scaling::none && completes_;
-    return __builtin_expect(divides, 0) ? sum_.average(launch_.site.ranks) : sum_.result();
-  }
-
- private:
-  const Launch& launch_;
-  bool only_copies_;
-  bool completes_;
-  Scaling scaling_;
-  Vector copy_{};
-  Accumulator<T> sum_{};
+/// The sources of a lane from `first` on, as many as a batch holds.
+struct Batch {
+  std::uint32_t first;
+  std::uint32_t sources;  ///< Of the whole lane.
+  bool completes;
 };
+
+/// Reduces a batch for `Rows` vectors. The last batch gives `results`; only one row can take several.
+template <int Rows, int Width>
+TUTTI_INLINE void fold(const Arithmetic& arithmetic, Batch batch, const Vector (&operands)[Rows][Width],
+                       Partial& partial, Vector (&results)[Rows]) {
+  with_element(arithmetic.type, [&](auto element) TUTTI_INLINE_LAMBDA {
+    using Sum = Accumulator<decltype(element)>;
+    Sum::with_operation(arithmetic.op, [&](auto operation) TUTTI_INLINE_LAMBDA {
+      TUTTI_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        Sum sum(here(operands[row][0]));
+        if (Rows == 1 && __builtin_expect(batch.first > 0, 0)) {
+          const Sum next = sum;
+          partial.restore(sum);
+          sum.combine(next, operation);
+        }
+        TUTTI_UNROLL
+        for (std::uint32_t i = 1; i < Width; ++i) {
+          if (batch.first + i >= batch.sources) break;
+          sum.combine(Sum(here(operands[row][i])), operation);
+        }
+        if (Rows == 1 && __builtin_expect(batch.first + Width < batch.sources, 0)) return partial.keep(sum);
+        const bool divides = operation.adds && divides_last(arithmetic, batch.completes);
+        results[row] = __builtin_expect(divides, 0) ? sum.average(arithmetic.ranks) : sum.result();
+      }
+    });
+  });
+}
 
 }  // namespace tutti::kernels

@@ -3,9 +3,10 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
-#include "kernels/launch.hpp"
+#include "kernels/line_launch.hpp"
 #include "models/units.hpp"
 #include "runtime/include/nccl.h"
 
@@ -26,6 +27,22 @@ struct DeviceInfo {
 struct InboxHandle {
   std::array<std::byte, 64> bytes{};
   bool across_hosts = false;
+};
+
+/// A user's buffer, in an allocation that another process can map like an inbox.
+struct SharedBuffer {
+  InboxHandle allocation;
+  Bytes allocation_bytes = 0;
+  Bytes offset = 0;
+
+  /// Nothing unless the allocation holds all of the buffer.
+  template <class Handle>
+  static std::optional<SharedBuffer> within(const std::byte* start, Bytes length, const void* buffer, Bytes bytes,
+                                            const Handle& handle) {
+    const Bytes offset = reinterpret_cast<std::uintptr_t>(buffer) - reinterpret_cast<std::uintptr_t>(start);
+    if (offset >= length || bytes > length - offset) return std::nullopt;
+    return SharedBuffer{handle(), length, offset};
+  }
 };
 
 /// Memory that a rank's kernels can address, for as long as this lasts.
@@ -69,15 +86,22 @@ class Backend {
   /// Whole pages of the host's memory, which must outlast the result.
   virtual std::unique_ptr<Memory> map_host(std::byte* address, Bytes bytes) = 0;
 
+  /// Whether ranks of this process that can write this one's inbox can use the buffer too.
+  [[nodiscard]] virtual bool peers_can_reach(const void* buffer) const = 0;
+  [[nodiscard]] virtual std::optional<SharedBuffer> share(const void* buffer, Bytes bytes) const = 0;
+
   /// Null where the device has no multicast.
   virtual std::unique_ptr<MulticastMember> make_multicast(const MulticastShape& shape) = 0;
 
   virtual void copy(void* to, const void* from, Bytes bytes) = 0;
   /// Whether a launch returns only once the call is over.
   [[nodiscard]] virtual bool launch_blocks() const = 0;
-  /// `vectors` is the most that one wave of one channel moves.
-  virtual void launch(const kernels::Launch& launch, DataType type, Protocol protocol, std::uint32_t vectors,
-                      cudaStream_t stream) = 0;
+  /// The most LineCalls of one launch.
+  [[nodiscard]] virtual std::uint32_t line_capacity() const = 0;
+  // `vectors` is the most that one thread block moves at once.
+  virtual void launch(const kernels::Launch& launch, std::uint64_t vectors, cudaStream_t stream) = 0;
+  virtual void launch(const kernels::LineCalls<kernels::max_line_calls>& calls, Protocol protocol, std::uint32_t blocks,
+                      std::uint64_t vectors, cudaStream_t stream) = 0;
   virtual void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,
                       cudaStream_t stream) = 0;
   /// Waits for all that was launched.

@@ -3,23 +3,15 @@
 #include <atomic>
 #include <bit>
 
-#include "models/hash.hpp"
 #include "models/names.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/error.hpp"
 #include "runtime/local_fabric.hpp"
 #include "runtime/log.hpp"
 #include "runtime/network/nearest_nic.hpp"
-#include "runtime/parcels.hpp"
 
 namespace tutti {
 namespace {
-
-std::uint32_t signature_of(const Call& call, const Choice& choice) {
-  std::uint64_t hash = hash_of(call.collective, call.count, call.type, call.op, call.root, choice.channels);
-  for (const char letter : choice.algorithm->name) hash = hash * 131 + letter;
-  return static_cast<std::uint32_t>(hash);
-}
 
 kernels::Scaling scaling_of(const Request& request, bool rounds_once) {
   const Call& call = request.call;
@@ -40,8 +32,19 @@ Communicator::Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Boo
       layout_(roster_, topology_.library),
       transports_(*bootstrap_, *backend_, roster_, layout_),
       multicast_(*bootstrap_, *backend_, roster_, transports_.slowest(), topology_.library, site_for(0)),
-      planner_(fabric_for(topology_, roster_, transports_, multicast_.works()), roster_, transports_.slowest()),
-      programs_(*backend_, rank()) {
+      direct_(*bootstrap_, *backend_, roster_, transports_, layout_),
+      planner_(fabric_for(topology_, roster_, transports_, multicast_.works()), roster_, transports_.slowest(),
+               layout_.ring_units),
+      programs_(*backend_, rank(),
+                [this](Protocol protocol, int peer, bool incoming) {
+                  const kernels::Mailboxes& boxes = transports_.mailboxes(peer);
+                  return (incoming ? boxes.incoming : boxes.outgoing) +
+                         layout_.fifos.at(static_cast<std::size_t>(protocol)).slots;
+                }),
+      lines_(*backend_, most_blocks()),
+      packer_(site_for(parcel_fifos), layout_.parcel_lines, transports_, direct_, most_blocks()) {
+  if (direct_.is_possible()) planner_.allow_direct_calls();
+  describe_rings();
   report_ignored_variables();
   if (rank() == 0) dump_topology_if_asked();
   bootstrap_->barrier();  // Set-up may wait for the whole GPU, so no rank launches before all are through.
@@ -86,7 +89,8 @@ void Communicator::check(const Request& request) {
 
 void Communicator::check_health() const {
   const kernels::Disagreement disagreement{std::atomic_ref(transports_.inbox().status()->disagreement.code).load()};
-  if (disagreement.code != 0) {
+  const bool is_abandoned = disagreement.peer() == kernels::Disagreement::nobody;
+  if (disagreement.code != 0 && !is_abandoned) {
     throw RuntimeError(ncclInvalidUsage,
                        "ranks {} and {} made different calls: their collective, count, type, operator, root or forced "
                        "choice differs",
@@ -95,6 +99,8 @@ void Communicator::check_health() const {
   if (std::atomic_ref(transports_.inbox().status()->abort).load() != 0) {
     throw RuntimeError(ncclInvalidUsage, "the communicator was aborted");
   }
+  if (is_abandoned)
+    throw RuntimeError(ncclRemoteError, "rank {} was aborted in the middle of a call", disagreement.rank());
   if (const std::optional<int> peer = transports_.failed_peer()) {
     throw RuntimeError(ncclRemoteError, "rank {} has lost its connection to rank {}", rank(), *peer);
   }
@@ -112,51 +118,130 @@ kernels::Site Communicator::site_for(std::size_t fifo_set) const {
           .ranks = static_cast<std::uint32_t>(ranks())};
 }
 
-kernels::Launch Communicator::launch_for(const Request& request, const Candidate& plan,
-                                         const ProgramTable::Entry& program) const {
-  const auto protocol = static_cast<std::size_t>(plan.choice.protocol);
+void Communicator::describe_rings() {
+  std::byte* inbox = transports_.inbox().address();
+  for (const Protocol protocol : {Protocol::ll, Protocol::ll128}) {
+    const auto index = static_cast<std::size_t>(protocol);
+    LineQueue::Calls& launch = lines_.launch_of(protocol);
+    launch.site = site_for(index);
+    launch.notes = reinterpret_cast<kernels::RingNotes*>(inbox + layout_.ring_notes[index]);
+    launch.scratch = inbox + layout_.scratch[index];
+    launch.scratch_bytes = layout_.scratch_bytes[index];
+    launch.ring_units = layout_.ring_units;
+    launch.positions = most_blocks();
+  }
+}
+
+kernels::Arithmetic Communicator::arithmetic_of(const Request& request) const {
   const Scale scale = request.scale.value_or(Scale{});
-  return {.site = site_for(protocol),
-          .input = static_cast<const std::byte*>(request.input),
-          .output = static_cast<std::byte*>(request.output),
-          .scratch = transports_.inbox().address() + layout_.scratch[protocol],
-          .programs = program.programs,
-          .slicing = plan.slicing,
-          .factor = scale.bits,
+  return {.factor = scale.bits,
           .factor_address = static_cast<const std::byte*>(scale.on_device),
-          .scratch_bytes = layout_.scratch_bytes[protocol],
-          .part_bytes = frame_of(plan.choice.protocol).wire_bytes(plan.slicing.slice_bytes),
-          .program_vectors = program.vectors,
-          .variants = program.variants,
-          .signature = signature_of(request.call, plan.choice),
+          .ranks = static_cast<std::uint32_t>(ranks()),
+          .type = request.call.type,
           .op = request.call.op,
           .scaling = scaling_of(request, roster_.is_reproducible())};
 }
 
-void Communicator::run(const Request& request) {
+// A rank that offers no window makes all of them stage the call. Its factor, for one, is known to no other rank.
+kernels::DirectLaunch Communicator::direct_launch_for(const Request& request, const Planner::Plan& plan) const {
+  if (plan.direct == nullptr) return {};
+  kernels::DirectLaunch direct{plan.direct_slicing, direct_.table(), plan.program->first_direct_vector, {}, {}};
   const Call& call = request.call;
-  const std::lock_guard lock(calling_);
-  check_health();
-  if (call.count == 0) return;
+  const bool reads = call.has_input(rank());
+  const bool writes = call.has_output(rank());
+  const auto input = std::bit_cast<std::uintptr_t>(request.input);
+  const auto output = std::bit_cast<std::uintptr_t>(request.output);
+  const bool in_place =
+      reads && writes && input < output + call.output_bytes(ranks()) && output < input + call.input_bytes(ranks());
+  if (request.scale || (in_place && !plan.direct->works_in_place)) return direct;
 
-  const std::optional<Planner::Plan> plan = planner_.plan(call);
-  if (!plan) {
+  // For a buffer that it does not use, a rank can only guess which window the others name.
+  direct.input = direct_.window_of(request.input, reads ? call.input_bytes(ranks()) : 1);
+  direct.output = direct_.window_of(request.output, writes ? call.output_bytes(ranks()) : 1);
+  if (!reads && direct.input == kernels::no_window) direct.input = direct.output;
+  if (!writes && direct.output == kernels::no_window) direct.output = direct.input;
+  return direct;
+}
+
+kernels::Launch Communicator::launch_for(const Request& request, const Planner::Plan& plan) const {
+  constexpr auto simple = static_cast<std::size_t>(Protocol::simple);
+  static const ProgramTable::Entry in_a_switch;
+  const ProgramTable::Entry& program = plan.program == nullptr ? in_a_switch : *plan.program;
+  return {.site = site_for(simple),
+          .input = request.call.has_input(rank()) ? static_cast<const std::byte*>(request.input) : nullptr,
+          .output = request.call.has_output(rank()) ? static_cast<std::byte*>(request.output) : nullptr,
+          .scratch = transports_.inbox().address() + layout_.scratch[simple],
+          .programs = program.programs,
+          .slicing = plan.candidate.slicing,
+          .arithmetic = arithmetic_of(request),
+          .direct = direct_launch_for(request, plan),
+          .scratch_bytes = layout_.scratch_bytes[simple],
+          .part_bytes = frame_of(Protocol::simple).wire_bytes(plan.candidate.slicing.slice_bytes),
+          .program_vectors = program.vectors,
+          .variants = program.variants,
+          .signature = plan.signature};
+}
+
+void Communicator::queue_lines(const Request& request, const Planner::Plan& plan) {
+  const Call& call = request.call;
+  const ProgramTable::Entry& program = *plan.program;
+  lines_.add(
+      plan.candidate.choice.protocol,
+      {.input = static_cast<const std::byte*>(request.input),
+       .output = static_cast<std::byte*>(request.output),
+       .programs = reinterpret_cast<const kernels::LineWave*>(program.programs),
+       .slicing = plan.candidate.slicing,
+       .arithmetic = arithmetic_of(request),
+       .signature = plan.signature,
+       .pieces = static_cast<std::uint32_t>(plan.candidate.slicing.pieces()),
+       .most_pieces = kernels::longest_phase(layout_.ring_units) / plan.piece_units,
+       .part_units = plan.part_units,
+       .piece_units = plan.piece_units,
+       .first_unit = 0,
+       .program_vectors = program.vectors,
+       .variants = static_cast<std::uint16_t>(program.variants),
+       .phase_calls = 1},
+      {call.has_input(rank()) ? call.input_bytes(ranks()) : 0, call.has_output(rank()) ? call.output_bytes(ranks()) : 0,
+       program.most_lanes * std::bit_ceil(plan.part_units)},
+      request.stream);
+}
+
+void Communicator::launch(const Request& request) {
+  const Call& call = request.call;
+  Planner::Plan* plan = planner_.plan(call);
+  if (plan == nullptr) {
     last_choice_.reset();
+    lines_.flush();
     return launch_parcels(transfers_of(request, rank(), ranks()));
   }
   const Choice& choice = last_choice_.emplace(plan->candidate.choice);
-  log(Subsystem::tuning, "rank {}: {} of {} bytes runs as {} with {} on {} channels", rank(), name_of(call.collective),
-      call.size(ranks()), choice.algorithm->name, name_of(choice.protocol), choice.channels);
-  if (choice.algorithm->needs == Needs::nvswitch) {
-    multicast_.launch(launch_for(request, plan->candidate, {}), *plan->schedule, call.type, request.stream);
-    if (launch_blocks()) check_health();
-    return;
+  if (is_logged(Subsystem::tuning)) {
+    log(Subsystem::tuning, "rank {}: {} of {} bytes runs as {} with {} on {} channels{}", rank(),
+        name_of(call.collective), call.size(ranks()), choice.algorithm->name, name_of(choice.protocol), choice.channels,
+        plan->direct == nullptr ? "" : ", directly if all buffers allow");
   }
-  const ProgramTable::Entry& program = programs_.entry(*plan->schedule);
-  transports_.prepare(program.peers);
-  const kernels::Launch launch = launch_for(request, plan->candidate, program);
-  const std::uint32_t units = launch.part_bytes / frame_of(choice.protocol).wire * 8;
-  backend_->launch(launch, call.type, choice.protocol, program.most_lanes * std::bit_ceil(units), request.stream);
+  const bool in_a_switch = choice.algorithm->needs == Needs::nvswitch;
+  if (!in_a_switch && plan->program == nullptr)
+    plan->program = &programs_.entry(*plan->schedule, choice.protocol, plan->direct);
+  if (choice.protocol != Protocol::simple) return queue_lines(request, *plan);
+
+  lines_.flush();
+  const kernels::Launch launch = launch_for(request, *plan);
+  if (in_a_switch) return multicast_.launch(launch, *plan->schedule, call.type, request.stream);
+  transports_.prepare(plan->program->peers);
+  const std::uint32_t longest = std::max(launch.part_bytes, launch.direct.slicing.slice_bytes);
+  backend_->launch(launch, Bytes{plan->program->most_lanes} * std::bit_ceil(longest) / sizeof(kernels::Vector),
+                   request.stream);
+}
+
+void Communicator::run(std::span<const Request> requests) {
+  const std::lock_guard lock(calling_);
+  lines_.clear();
+  for (const Request& request : requests) {
+    check_health();
+    if (request.call.count > 0) launch(request);
+  }
+  lines_.flush();
   if (launch_blocks()) check_health();
 }
 
@@ -181,15 +266,23 @@ void Communicator::exchange(std::span<const Transfer> transfers) {
 }
 
 void Communicator::launch_parcels(std::span<const Transfer> transfers) {
-  kernels::Exchange<kernels::max_parcels> exchange;
-  exchange.site = site_for(parcel_fifos);
-  for (const Batch& batch : pack_parcels(transfers, exchange.site, launch_blocks() ? 1 : max_channels())) {
-    for (const kernels::Parcel& parcel : batch.parcels) transports_.prepare(std::array<int, 1>{parcel.peer});
-    exchange.count = static_cast<std::uint32_t>(batch.parcels.size());
-    std::ranges::copy(batch.parcels, exchange.parcels);
-    backend_->launch(exchange, batch.blocks, transfers.front().stream);
+  packer_.pack(transfers, [&](const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks) {
+    backend_->launch(exchange, blocks, transfers.front().stream);
     if (launch_blocks()) check_health();
-  }
+  });
+}
+
+kernels::Window Communicator::add_window(void* buffer, Bytes bytes) {
+  const std::lock_guard lock(calling_);
+  const kernels::Window window = direct_.add_window(buffer, bytes);
+  if (direct_.is_possible()) planner_.allow_direct_calls();
+  return window;
+}
+
+void Communicator::remove_window(kernels::Window window) {
+  const std::lock_guard lock(calling_);
+  backend_->drain();
+  direct_.remove_window(window);
 }
 
 Seconds Communicator::estimate(const Request& request) {

@@ -4,7 +4,10 @@
 #include <mutex>
 #include <optional>
 
+#include "runtime/direct_access.hpp"
+#include "runtime/line_queue.hpp"
 #include "runtime/nvlink/multicast.hpp"
+#include "runtime/parcels.hpp"
 #include "runtime/planner.hpp"
 #include "runtime/request.hpp"
 
@@ -28,12 +31,18 @@ class Communicator {
 
   /// Throws if the request can never run.
   void check(const Request& request);
-  void run(const Request& request);
+  /// In order. Small ones that follow each other share a kernel, on the first one's stream.
+  void run(std::span<const Request> requests);
+  void run(const Request& request) { run({&request, 1}); }
   void check(const Transfer& transfer) const;
   /// All of one group's sends and receives, at once, on the first one's stream. Those with one peer and direction keep
   /// their order.
   void exchange(std::span<const Transfer> transfers);
   [[nodiscard]] Seconds estimate(const Request& request);
+  /// Ranks in several processes must call it together.
+  kernels::Window add_window(void* buffer, Bytes bytes);
+  /// Waits for the calls that may be using it.
+  void remove_window(kernels::Window window);
   /// For making another communicator from this one.
   [[nodiscard]] Bootstrap& bootstrap() { return *bootstrap_; }
   /// Throws the error that a running call has met, if any. Any thread may ask at any time.
@@ -51,9 +60,14 @@ class Communicator {
   [[nodiscard]] Bytes bytes_sent(int peer);
 
  private:
+  [[nodiscard]] std::uint32_t most_blocks() const { return launch_blocks() ? 1 : max_channels(); }
   [[nodiscard]] kernels::Site site_for(std::size_t fifo_set) const;
-  [[nodiscard]] kernels::Launch launch_for(const Request& request, const Candidate& plan,
-                                           const ProgramTable::Entry& program) const;
+  [[nodiscard]] kernels::Arithmetic arithmetic_of(const Request& request) const;
+  [[nodiscard]] kernels::DirectLaunch direct_launch_for(const Request& request, const Planner::Plan& plan) const;
+  [[nodiscard]] kernels::Launch launch_for(const Request& request, const Planner::Plan& plan) const;
+  void describe_rings();
+  void queue_lines(const Request& request, const Planner::Plan& plan);
+  void launch(const Request& request);
   void launch_parcels(std::span<const Transfer> transfers);
 
   std::unique_ptr<Bootstrap> bootstrap_;
@@ -63,8 +77,11 @@ class Communicator {
   InboxLayout layout_;
   Transports transports_;
   Multicast multicast_;
+  DirectAccess direct_;
   Planner planner_;
   ProgramTable programs_;
+  LineQueue lines_;
+  Packer packer_;
   std::optional<Choice> last_choice_;
   std::atomic<bool> has_forced_algorithm_ = false;
   std::atomic<bool> aborted_ = false;

@@ -2,7 +2,6 @@
 #include <bit>
 
 #include "kernels/entry_points.hpp"
-#include "models/names.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/cuda_support.hpp"
 #include "runtime/nvlink/gpu_nvlink.hpp"
@@ -29,6 +28,19 @@ class GpuMemory final : public Memory {
   void* token_;
 };
 
+InboxHandle handle_of(int device, void* allocation) {
+  const OutsideCapture scope(device);
+  cudaIpcMemHandle_t handle{};
+  check_cuda(cudaIpcGetMemHandle(&handle, allocation), "sharing GPU memory");
+  return {std::bit_cast<decltype(InboxHandle::bytes)>(handle)};
+}
+
+/// Whole warps, enough for a vector each, and then the helpers.
+std::uint32_t threads_for(std::uint64_t vectors, std::uint32_t helpers) {
+  const std::uint64_t movers = (vectors + gpu_warp_width - 1) / gpu_warp_width * gpu_warp_width;
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>(movers + helpers, kernels::max_block_threads));
+}
+
 class CudaInbox final : public Inbox {
  public:
   CudaInbox(int device, std::unique_ptr<Memory> memory) : device_(device), memory_(std::move(memory)) {
@@ -45,11 +57,7 @@ class CudaInbox final : public Inbox {
   [[nodiscard]] int device() const override { return device_; }
   [[nodiscard]] const FabricMemory* fabric() const { return dynamic_cast<const FabricMemory*>(memory_.get()); }
   [[nodiscard]] InboxHandle handle() const override {
-    if (fabric() != nullptr) return fabric()->handle();
-    const DeviceScope scope(device_);
-    cudaIpcMemHandle_t handle{};
-    check_cuda(cudaIpcGetMemHandle(&handle, address()), "sharing GPU memory");
-    return {std::bit_cast<decltype(InboxHandle::bytes)>(handle)};
+    return fabric() != nullptr ? fabric()->handle() : handle_of(device_, address());
   }
 
  private:
@@ -63,11 +71,14 @@ class CudaBackend final : public Backend {
   /// `device` must be current.
   explicit CudaBackend(int device) : device_(device) {
     // CUDA loads a kernel at its first use and may wait for the device to do so, while a peer's kernel waits for us.
-    for (const DataType type : every<DataType>()) {
-      for (const Protocol protocol : every<Protocol>()) load(kernels::gpu_kernel(type, protocol));
+    using namespace kernels;
+    for (const void* kernel :
+         {gpu_channel_kernel(), gpu_line_kernel(Protocol::ll, 1), gpu_line_kernel(Protocol::ll, few_line_calls),
+          gpu_line_kernel(Protocol::ll, gpu_line_capacity()), gpu_line_kernel(Protocol::ll128, 1),
+          gpu_exchange_kernel(few_parcels), gpu_exchange_kernel(max_parcels), gpu_brief_exchange_kernel(),
+          gpu_gate_kernel()}) {
+      load(kernel);
     }
-    load(kernels::gpu_exchange_kernel(kernels::few_parcels));
-    load(kernels::gpu_exchange_kernel(kernels::max_parcels));
   }
 
   [[nodiscard]] DeviceInfo info() const override {
@@ -134,6 +145,16 @@ class CudaBackend final : public Backend {
     return memory;
   }
 
+  [[nodiscard]] bool peers_can_reach(const void* buffer) const override {
+    return !plain_allocation_of(buffer, device_).empty();
+  }
+
+  [[nodiscard]] std::optional<SharedBuffer> share(const void* buffer, Bytes bytes) const override {
+    const std::span<std::byte> allocation = plain_allocation_of(buffer, device_);
+    return SharedBuffer::within(allocation.data(), allocation.size(), buffer, bytes,
+                                [&] { return handle_of(device_, allocation.data()); });
+  }
+
   std::unique_ptr<MulticastMember> make_multicast(const MulticastShape& shape) override {
     return make_gpu_multicast(device_, shape, setup_.get(), std::bind_front(&CudaBackend::enqueue, this));
   }
@@ -146,18 +167,35 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] bool launch_blocks() const override { return false; }
 
-  void launch(const kernels::Launch& launch, DataType type, Protocol protocol, std::uint32_t vectors,
-              cudaStream_t stream) override {
-    const std::uint32_t warps = (std::min(vectors, kernels::max_moving_threads) + gpu_warp_width - 1) / gpu_warp_width;
-    enqueue(kernels::gpu_kernel(type, protocol), launch.slicing.channels,
-            warps * gpu_warp_width + kernels::helper_threads, &launch, stream);
+  [[nodiscard]] std::uint32_t line_capacity() const override { return kernels::gpu_line_capacity(); }
+
+  void launch(const kernels::Launch& launch, std::uint64_t vectors, cudaStream_t stream) override {
+    enqueue(kernels::gpu_channel_kernel(), launch.slicing.channels, threads_for(vectors, kernels::helper_threads),
+            &launch, stream);
   }
 
-  // A smaller Exchange is the start of a larger one.
+  void launch(const kernels::LineCalls<kernels::max_line_calls>& calls, Protocol protocol, std::uint32_t blocks,
+              std::uint64_t vectors, cudaStream_t stream) override {
+    enqueue(kernels::gpu_line_kernel(protocol, calls.count), blocks, threads_for(vectors, gpu_warp_width), &calls,
+            stream);
+  }
+
   void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,
               cudaStream_t stream) override {
-    const std::uint32_t capacity = exchange.count <= kernels::few_parcels ? kernels::few_parcels : kernels::max_parcels;
-    enqueue(kernels::gpu_exchange_kernel(capacity), blocks, kernels::max_moving_threads, &exchange, stream);
+    bool is_brief = exchange.count <= kernels::few_parcels;
+    std::uint32_t parts = 0;
+    Bytes longest = 0;
+    for (const kernels::Parcel& parcel : std::span(exchange.parcels, exchange.count)) {
+      is_brief = is_brief && parcel.in_lines && parcel.first_block == parts;
+      parts += parcel.parts;
+      longest = std::max(longest, parcel.part_bytes());
+    }
+    if (is_brief && parts == blocks) {
+      enqueue(kernels::gpu_brief_exchange_kernel(), blocks, threads_for(longest / sizeof(kernels::Vector), 0),
+              &exchange, stream);
+    } else {
+      enqueue(kernels::gpu_exchange_kernel(exchange.count), blocks, kernels::max_block_threads, &exchange, stream);
+    }
   }
 
   void drain() override {
@@ -176,15 +214,15 @@ class CudaBackend final : public Backend {
   void enqueue(const void* kernel, std::uint32_t blocks, std::uint32_t threads, const void* parameter,
                cudaStream_t stream) {
     const DeviceScope scope(device_);
-    order_.before_launch(stream);
-    check_cuda(launch_kernel(kernel, blocks, threads, parameter, stream, can_overlap_), "launching a kernel");
-    order_.after_launch(stream);
+    std::uint64_t* finished = order_.before_launch(stream);
+    check_cuda(launch_kernel(kernel, blocks, threads, parameter, finished, stream, can_overlap_), "launching a kernel");
+    order_.after_launch(stream, finished == nullptr ? 0 : blocks);
   }
 
   int device_;
   bool can_overlap_ = false;
   CudaStream setup_ = make_cuda_stream();
-  StreamOrder order_;
+  StreamOrder order_{setup_.get(), allocate(sizeof(std::uint64_t))};
 };
 
 }  // namespace

@@ -51,16 +51,25 @@ class DeviceScope {
 };
 
 /// Lets this thread allocate and wait while a graph is being captured.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+/// The same, on a device.
 class OutsideCapture {
  public:
-  explicit OutsideCapture(int device) : device_(device) { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  OutsideCapture(const OutsideCapture&) = delete;
-  OutsideCapture& operator=(const OutsideCapture&) = delete;
-  ~OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  explicit OutsideCapture(int device) : device_(device) {}
 
  private:
   DeviceScope device_;
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+  RelaxedCapture capture_;
 };
 
 }  // namespace tutti

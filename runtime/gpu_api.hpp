@@ -45,13 +45,13 @@ inline cudaError_t get_device_uuid(std::array<char, 16>& uuid, int device) {
   return result;
 }
 
-/// Launches a kernel of one parameter. With `overlap`, it may start before the one ahead of it has finished, which
-/// HIP never lets it.
+/// Launches a kernel of kernels/entry_points.hpp. With `overlap`, it may start before the one ahead of it has finished,
+/// which HIP never lets it.
 inline cudaError_t launch_kernel(const void* kernel, unsigned blocks, unsigned threads, const void* parameter,
-                                 cudaStream_t stream, [[maybe_unused]] bool overlap) {
-  void* parameters = const_cast<void*>(parameter);
+                                 std::uint64_t* finished, cudaStream_t stream, [[maybe_unused]] bool overlap) {
+  void* parameters[] = {const_cast<void*>(parameter), static_cast<void*>(&finished)};
 #ifdef TUTTI_HAS_HIP
-  return hipLaunchKernel(kernel, blocks, threads, &parameters, 0, stream);
+  return hipLaunchKernel(kernel, blocks, threads, parameters, 0, stream);
 #else
   cudaLaunchAttribute attribute{};
   attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
@@ -62,7 +62,7 @@ inline cudaError_t launch_kernel(const void* kernel, unsigned blocks, unsigned t
                                   .stream = stream,
                                   .attrs = &attribute,
                                   .numAttrs = overlap ? 1U : 0U};
-  return cudaLaunchKernelExC(&config, kernel, &parameters);
+  return cudaLaunchKernelExC(&config, kernel, parameters);
 #endif
 }
 

@@ -3,6 +3,7 @@
 
 #include "kernels/entry_points.hpp"
 #include "runtime/backend.hpp"
+#include "runtime/host_allocations.hpp"
 #include "runtime/nvlink/multicast_member.hpp"
 #include "runtime/shared_memory.hpp"
 
@@ -16,12 +17,7 @@ class HostInbox final : public Inbox {
   [[nodiscard]] std::byte* address() const override { return mapping_->address(); }
   [[nodiscard]] kernels::Status* status() const override { return status_.get(); }
   [[nodiscard]] int device() const override { return -1; }
-  [[nodiscard]] InboxHandle handle() const override {
-    const SharedName name = file_.name();
-    InboxHandle handle;
-    std::memcpy(handle.bytes.data(), &name, sizeof name);
-    return handle;
-  }
+  [[nodiscard]] InboxHandle handle() const override { return file_.handle(); }
 
  private:
   SharedFile file_;
@@ -48,25 +44,32 @@ class HostBackend final : public Backend {
 
   void allow_access(const Inbox& /*inbox*/) override {}
   std::unique_ptr<Memory> map_inbox(const InboxHandle& handle, Bytes bytes) override {
-    SharedName name;
-    std::memcpy(static_cast<void*>(&name), handle.bytes.data(), sizeof name);
-    return SharedFile(name).map(0, bytes);
+    return SharedFile(handle).map(0, bytes);
   }
   std::unique_ptr<Memory> map_host(std::byte* address, Bytes /*bytes*/) override {
     return std::make_unique<Borrowed>(address);
+  }
+
+  [[nodiscard]] bool peers_can_reach(const void* /*buffer*/) const override { return true; }
+  [[nodiscard]] std::optional<SharedBuffer> share(const void* buffer, Bytes bytes) const override {
+    return share_host_allocation(buffer, bytes);
   }
 
   std::unique_ptr<MulticastMember> make_multicast(const MulticastShape& /*shape*/) override { return nullptr; }
 
   void copy(void* to, const void* from, Bytes bytes) override { std::memcpy(to, from, bytes); }
   [[nodiscard]] bool launch_blocks() const override { return true; }
-  void launch(const kernels::Launch& launch, DataType type, Protocol protocol, std::uint32_t /*vectors*/,
-              cudaStream_t /*stream*/) override {
-    kernels::run_on_host(launch, type, protocol);
+  [[nodiscard]] std::uint32_t line_capacity() const override { return kernels::max_line_calls; }
+  void launch(const kernels::Launch& launch, std::uint64_t /*vectors*/, cudaStream_t /*stream*/) override {
+    kernels::run_on_host(launch);
+  }
+  void launch(const kernels::LineCalls<kernels::max_line_calls>& calls, Protocol protocol, std::uint32_t /*blocks*/,
+              std::uint64_t /*vectors*/, cudaStream_t /*stream*/) override {
+    kernels::run_on_host(calls, protocol);
   }
   void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t /*blocks*/,
               cudaStream_t /*stream*/) override {
-    kernels::exchange_on_host(exchange);
+    kernels::run_on_host(exchange);
   }
   void drain() override {}
 };

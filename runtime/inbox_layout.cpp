@@ -1,6 +1,7 @@
 #include "runtime/inbox_layout.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "models/names.hpp"
 #include "runtime/shared_memory.hpp"
@@ -9,7 +10,23 @@ namespace tutti {
 namespace {
 
 constexpr Bytes probe_bytes = 128;
-constexpr int most_parcel_parts = 16;
+
+/// Payloads. A rank's rings share a budget, since all their lines come round in turn and should stay in the cache.
+struct LineSizes {
+  Bytes all_rings;
+  Bytes shortest_ring;
+  Bytes parcel_part;
+  int parcel_parts;
+};
+constexpr LineSizes on_gpus{2 << 20, 256 << 10, 16 << 10, 8};
+constexpr LineSizes on_the_host{128 << 10, 32 << 10, 256, 1};
+
+/// A phase must also hold a frame for each of the two messages that may pass every rank.
+std::uint32_t ring_units_for(const LineSizes& sizes, Bytes ranks) {
+  const Bytes wanted = std::max(std::bit_floor(sizes.all_rings / std::max<Bytes>(ranks, 2)), sizes.shortest_ring);
+  return static_cast<std::uint32_t>(std::clamp<Bytes>(std::bit_ceil(ranks * 3 * 2 * kernels::frame_units),
+                                                      wanted / sizeof(kernels::Vector), 1 << 16));
+}
 
 class Offsets {
  public:
@@ -28,28 +45,32 @@ class Offsets {
 
 InboxLayout::InboxLayout(const Roster& roster, const LibraryCosts& library) {
   Offsets mailbox(probe_bytes);
-  const auto add_fifos = [&](std::size_t set, int count, Protocol protocol) {
-    const std::uint32_t slot_bytes =
-        frame_of(protocol).wire_bytes(static_cast<std::uint32_t>(library.of(protocol).slice));
-    fifos.at(set) = {mailbox.reserve(count * sizeof(kernels::Signals), 128),
-                     mailbox.reserve(Bytes{slot_bytes} * count * fifo_slots(protocol)), slot_bytes,
-                     static_cast<std::uint32_t>(count)};
+  const bool on_host = roster.kind() == BackendKind::host;
+  const LineSizes& sizes = on_host ? on_the_host : on_gpus;
+  const auto ranks = static_cast<Bytes>(roster.ranks());
+  const Bytes neighbours = roster.neighbours().size();
+  const auto add_fifos = [&](int count, Bytes slots, Bytes slot_bytes) {
+    return kernels::FifoSet{mailbox.reserve(count * sizeof(kernels::Signals), 128),
+                            mailbox.reserve(count * slots * slot_bytes), static_cast<std::uint32_t>(slot_bytes),
+                            static_cast<std::uint32_t>(count)};
   };
-  const auto add_protocol = [&](Protocol protocol) {
-    add_fifos(static_cast<std::size_t>(protocol), library.max_channels, protocol);
-  };
-  add_protocol(Protocol::simple);
-  // A send and a receive may each have half of the thread blocks. The host has only one.
-  const int parts = roster.kind() == BackendKind::host ? 1 : std::clamp(library.max_channels / 2, 1, most_parcel_parts);
-  add_fifos(parcel_fifos, parts, Protocol::simple);
+  const Bytes slice = library.of(Protocol::simple).slice;
+  fifos.at(static_cast<std::size_t>(Protocol::simple)) = add_fifos(library.max_channels, kernels::simple_slots, slice);
+  // The host has only one thread block.
+  const int parts = on_host ? 1 : library.max_channels;
+  fifos.at(parcel_fifos) = add_fifos(parts, kernels::simple_slots, on_host ? slice : slice / 2);
   proxied_bytes = mailbox.end_on_page();
-  add_protocol(Protocol::ll);
-  add_protocol(Protocol::ll128);
+
+  parcel_lines = add_fifos(std::min(parts, sizes.parcel_parts), kernels::simple_slots,
+                           frame_of(Protocol::ll).wire_bytes(static_cast<std::uint32_t>(sizes.parcel_part)));
+  ring_units = ring_units_for(sizes, neighbours);
+  for (const Protocol protocol : {Protocol::ll, Protocol::ll128}) {
+    fifos.at(static_cast<std::size_t>(protocol)) =
+        add_fifos(1, 1, Bytes{ring_units} / kernels::frame_units * frame_of(protocol).wire);
+  }
   mailbox_bytes = mailbox.end_on_page();
 
   Offsets inbox(sizeof(kernels::InboxHeader));
-  const auto ranks = static_cast<Bytes>(roster.ranks());
-  const Bytes neighbours = roster.neighbours().size();
   mailboxes = inbox.reserve(neighbours * mailbox_bytes);
   for (std::size_t set = 0; set < fifo_set_count; ++set) {
     counters.at(set) = inbox.reserve(fifos.at(set).count * ranks * sizeof(kernels::Counters));
@@ -58,7 +79,11 @@ InboxLayout::InboxLayout(const Roster& roster, const LibraryCosts& library) {
     const auto index = static_cast<std::size_t>(protocol);
     scratch_bytes.at(index) = static_cast<std::uint32_t>(library.of(protocol).slice * scratch_slices);
     scratch.at(index) = inbox.reserve(Bytes{scratch_bytes.at(index)} * library.max_channels);
+    ring_notes.at(index) =
+        inbox.reserve(sizeof(kernels::RingNotes) + library.max_channels * sizeof(kernels::RingPosition));
   }
+  const auto row_words = kernels::window_row_words(std::min<std::uint32_t>(roster.ranks(), kernels::max_peers));
+  window_table = inbox.reserve(Bytes{kernels::window_rows} * row_words * sizeof(std::uint64_t));
   mailbox_table = inbox.reserve(ranks * sizeof(kernels::Mailboxes));
   header_table = inbox.reserve((neighbours + 1) * sizeof(kernels::InboxHeader*));
   bytes = inbox.end_on_page();

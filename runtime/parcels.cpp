@@ -9,73 +9,113 @@
 namespace tutti {
 namespace {
 
-constexpr Bytes shortest_part = 32 << 10;
+constexpr Bytes shortest_part = 16 << 10;
+constexpr Bytes shortest_part_in_lines = 4 << 10;
+constexpr Bytes shortest_direct_parcel = 64 << 10;
 
-std::pair<int, bool> lane_of(const kernels::Parcel& parcel) {
-  return {parcel.peer, parcel.sends};
-}
-
-Batch assign_blocks(std::vector<kernels::Parcel> parcels, std::uint32_t most_blocks) {
-  std::ranges::stable_sort(parcels, {}, lane_of);
-  std::uint32_t wanted = 0;
-  for (auto first = parcels.begin(); first != parcels.end();) {
-    const auto end = std::ranges::upper_bound(first, parcels.end(), lane_of(*first), {}, lane_of);
-    std::uint32_t widest = 0;
-    for (; first != end; ++first) {
-      first->first_block = static_cast<std::uint16_t>(wanted % most_blocks);
-      widest = std::max<std::uint32_t>(widest, first->parts);
-    }
-    wanted += widest;
-  }
-  return {std::move(parcels), std::min(wanted, most_blocks)};
-}
-
-// Both ends give a transfer the same turn, and every rank takes the turns in order. So whichever unfinished turn is
-// the earliest, all its transfers are running.
-std::vector<Batch> divide(const std::vector<kernels::Parcel>& parcels, const kernels::Site& site,
-                          std::uint32_t most_blocks) {
-  std::map<std::pair<int, bool>, int> counts;
-  std::map<std::pair<int, std::uint32_t>, std::vector<kernels::Parcel>> turns;
-  for (const kernels::Parcel& parcel : parcels) {
-    const std::uint32_t distance =
-        (site.ranks + (parcel.sends ? parcel.peer - site.rank : site.rank - parcel.peer)) % site.ranks;
-    turns[{counts[lane_of(parcel)]++, distance}].push_back(parcel);
-  }
-  std::vector<Batch> batches;
-  std::vector<kernels::Parcel> taken;
-  for (const auto& turn : turns) {
-    if (taken.size() + turn.second.size() > kernels::max_parcels)
-      batches.push_back(assign_blocks(std::exchange(taken, {}), most_blocks));
-    taken.insert(taken.end(), turn.second.begin(), turn.second.end());
-  }
-  batches.push_back(assign_blocks(std::move(taken), most_blocks));
-  return batches;
+/// Senders do the work of a direct transfer, so they lie together, and are dealt evenly to the thread blocks.
+std::pair<bool, int> lane_of(const kernels::Parcel& parcel) {
+  return {!parcel.sends, parcel.peer};
 }
 
 }  // namespace
 
-std::vector<Batch> pack_parcels(std::span<const Transfer> transfers, const kernels::Site& site,
-                                std::uint32_t most_blocks) {
-  std::vector<kernels::Parcel> parcels;
+Packer::Packer(const kernels::Site& site, const kernels::FifoSet& lines, Transports& transports,
+               const DirectAccess& direct, std::uint32_t most_blocks)
+    : transports_(transports), direct_(direct), most_blocks_(most_blocks) {
+  exchange_->site = site;
+  exchange_->lines = lines;
+  exchange_->windows = direct.table();
+}
+
+// Both ends must agree on the parts and the form, so only the window may depend on more than the length and the pair.
+kernels::Parcel Packer::parcel_of(const Transfer& transfer) const {
+  const kernels::FifoSet& lines = exchange_->lines;
+  const Frame frame = frame_of(Protocol::ll);
+  const bool has_lines = !transports_.uses_network(transfer.peer);
+  const bool in_lines =
+      has_lines && transfer.bytes <= Bytes{lines.count} * lines.slot_bytes / frame.wire * frame.payload;
+  const Bytes parts = in_lines ? std::clamp<Bytes>(transfer.bytes / shortest_part_in_lines, 1, lines.count)
+                               : std::clamp<Bytes>(transfer.bytes / shortest_part, 1, exchange_->site.fifos.count);
+  kernels::Window window = kernels::no_window;
+  if (!in_lines && transfer.bytes >= shortest_direct_parcel && direct_.is_possible()) {
+    window = direct_.window_of(transfer.buffer, transfer.bytes);
+  }
+  return {.buffer = static_cast<std::byte*>(transfer.buffer),
+          .bytes = transfer.bytes,
+          .peer = static_cast<std::uint16_t>(transfer.peer),
+          .first_block = 0,
+          .parts = static_cast<std::uint8_t>(parts),
+          .sends = transfer.sends,
+          .in_lines = in_lines,
+          .has_lines = has_lines,
+          .window = window};
+}
+
+void Packer::add(const kernels::Parcel& parcel) {
+  kernels::Parcel* end = exchange_->parcels + exchange_->count++;
+  kernels::Parcel* place = std::ranges::upper_bound(exchange_->parcels, end, lane_of(parcel), {}, lane_of);
+  std::move_backward(place, end, end + 1);
+  *place = parcel;
+}
+
+void Packer::flush(const Launch& launch) {
+  const std::span parcels(exchange_->parcels, exchange_->count);
+  std::uint32_t wanted = 0;
+  peers_.clear();
+  for (auto first = parcels.begin(); first != parcels.end();) {
+    const auto end = std::ranges::upper_bound(first, parcels.end(), lane_of(*first), {}, lane_of);
+    peers_.push_back(first->peer);
+    std::uint32_t widest = 0;
+    for (; first != end; ++first) {
+      first->first_block = static_cast<std::uint16_t>(wanted % most_blocks_);
+      widest = std::max<std::uint32_t>(widest, first->parts);
+    }
+    wanted += widest;
+  }
+  transports_.prepare(peers_);
+  launch(*exchange_, std::min(wanted, most_blocks_));
+  exchange_->count = 0;
+}
+
+// Both ends give a transfer the same turn, and every rank takes the turns in order. So whichever unfinished turn is
+// the earliest, all its transfers are running.
+void Packer::divide(const Launch& launch) {
+  const kernels::Site& site = exchange_->site;
+  std::map<std::pair<bool, int>, int> counts;
+  std::map<std::pair<int, std::uint32_t>, std::vector<kernels::Parcel>> turns;
+  for (const kernels::Parcel& parcel : parcels_) {
+    const std::uint32_t distance =
+        (site.ranks + (parcel.sends ? parcel.peer - site.rank : site.rank - parcel.peer)) % site.ranks;
+    turns[{counts[lane_of(parcel)]++, distance}].push_back(parcel);
+  }
+  for (const auto& turn : turns) {
+    if (exchange_->count + turn.second.size() > kernels::max_parcels) flush(launch);
+    for (const kernels::Parcel& parcel : turn.second) add(parcel);
+  }
+}
+
+void Packer::pack(std::span<const Transfer> transfers, const Launch& launch) {
+  const std::uint32_t rank = exchange_->site.rank;
+  exchange_->count = 0;
+  parcels_.clear();
   int unmatched = 0;
   for (const Transfer& transfer : transfers) {
     if (transfer.bytes == 0) continue;
-    if (transfer.peer == static_cast<int>(site.rank)) unmatched += transfer.sends ? 1 : -1;
-    parcels.push_back(
-        {.buffer = static_cast<std::byte*>(transfer.buffer),
-         .bytes = transfer.bytes,
-         .peer = static_cast<std::uint16_t>(transfer.peer),
-         .first_block = 0,
-         .parts = static_cast<std::uint8_t>(std::clamp<Bytes>(transfer.bytes / shortest_part, 1, site.fifos.count)),
-         .sends = transfer.sends});
+    if (transfer.peer == static_cast<int>(rank)) unmatched += transfer.sends ? 1 : -1;
+    parcels_.push_back(parcel_of(transfer));
   }
   if (unmatched != 0) {
     throw RuntimeError(ncclInvalidUsage,
-                       "rank {} needs a receive from itself for each send to itself, in the same group", site.rank);
+                       "rank {} needs a receive from itself for each send to itself, in the same group", rank);
   }
-  if (parcels.empty()) return {};
-  if (parcels.size() > kernels::max_parcels) return divide(parcels, site, most_blocks);
-  return {assign_blocks(std::move(parcels), most_blocks)};
+  if (parcels_.empty()) return;
+  if (parcels_.size() > kernels::max_parcels) {
+    divide(launch);
+  } else {
+    for (const kernels::Parcel& parcel : parcels_) add(parcel);
+  }
+  flush(launch);
 }
 
 std::vector<Transfer> transfers_of(const Request& request, int rank, int ranks) {

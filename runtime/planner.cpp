@@ -2,14 +2,29 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "models/error.hpp"
+#include "models/hash.hpp"
 #include "models/names.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
 
 namespace tutti {
 namespace {
+
+constexpr std::size_t recent_plans = 128;
+constexpr Bytes longest_direct_slice = 1 << 30;
+
+std::uint64_t hash_of_call(const Call& call) {
+  return hash_of(call.collective, call.count, call.type, call.op, call.root);
+}
+
+std::uint32_t signature_of(const Call& call, const Choice& choice) {
+  std::uint64_t hash = hash_of(hash_of_call(call), choice.channels);
+  for (const char letter : choice.algorithm->name) hash = hash * 131 + letter;
+  return static_cast<std::uint32_t>(hash);
+}
 
 /// Ranking the choices takes far longer than a small call, so sizes share one in four steps to each doubling.
 Bytes typical_size(Bytes bytes) {
@@ -24,8 +39,8 @@ Verdict verdict_on(const Algorithm* algorithm, Selector& selector, std::map<cons
 
 }  // namespace
 
-Planner::Planner(Fabric fabric, const Roster& roster, Transport slowest)
-    : fabric_(std::move(fabric)), roster_(roster), slowest_(slowest) {
+Planner::Planner(Fabric fabric, const Roster& roster, Transport slowest, std::uint32_t ring_units)
+    : fabric_(std::move(fabric)), roster_(roster), slowest_(slowest), phase_units_(kernels::longest_phase(ring_units)) {
   for (const Member& member : roster.members()) min_channels_ = std::max(min_channels_, member.min_channels);
   min_channels_ = std::min(min_channels_, fabric_.topology().library.max_channels);
   force({});
@@ -48,7 +63,16 @@ void Planner::force(const Constraints& constraints) {
   constraints_ = constraints;
   if (roster_.kind() == BackendKind::host && !constraints.channels) constraints_.channels = 1;  // It runs them in turn.
   if (slowest_ == Transport::network) constraints_.protocol = Protocol::simple;
+  forget();
+}
+
+void Planner::allow_direct_calls() {
+  if (!std::exchange(allows_direct_, true)) forget();
+}
+
+void Planner::forget() {
   options_.clear();
+  recent_.assign(recent_plans, {});
 }
 
 Planner::Options& Planner::options_for(const Call& call) {
@@ -56,21 +80,78 @@ Planner::Options& Planner::options_for(const Call& call) {
   return options_.try_emplace({call.collective, call.root, in_switch}, fabric_, call, constraints_).first->second;
 }
 
-std::optional<Choice> Planner::choose(const Call& call, Options& options, Bytes count_bytes) const {
+const DirectForm* Planner::direct_form_of(Options& options, const Algorithm* algorithm) const {
+  const auto [entry, is_new] = options.direct_forms.try_emplace(algorithm);
+  std::optional<DirectForm>& form = entry->second;
+  if (is_new) form = direct_form(options.selector.schedule(algorithm), roster_.rank(), kernels::max_wave_ports);
+  return form ? &*form : nullptr;
+}
+
+bool Planner::can_run(const Call& call, Options& options, const Choice& choice) const {
+  if (!objection_to(choice.protocol, choice.algorithm).empty()) return false;
+  const Verdict verdict = verdict_on(choice.algorithm, options.selector, options.verdicts);
+  return verdict.fits_a_kernel && (verdict.rounds_once || !roster_.is_reproducible() || !reduces(call.collective)) &&
+         (choice.protocol == Protocol::simple || verdict.parts * kernels::frame_units <= phase_units_);
+}
+
+Planner::Plan Planner::plan_for(Options& options, const Way& way, Bytes count_bytes) const {
+  Selector& selector = options.selector;
+  const Choice& choice = way.choice;
+  Plan plan{selector.plan(choice, count_bytes), &selector.schedule(choice.algorithm)};
+  if (way.is_direct) {
+    plan.direct = direct_form_of(options, choice.algorithm);
+    plan.direct_slicing = selector.slice_evenly(choice, count_bytes, longest_direct_slice);
+  }
+  if (choice.protocol == Protocol::simple) return plan;
+
+  const Frame frame = frame_of(choice.protocol);
+  const Bytes parts = verdict_on(choice.algorithm, selector, options.verdicts).parts;
+  const Bytes longest = phase_units_ / kernels::frame_units / parts * frame.payload;
+  Slicing& slicing = plan.candidate.slicing;
+  if (slicing.slice_bytes > longest) slicing = selector.slice_evenly(choice, count_bytes, longest);
+  if (Bytes{slicing.slices} * slicing.channels > INT32_MAX) {
+    throw InputError("{} needs too many slices", format_size(count_bytes));
+  }
+  plan.part_units = frame.wire_bytes(slicing.slice_bytes) / frame.wire * kernels::frame_units;
+  plan.piece_units = static_cast<std::uint32_t>(plan.part_units * parts);
+  return plan;
+}
+
+// Between two phases, all thread blocks stop as they would between two launches.
+Seconds Planner::time_of(const Plan& plan, Seconds staged) const {
+  const LibraryCosts& costs = fabric_.topology().library;
+  if (plan.direct != nullptr) return plan.direct->estimate(costs, plan.direct_slicing);
+  if (plan.piece_units == 0) return staged;
+  const Bytes phases = divide_up(plan.candidate.slicing.pieces(), phase_units_ / plan.piece_units);
+  return staged + static_cast<double>(phases - 1) * costs.launch_latency;
+}
+
+std::optional<Planner::Way> Planner::choose(const Call& call, Options& options, Bytes count_bytes) const {
   const bool must_round_once = roster_.is_reproducible() && reduces(call.collective);
   const AllowedChoices& allowed = roster_.allowed();
-  std::optional<Choice> best;
+  std::optional<Way> best;
   int fewest_breaches = INT32_MAX;
+  Seconds shortest{};
   for (const Candidate& candidate : options.selector.candidates(count_bytes, {})) {
     const Choice& choice = candidate.choice;
     const int breaches =
         (constraints_.algorithm != nullptr || allowed.allows(call.collective, *choice.algorithm) ? 0 : 2) +
         (allowed.allows(call.collective, choice.protocol) ? 0 : 1);
-    if (breaches >= fewest_breaches || !objection_to(choice.protocol, choice.algorithm).empty()) continue;
-    const Verdict verdict = verdict_on(choice.algorithm, options.selector, options.verdicts);
-    if (!verdict.fits_a_kernel || (must_round_once && !verdict.rounds_once)) continue;
-    best = choice;
-    fewest_breaches = breaches;
+    const auto consider = [&](bool is_direct) {
+      const Way way{choice, is_direct};
+      const Seconds time = time_of(plan_for(options, way, count_bytes), candidate.estimate);
+      if (breaches == fewest_breaches && time >= shortest) return;
+      best = way;
+      fewest_breaches = breaches;
+      shortest = time;
+    };
+    // Judging a large schedule is slow, so only a choice that may win is judged.
+    const bool may_go_direct = allows_direct_ && choice.protocol == Protocol::simple;
+    const bool may_win =
+        breaches < fewest_breaches || (breaches == fewest_breaches && (may_go_direct || candidate.estimate < shortest));
+    if (!may_win || !can_run(call, options, choice)) continue;
+    consider(false);
+    if (may_go_direct && direct_form_of(options, choice.algorithm) != nullptr) consider(true);
   }
   if (!best && (constraints_.algorithm != nullptr || reduces(call.collective))) {
     throw InputError("{} {} at {} ranks",
@@ -83,25 +164,31 @@ std::optional<Choice> Planner::choose(const Call& call, Options& options, Bytes 
     warn_once(fmt::format("{} is ignored for {}, which cannot run that way here",
                           fewest_breaches > 1 ? "NCCL_ALGO" : "NCCL_PROTO", name_of(call.collective)));
   }
-  if (!constraints_.channels) best->channels = std::max(best->channels, min_channels_);
+  if (!constraints_.channels) best->choice.channels = std::max(best->choice.channels, min_channels_);
   return best;
 }
 
-std::optional<Planner::Plan> Planner::plan(const Call& call) {
+Planner::Plan* Planner::plan(const Call& call) {
+  auto& [recent_call, recent] = recent_[hash_of_call(call) % recent_plans];
+  if (recent.schedule != nullptr && recent_call == call) return &recent;
+
   Options& options = options_for(call);
   const Bytes typical = typical_size(call.count_bytes());
-  auto known = options.choices.find(typical);
-  if (known == options.choices.end()) known = options.choices.emplace(typical, choose(call, options, typical)).first;
-  const std::optional<Choice>& choice = known->second;
-  if (!choice) return std::nullopt;
-  return Plan{options.selector.plan(*choice, call.count_bytes()), &options.selector.schedule(choice->algorithm)};
+  auto known = options.ways.find(typical);
+  if (known == options.ways.end()) known = options.ways.emplace(typical, choose(call, options, typical)).first;
+  const std::optional<Way>& way = known->second;
+  if (!way) return nullptr;
+  recent = plan_for(options, *way, call.count_bytes());
+  recent.signature = signature_of(call, way->choice);
+  recent_call = call;
+  return &recent;
 }
 
 Seconds Planner::estimate(const Call& call) {
-  const std::optional<Plan> chosen = plan(call);
+  const Plan* chosen = plan(call);
   Selector& selector = options_for(call).selector;
-  if (!chosen) return selector.candidates(call.count_bytes(), {}).front().estimate;
-  return tutti::estimate(selector.job(chosen->candidate, Detail::rough));
+  if (chosen == nullptr) return selector.candidates(call.count_bytes(), {}).front().estimate;
+  return time_of(*chosen, tutti::estimate(selector.job(chosen->candidate, Detail::rough)));
 }
 
 }  // namespace tutti

@@ -9,6 +9,7 @@ namespace {
 
 /// Made at init, and enough for a machine's ranks, since allocating may wait for another rank on the same GPU.
 constexpr Bytes chunk_bytes = 2 << 20;
+constexpr std::size_t vector_bytes = sizeof(kernels::Vector);
 
 std::vector<std::uint32_t> peers_of(const Unrolled& program) {
   std::set<std::uint32_t> peers;
@@ -26,6 +27,13 @@ bool fits_a_kernel(const Unrolled& program) {
   return peers_of(program).size() <= kernels::max_peers;
 }
 
+std::vector<std::byte> joined(std::initializer_list<std::span<const std::byte>> parts) {
+  std::vector<std::byte> bytes;
+  for (const auto part : parts) bytes.insert(bytes.end(), part.begin(), part.end());
+  bytes.resize((bytes.size() + vector_bytes - 1) / vector_bytes * vector_bytes);
+  return bytes;
+}
+
 std::vector<std::byte> encode(Unrolled program, int ranks) {
   std::vector<std::uint32_t> listed;
   if (ranks > static_cast<int>(kernels::max_peers)) listed = peers_of(program);
@@ -37,13 +45,40 @@ std::vector<std::byte> encode(Unrolled program, int ranks) {
   const kernels::ProgramHeader header{static_cast<std::uint32_t>(listed.size()),
                                       static_cast<std::uint32_t>(program.ports.size()),
                                       static_cast<std::uint32_t>(program.waves.size())};
-  std::vector<std::byte> bytes;
-  for (const auto part :
-       {std::as_bytes(std::span<const kernels::ProgramHeader>(&header, 1)), std::as_bytes(std::span(program.ports)),
-        std::as_bytes(std::span(program.waves)), std::as_bytes(std::span(listed))}) {
-    bytes.insert(bytes.end(), part.begin(), part.end());
+  return joined({std::as_bytes(std::span<const kernels::ProgramHeader>(&header, 1)),
+                 std::as_bytes(std::span(program.ports)), std::as_bytes(std::span(program.waves)),
+                 std::as_bytes(std::span(listed))});
+}
+
+std::vector<std::byte> encode_lines(const Unrolled& program, Protocol protocol, const ProgramTable::Rings& rings) {
+  const auto narrow = [](std::uint32_t number) { return static_cast<std::uint16_t>(number); };
+  std::vector<kernels::LineWave> waves;
+  std::vector<kernels::LinePort> ports;
+  std::map<std::pair<int, bool>, std::uint32_t> parts;
+  for (const Wave& wave : program.waves_in_order()) {
+    const std::size_t waves_left = program.waves.size() - waves.size();
+    waves.push_back({static_cast<std::uint32_t>(waves_left + ports.size()), narrow(wave.lanes), narrow(wave.sources),
+                     narrow(wave.sinks), narrow(wave.local_at), wave.reads_input, wave.completes, waves_left == 1});
+    for (const Port& port : program.ports_of(wave)) {
+      const bool incoming = port.is_source != 0;
+      ports.push_back({port.is_local() ? nullptr : rings(protocol, port.peer, incoming),
+                       narrow(parts[{int{port.peer}, incoming}]++), narrow(port.block), port.peer});
+    }
   }
-  return bytes;
+  return joined({std::as_bytes(std::span(waves)), std::as_bytes(std::span(ports))});
+}
+
+std::uint64_t most_parts(const Unrolled& program) {
+  std::map<int, std::uint64_t> parts;
+  std::uint64_t most = 0;
+  for (std::size_t index = 0; index < program.waves.size(); ++index) {
+    const Unrolled::Count& count = program.counts[index];
+    for (const Port& port : program.ports_of(program.waves[index])) {
+      if (port.is_local() || port.is_source) continue;
+      most = std::max(most, parts[port.peer] += static_cast<std::uint64_t>(count.repeats) * count.parts);
+    }
+  }
+  return most;
 }
 
 }  // namespace
@@ -54,6 +89,7 @@ Verdict judge(const Schedule& schedule) {
   for (int worker = 0; verdict.fits_a_kernel && worker < schedule.ranks() * schedule.algorithm().shapes; ++worker) {
     const Unrolled program = schedule.unroll(worker % schedule.ranks(), worker / schedule.ranks(), Loops::kept);
     verdict.fits_a_kernel = fits_a_kernel(program);
+    verdict.parts = std::max(verdict.parts, most_parts(program));
     verdict.rounds_once = verdict.rounds_once && std::ranges::all_of(program.waves, [&](const Wave& wave) {
                             return wave.sources == 1 || wave.sources == static_cast<std::uint32_t>(schedule.ranks());
                           });
@@ -61,27 +97,32 @@ Verdict judge(const Schedule& schedule) {
   return verdict;
 }
 
-ProgramTable::ProgramTable(Backend& backend, int rank) : backend_(backend), rank_(rank) {
+ProgramTable::ProgramTable(Backend& backend, int rank, Rings rings)
+    : backend_(backend), rank_(rank), rings_(std::move(rings)) {
   memory_.push_back(backend.allocate(chunk_bytes));
 }
 
-const ProgramTable::Entry& ProgramTable::entry(const Schedule& schedule) {
-  const std::tuple key(&schedule.algorithm(), schedule.collective(), schedule.root());
+const ProgramTable::Entry& ProgramTable::entry(const Schedule& schedule, Protocol protocol, const DirectForm* direct) {
+  const std::tuple key(&schedule.algorithm(), schedule.collective(), schedule.root(), protocol, direct != nullptr);
   if (const auto found = entries_.find(key); found != entries_.end()) return found->second;
-  return entries_.emplace(key, load(schedule)).first->second;
+  return entries_.emplace(key, load(schedule, protocol, direct)).first->second;
 }
 
-ProgramTable::Entry ProgramTable::load(const Schedule& schedule) {
-  constexpr std::size_t vector_bytes = sizeof(kernels::Vector);
+ProgramTable::Entry ProgramTable::load(const Schedule& schedule, Protocol protocol, const DirectForm* direct) {
   Entry entry{.variants = static_cast<std::uint32_t>(schedule.variants()), .peers = {}};
   std::vector<std::vector<std::byte>> variants;
   for (int channel = 0; channel < schedule.variants(); ++channel) {
     const Unrolled program = schedule.unroll(rank_, channel);
     if (!fits_a_kernel(program)) throw std::logic_error("a program is too large for a kernel");
-    const std::size_t size = variants.emplace_back(encode(program, schedule.ranks())).size();
+    std::vector<std::byte>& encoded = variants.emplace_back(
+        protocol == Protocol::simple ? encode(program, schedule.ranks()) : encode_lines(program, protocol, rings_));
+    if (direct != nullptr) {
+      entry.first_direct_vector = static_cast<std::uint32_t>(encoded.size() / vector_bytes);
+      encoded = joined({encoded, encode(direct->program, schedule.ranks())});
+    }
     for (const Wave& wave : program.waves) entry.most_lanes = std::max(entry.most_lanes, wave.lanes);
     for (const std::uint32_t peer : peers_of(program)) entry.peers.push_back(static_cast<int>(peer));
-    entry.vectors = std::max(entry.vectors, static_cast<std::uint32_t>((size + vector_bytes - 1) / vector_bytes));
+    entry.vectors = std::max(entry.vectors, static_cast<std::uint32_t>(encoded.size() / vector_bytes));
   }
   std::vector<std::byte> bytes;
   for (std::vector<std::byte>& variant : variants) {

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <tuple>
 #include <vector>
 
-#include "algorithms/schedule.hpp"
+#include "algorithms/direct.hpp"
 #include "runtime/backend.hpp"
 
 namespace tutti {
@@ -13,6 +14,7 @@ namespace tutti {
 struct Verdict {
   bool fits_a_kernel = true;
   bool rounds_once = true;  ///< Every reduction takes all ranks' operands in one step, in the order of ranks.
+  std::uint64_t parts = 1;  ///< The most that one connection carries for each slice.
 };
 Verdict judge(const Schedule& schedule);
 
@@ -24,23 +26,27 @@ class ProgramTable {
     std::uint32_t vectors = 0;  ///< Of each variant.
     std::uint32_t variants = 0;
     std::uint32_t most_lanes = 0;
+    std::uint32_t first_direct_vector = 0;
     std::vector<int> peers;
   };
+  /// Where a protocol's ring lies, from a peer or to it.
+  using Rings = std::function<std::byte*(Protocol protocol, int peer, bool incoming)>;
 
   /// `backend` must outlast the table.
-  ProgramTable(Backend& backend, int rank);
+  ProgramTable(Backend& backend, int rank, Rings rings);
 
-  /// The schedule must fit a kernel.
-  const Entry& entry(const Schedule& schedule);
+  /// The schedule must fit a kernel. `direct`, unless it is null, is its direct form.
+  const Entry& entry(const Schedule& schedule, Protocol protocol, const DirectForm* direct);
 
  private:
-  Entry load(const Schedule& schedule);
+  Entry load(const Schedule& schedule, Protocol protocol, const DirectForm* direct);
 
   Backend& backend_;
   int rank_;
+  Rings rings_;
   std::vector<std::unique_ptr<Memory>> memory_;
   Bytes used_ = 0;  // Of the latest memory.
-  std::map<std::tuple<const Algorithm*, Collective, int>, Entry> entries_;
+  std::map<std::tuple<const Algorithm*, Collective, int, Protocol, bool>, Entry> entries_;
 };
 
 }  // namespace tutti

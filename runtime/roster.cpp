@@ -62,7 +62,8 @@ Roster::Roster(Bootstrap& bootstrap, const DeviceInfo& device, const Communicato
           environment_count("NCCL_MAX_CTAS", 1, INT32_MAX).value_or(options.max_channels.value_or(INT32_MAX)),
       .may_share = is_on("NCCL_MULTI_RANK_GPU_ENABLE"),
       .avoids_peer_memory = is_on("NCCL_P2P_DISABLE"),
-      .avoids_host_memory = is_on("NCCL_SHM_DISABLE")});
+      .avoids_host_memory = is_on("NCCL_SHM_DISABLE"),
+      .avoids_direct_access = is_on("NCCL_P2P_DIRECT_DISABLE")});
   expect_agreement(members_);
 
   std::map<std::uint64_t, std::uint64_t> hosts_of_cliques;

@@ -26,6 +26,7 @@ struct Member {
   bool may_share = false;
   bool avoids_peer_memory = false;
   bool avoids_host_memory = false;
+  bool avoids_direct_access = false;
 };
 
 /// Who is in a communicator, and the settings that they agree on.

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <system_error>
 
 #include "runtime/error.hpp"
@@ -44,6 +45,12 @@ int open_by_name(const SharedName& name) {
   return descriptor;
 }
 
+SharedName name_in(const InboxHandle& handle) {
+  SharedName name;
+  std::memcpy(static_cast<void*>(&name), handle.bytes.data(), sizeof name);
+  return name;
+}
+
 }  // namespace
 
 SharedFile::SharedFile(Bytes bytes) : descriptor_(memfd_create("tutti", MFD_CLOEXEC)) {
@@ -56,6 +63,8 @@ SharedFile::SharedFile(Bytes bytes) : descriptor_(memfd_create("tutti", MFD_CLOE
 
 SharedFile::SharedFile(const SharedName& name) : descriptor_(open_by_name(name)) {}
 
+SharedFile::SharedFile(const InboxHandle& handle) : SharedFile(name_in(handle)) {}
+
 SharedFile::~SharedFile() {
   close(descriptor_);
 }
@@ -64,6 +73,13 @@ SharedName SharedFile::name() const {
   struct stat status {};
   if (fstat(descriptor_, &status) != 0) fail(errno, "examining shared memory");
   return {getpid(), descriptor_, status.st_ino};
+}
+
+InboxHandle SharedFile::handle() const {
+  const SharedName own = name();
+  InboxHandle handle;
+  std::memcpy(handle.bytes.data(), &own, sizeof own);
+  return handle;
 }
 
 std::unique_ptr<Memory> SharedFile::map(Bytes offset, Bytes bytes) const {

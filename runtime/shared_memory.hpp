@@ -19,11 +19,13 @@ class SharedFile {
   explicit SharedFile(Bytes bytes);
   /// Throws RuntimeError where the file cannot be reached.
   explicit SharedFile(const SharedName& name);
+  explicit SharedFile(const InboxHandle& handle);
   SharedFile(const SharedFile&) = delete;
   SharedFile& operator=(const SharedFile&) = delete;
   ~SharedFile();
 
   [[nodiscard]] SharedName name() const;
+  [[nodiscard]] InboxHandle handle() const;
   /// It outlasts the file. `offset` is a multiple of `page_bytes`.
   [[nodiscard]] std::unique_ptr<Memory> map(Bytes offset, Bytes bytes) const;
 

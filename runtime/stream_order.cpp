@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <span>
+#include <thread>
+
+#include "kernels/entry_points.hpp"
 
 // CUDA 13 gave these functions a parameter for edge data.
 #if CUDART_VERSION >= 13000
@@ -12,6 +15,9 @@
 
 namespace tutti {
 namespace {
+
+/// A program that has changed streams is likely to do so again, and an event is then cheaper than a gate.
+constexpr int recorded_after_a_change = 64;
 
 struct CaptureState {
   bool active = false;
@@ -39,34 +45,66 @@ CaptureState capture_state(cudaStream_t stream) {
 
 }  // namespace
 
-StreamOrder::StreamOrder() {
+StreamOrder::StreamOrder(cudaStream_t setup, std::unique_ptr<Memory> count)
+    : setup_(setup), count_(std::move(count)), finished_blocks_(reinterpret_cast<std::uint64_t*>(count_->address())) {
   cudaEvent_t event = nullptr;
   check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
   latest_.reset(event);
+  check_cuda(cudaMemsetAsync(finished_blocks_, 0, sizeof counted_blocks_, setup), "clearing GPU memory");
+  check_cuda(cudaStreamSynchronize(setup), "clearing GPU memory");
 }
 
-void StreamOrder::before_launch(cudaStream_t stream) {
+void StreamOrder::launch_gate(cudaStream_t stream) {
+  check_cuda(launch_kernel(kernels::gpu_gate_kernel(), 1, 1, &counted_blocks_, finished_blocks_, stream, false),
+             "ordering streams");
+}
+
+bool StreamOrder::have_counted_blocks_finished() {
+  if (!event_is_behind_) return true;
+  std::uint64_t finished = 0;
+  check_cuda(cudaMemcpyAsync(&finished, finished_blocks_, sizeof finished, cudaMemcpyDefault, setup_),
+             "waiting for the communicator's kernels");
+  check_cuda(cudaStreamSynchronize(setup_), "waiting for the communicator's kernels");
+  event_is_behind_ = finished != counted_blocks_;
+  return !event_is_behind_;
+}
+
+std::uint64_t* StreamOrder::before_launch(cudaStream_t stream) {
   const CaptureState state = capture_state(stream);
   capturing_ = state.active;
   if (!capturing_) {
     unsigned long long id = 0;  // Unlike a handle, an id is never reused or shared between threads.
     check_cuda(cudaStreamGetId(stream, &id), "examining the stream");
-    if (capture_ || latest_stream_.value_or(id) != id) {
+    const bool changes = latest_stream_.value_or(id) != id;
+    if (changes && event_is_behind_) launch_gate(stream);
+    if (changes || capture_) {
       check_cuda(cudaStreamWaitEvent(stream, latest_.get(), 0), "ordering streams");
+      calls_to_record_ = recorded_after_a_change;
     }
     latest_stream_ = id;
-  } else if (!capture_ || capture_->id != state.id || capture_->last_kernel == nullptr) {
+    return calls_to_record_ == 0 ? finished_blocks_ : nullptr;
+  }
+  if (!capture_ || capture_->id != state.id || capture_->last_kernel == nullptr) {
     check_cuda(cudaStreamWaitEvent(stream, latest_.get(), cudaEventWaitExternal), "ordering a graph");
+    const RelaxedCapture scope;
+    if (!have_counted_blocks_finished()) launch_gate(stream);
     capture_ = Capture{state.id};
   } else if (std::ranges::count(state.dependencies, capture_->last_kernel) == 0) {
     check_cuda(cudaStreamUpdateCaptureDependencies(stream, &capture_->last_kernel, TUTTI_NO_EDGE_DATA 1,
                                                    cudaStreamAddCaptureDependencies),
                "ordering streams in a graph");
   }
+  return nullptr;
 }
 
-void StreamOrder::after_launch(cudaStream_t stream) {
-  if (!capturing_) return check_cuda(cudaEventRecord(latest_.get(), stream), "recording an event");
+void StreamOrder::after_launch(cudaStream_t stream, std::uint32_t blocks) {
+  if (!capturing_) {
+    counted_blocks_ += blocks;
+    event_is_behind_ = blocks > 0;
+    if (event_is_behind_) return;
+    --calls_to_record_;
+    return check_cuda(cudaEventRecord(latest_.get(), stream), "recording an event");
+  }
 
   // The record is a leaf that moves to the newest kernel, so nothing stands between two kernels.
   const CaptureState state = capture_state(stream);
@@ -85,6 +123,7 @@ void StreamOrder::after_launch(cudaStream_t stream) {
 }
 
 void StreamOrder::wait_for_all() {
+  while (!have_counted_blocks_finished()) std::this_thread::sleep_for(std::chrono::microseconds(50));
   check_cuda(cudaEventSynchronize(latest_.get()), "waiting for the communicator's kernels");
 }
 

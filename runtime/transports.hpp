@@ -24,6 +24,12 @@ class Transports {
   [[nodiscard]] Transport slowest() const { return slowest_; }
   [[nodiscard]] Transport slowest_in_island() const { return slowest_in_island_; }
 
+  /// Of a peer whose memory is mapped.
+  [[nodiscard]] const kernels::Mailboxes& mailboxes(int peer) const { return mailboxes_[peer]; }
+  [[nodiscard]] bool uses_network(int peer) const {
+    return proxy_ && (roster_.island_of(peer) != roster_.island_of(roster_.rank()) || !is_joined(roster_.rank(), peer));
+  }
+
   /// Before a kernel uses these peers' mailboxes. It never waits for them.
   void prepare(std::span<const int> peers) {
     if (!proxy_) return;

@@ -13,10 +13,24 @@ TUTTI_INLINE TUTTI_GLOBAL T* global(T* address) {
   return (TUTTI_GLOBAL T*)address;  // No named cast changes the address space.
 }
 
+TUTTI_INLINE Vector here(Vector v) {
+  return v;
+}
 TUTTI_INLINE void await_earlier_kernels() {}
-TUTTI_INLINE void count_bytes(std::uint64_t* total, std::uint32_t bytes) {
+TUTTI_INLINE void count_bytes(std::uint64_t* total, std::uint64_t bytes) {
   __atomic_fetch_add(global(total), bytes, __ATOMIC_RELAXED);
 }
+TUTTI_INLINE void count_block(std::uint64_t* blocks) {
+  __atomic_fetch_add(global(blocks), 1, __ATOMIC_RELEASE);
+}
+#pragma GCC diagnostic push
+#ifdef __SANITIZE_THREAD__
+#pragma GCC diagnostic ignored "-Wtsan"  // It cannot follow a fence, and no data depends on this one.
+#endif
+TUTTI_INLINE void fence() {
+  __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+#pragma GCC diagnostic pop
 
 TUTTI_INLINE std::uint64_t load_acquire(const std::uint64_t* flag) {
   return __atomic_load_n(global(flag), __ATOMIC_ACQUIRE);

@@ -32,8 +32,15 @@ TUTTI_INLINE bool gate(std::uint32_t threads, bool value) {
 TUTTI_INLINE void converge() {
   __syncwarp();
 }
-TUTTI_INLINE void count_bytes(std::uint64_t* total, std::uint32_t bytes) {
-  asm volatile("red.relaxed.gpu.global.add.u64 [%0], %1;" ::"l"(total), "l"(std::uint64_t{bytes}));
+TUTTI_INLINE void count_bytes(std::uint64_t* total, std::uint64_t bytes) {
+  asm volatile("red.relaxed.gpu.global.add.u64 [%0], %1;" ::"l"(total), "l"(bytes));
+}
+/// Adds one to a count that only this GPU uses, after all that the block wrote before its last barrier.
+TUTTI_INLINE void count_block(std::uint64_t* blocks) {
+  asm volatile("red.release.gpu.global.add.u64 [%0], 1;" ::"l"(blocks) : "memory");
+}
+TUTTI_INLINE std::uint32_t shuffle(std::uint32_t value, std::uint32_t from_lane) {
+  return __shfl_sync(~0U, value, static_cast<int>(from_lane));
 }
 TUTTI_INLINE bool warp_all(bool value) {
   return __all_sync(~0U, value) != 0;
@@ -45,6 +52,12 @@ TUTTI_INLINE void await_earlier_kernels() {
 #endif
 }
 
+/// The same value, on which the compiler may not start work earlier. It would, for every type at once.
+TUTTI_INLINE Vector here(Vector v) {
+  asm volatile("" : "+r"(v.word[0]), "+r"(v.word[1]), "+r"(v.word[2]), "+r"(v.word[3]));
+  return v;
+}
+
 /// Sees a peer's latest write, and orders nothing.
 TUTTI_INLINE std::uint32_t load_flag(const std::uint32_t* flag) {
   std::uint32_t value;
@@ -54,6 +67,18 @@ TUTTI_INLINE std::uint32_t load_flag(const std::uint32_t* flag) {
 /// Follows the loads whose values the block used before its last barrier. It needs no fence.
 TUTTI_INLINE void store_flag(std::uint32_t* flag, std::uint32_t value) {
   asm volatile("st.relaxed.sys.global.u32 [%0], %1;" ::"l"(flag), "r"(value) : "memory");
+}
+TUTTI_INLINE std::uint64_t load_flag(const std::uint64_t* flag) {
+  std::uint64_t value;
+  asm volatile("ld.relaxed.sys.global.u64 %0, [%1];" : "=l"(value) : "l"(flag) : "memory");
+  return value;
+}
+TUTTI_INLINE void store_flag(std::uint64_t* flag, std::uint64_t value) {
+  asm volatile("st.relaxed.sys.global.u64 [%0], %1;" ::"l"(flag), "l"(value) : "memory");
+}
+/// Of two ranks that each store, fence and load, at least one sees the other's store.
+TUTTI_INLINE void fence() {
+  asm volatile("fence.sc.sys;" ::: "memory");
 }
 TUTTI_INLINE std::uint64_t load_acquire(const std::uint64_t* flag) {
   std::uint64_t value;

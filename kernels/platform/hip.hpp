@@ -33,13 +33,21 @@ TUTTI_INLINE void pause(std::uint32_t /*polls*/) {
 }
 
 // Relaxed, since an acquire would invalidate the L2 cache and a release would write it back.
-TUTTI_INLINE std::uint32_t load_flag(const std::uint32_t* flag) {
+template <class Word>
+TUTTI_INLINE Word load_flag(const Word* flag) {
   return __atomic_load_n(global(flag), __ATOMIC_RELAXED);
 }
-TUTTI_INLINE void store_flag(std::uint32_t* flag, std::uint32_t value) {
-  __atomic_store_n(global(flag), value, __ATOMIC_RELAXED);
+template <class Word, class Value>
+TUTTI_INLINE void store_flag(Word* flag, Value value) {
+  __atomic_store_n(global(flag), Word{value}, __ATOMIC_RELAXED);
 }
 
+TUTTI_INLINE bool warp_all(bool value) {
+  return __all(value ? 1 : 0) != 0;
+}
+TUTTI_INLINE std::uint32_t shuffle(std::uint32_t value, std::uint32_t from_lane) {
+  return __shfl(value, static_cast<int>(from_lane));
+}
 TUTTI_INLINE bool any_in_frame(bool value) {
   return (__ballot(value ? 1 : 0) >> (thread_index() & 56) & 0xff) != 0;
 }

@@ -10,6 +10,7 @@
 #else
 #define TUTTI_INLINE inline __attribute__((always_inline))
 #endif
+#define TUTTI_INLINE_LAMBDA
 #define TUTTI_OUTLINE inline __attribute__((noinline))
 #define TUTTI_UNROLL
 #define TUTTI_ROLLED
@@ -22,6 +23,7 @@ namespace tutti::kernels {
 
 inline constexpr std::uint32_t warp_width = 1;
 inline constexpr std::uint32_t polls_between_checks = 16;
+inline constexpr std::uint32_t polls_in_a_second = 30'000;
 
 TUTTI_INLINE std::uint32_t thread_index() {
   return 0;
@@ -34,6 +36,12 @@ TUTTI_INLINE bool barrier_all(bool value) {
   return value;
 }
 TUTTI_INLINE void converge() {}
+TUTTI_INLINE bool warp_all(bool value) {
+  return value;
+}
+TUTTI_INLINE std::uint32_t shuffle(std::uint32_t value, std::uint32_t /*from_lane*/) {
+  return value;
+}
 TUTTI_INLINE bool any_in_frame(bool value) {
   return value;
 }
@@ -49,11 +57,13 @@ inline void pause(std::uint32_t polls) {
   }
 }
 
-TUTTI_INLINE std::uint32_t load_flag(const std::uint32_t* flag) {
+template <class Word>
+TUTTI_INLINE Word load_flag(const Word* flag) {
   return __atomic_load_n(flag, __ATOMIC_ACQUIRE);
 }
-TUTTI_INLINE void store_flag(std::uint32_t* flag, std::uint32_t value) {
-  __atomic_store_n(flag, value, __ATOMIC_RELEASE);
+template <class Word, class Value>
+TUTTI_INLINE void store_flag(Word* flag, Value value) {
+  __atomic_store_n(flag, Word{value}, __ATOMIC_RELEASE);
 }
 
 // GCC 12 merges an access that it knows to be aligned with its unaligned twin, and CPUs gain nothing from knowing.

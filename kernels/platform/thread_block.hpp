@@ -11,6 +11,7 @@
 // What CUDA and HIP spell alike.
 #define TUTTI_GPU
 #define TUTTI_INLINE __device__ __forceinline__
+#define TUTTI_INLINE_LAMBDA __attribute__((always_inline))
 #define TUTTI_OUTLINE inline __device__ __attribute__((noinline))
 #define TUTTI_UNROLL _Pragma("unroll")
 #define TUTTI_ROLLED _Pragma("unroll 1")
@@ -18,6 +19,7 @@
 namespace tutti::kernels {
 
 inline constexpr std::uint32_t polls_between_checks = 256;
+inline constexpr std::uint32_t polls_in_a_second = 3'000'000;
 
 TUTTI_INLINE std::uint32_t thread_index() {
   return threadIdx.x;

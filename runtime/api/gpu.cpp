@@ -1,28 +1,17 @@
 #include "runtime/api/gpu.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "models/names.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/error.hpp"
+#include "runtime/host_allocations.hpp"
 
 #ifdef TUTTI_HAS_GPU
 #include "runtime/cuda_support.hpp"
 #endif
 
 namespace tutti {
-namespace {
-
-std::shared_ptr<void> allocate_on_host(Bytes bytes) {
-  void* memory = nullptr;
-  if (posix_memalign(&memory, NCCL_WIN_REQUIRED_ALIGNMENT, bytes) != 0) {
-    throw RuntimeError(ncclSystemError, "cannot allocate {} bytes", bytes);
-  }
-  return {memory, std::free};
-}
-
-}  // namespace
 
 int choose_device() {
   constexpr std::array<std::string_view, 3> backends = {"host", "cuda", "hip"};

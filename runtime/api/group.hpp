@@ -41,7 +41,10 @@ class Group {
     std::vector<Transfer> transfers = {};
     std::vector<std::function<void()>> jobs = {};
 
-    [[nodiscard]] std::size_t launches() const { return requests.size() + (transfers.empty() ? 0 : 1); }
+    /// Each takes as many requests as could share a kernel, or all the transfers.
+    [[nodiscard]] std::size_t launches() const {
+      return divide_up(requests.size(), kernels::max_line_calls) + (transfers.empty() ? 0 : 1);
+    }
     void launch(std::size_t index) const;
     void join_its_streams() const;
     void run() const;

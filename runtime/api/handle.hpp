@@ -22,6 +22,11 @@ struct PreMulSum {
   Scale scale;
 };
 
+struct Registration {
+  Bytes bytes;
+  kernels::Window window = kernels::no_window;
+};
+
 /// What an ncclComm_t points to: a communicator from before it is formed until the last call on it has returned.
 class Handle : public std::enable_shared_from_this<Handle> {
  public:
@@ -68,8 +73,8 @@ class Handle : public std::enable_shared_from_this<Handle> {
   void release();
 
   Ledger<int, PreMulSum> operators;
-  Ledger<const void*, Bytes> registrations;
-  Ledger<const void*, Bytes> windows;
+  Ledger<const void*, Registration> registrations;
+  Ledger<const void*, Registration> windows;
   std::atomic<std::uint64_t> logged_collectives = 0;
 
  private:

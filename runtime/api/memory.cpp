@@ -1,14 +1,14 @@
-// Allocation and registration. Data always travels through inboxes, so a registration is only checked and recorded.
+// Allocation and registration. Peers map a window; a buffer that one rank registers is only checked and recorded.
 #include <bit>
 
 #include "runtime/api/gpu.hpp"
-#include "runtime/api/handle.hpp"
+#include "runtime/api/group.hpp"
 #include "runtime/log.hpp"
 
 namespace tutti {
 namespace {
 
-using Registrations = Ledger<const void*, Bytes>;
+using Registrations = Ledger<const void*, Registration>;
 
 /// Never destroyed, since programs free memory while they exit.
 auto& allocations() {
@@ -23,16 +23,24 @@ void* record(Registrations& ledger, const void* buffer, Bytes bytes) {
     throw RuntimeError(ncclInvalidArgument, "there is no buffer of {} bytes at {}", bytes, buffer);
   }
   void* handle = std::bit_cast<void*>(static_cast<std::uintptr_t>(next_handle()));
-  ledger.add(handle, bytes);
+  ledger.add(handle, {bytes});
   log(Subsystem::reg, "registered {} bytes at {} as {}", bytes, buffer, handle);
   return handle;
 }
 
-void forget(Registrations& ledger, const void* handle) {
-  if (handle == nullptr) return;
-  const auto bytes = ledger.remove(handle);
-  if (!bytes) throw RuntimeError(ncclInvalidUsage, "{} is not registered with this communicator", handle);
-  log(Subsystem::reg, "deregistered the {} bytes of {}", *bytes, handle);
+kernels::Window forget(Registrations& ledger, const void* handle) {
+  if (handle == nullptr) return kernels::no_window;
+  const auto known = ledger.remove(handle);
+  if (!known) throw RuntimeError(ncclInvalidUsage, "{} is not registered with this communicator", handle);
+  log(Subsystem::reg, "deregistered the {} bytes of {}", known->bytes, handle);
+  return known->window;
+}
+
+/// An empty window takes part too, since the other ranks' may not be.
+void map_window(Handle& handle, const void* window, void* buffer, Bytes bytes) {
+  if (handle.stage() != Handle::Stage::working && handle.stage() != Handle::Stage::forming) return;
+  const kernels::Window mapped = handle.formed().add_window(buffer, bytes);
+  if (mapped != kernels::no_window && handle.windows.find(window)) handle.windows.add(window, {bytes, mapped});
 }
 
 }  // namespace
@@ -80,12 +88,20 @@ ncclResult_t ncclCommWindowRegister(ncclComm_t comm, void* buffer, size_t bytes,
       throw RuntimeError(ncclInvalidArgument, "a window has no flags {:#x}", flags);
     }
     // NCCL takes a null buffer of any size for an empty window.
-    *window = static_cast<ncclWindow_t>(record(Handle::of(comm).windows, buffer, buffer == nullptr ? 0 : bytes));
+    if (buffer == nullptr) bytes = 0;
+    const auto handle = Handle::of(comm).shared_from_this();  // Another thread may abort.
+    *window = static_cast<ncclWindow_t>(record(handle->windows, buffer, bytes));
+    const auto map = [&owner = *handle, made = *window, buffer, bytes] { map_window(owner, made, buffer, bytes); };
+    Group::current() == nullptr ? map() : Group::current()->add_job(*handle, map);
   });
 }
 TUTTI_ALIAS(ncclCommWindowRegister);
 
 ncclResult_t ncclCommWindowDeregister(ncclComm_t comm, ncclWindow_t window) {
-  return guarded([&] { forget(Handle::of(comm).windows, window); });
+  return guarded([&] {
+    const auto handle = Handle::of(comm).shared_from_this();
+    const kernels::Window mapped = forget(handle->windows, window);
+    if (mapped != kernels::no_window) handle->formed().remove_window(mapped);
+  });
 }
 TUTTI_ALIAS(ncclCommWindowDeregister);

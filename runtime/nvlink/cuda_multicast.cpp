@@ -65,7 +65,7 @@ class CudaMulticast final : public MulticastMember {
   }
 
   void launch(const kernels::MulticastLaunch& launch, DataType type, cudaStream_t stream) override {
-    enqueue_(kernels::gpu_multicast_kernel(type), launch.call.slicing.channels, kernels::max_moving_threads, &launch,
+    enqueue_(kernels::gpu_multicast_kernel(type), launch.call.slicing.channels, kernels::max_block_threads, &launch,
              stream);
   }
 

@@ -154,6 +154,7 @@ void Multicast::probe(Backend& backend, const kernels::Site& site) {
   std::vector<float> numbers = multiples_of(shape_.rank + 1);
   kernels::Launch call{};
   call.site = site;
+  call.arithmetic.type = DataType::f32;
   call.input = call.output = views_.own + probe_offset_;
   call.slicing = {bytes, block_bytes, block_bytes, 1, 1};
   backend.copy(call.output, numbers.data(), bytes);

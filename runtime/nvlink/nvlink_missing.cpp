@@ -20,4 +20,8 @@ std::unique_ptr<MulticastMember> make_gpu_multicast(int /*device*/, const Multic
   return nullptr;
 }
 
+std::span<std::byte> plain_allocation_of(const void* /*buffer*/, int /*device*/) {
+  return {};
+}
+
 }  // namespace tutti

@@ -119,9 +119,15 @@ class PretendBackend final : public Backend {
   std::unique_ptr<Memory> map_host(std::byte* address, Bytes bytes) override { return host_->map_host(address, bytes); }
   void copy(void* to, const void* from, Bytes bytes) override { host_->copy(to, from, bytes); }
   [[nodiscard]] bool launch_blocks() const override { return true; }
-  void launch(const kernels::Launch& launch, DataType type, Protocol protocol, std::uint32_t vectors,
-              cudaStream_t stream) override {
-    host_->launch(launch, type, protocol, vectors, stream);
+  [[nodiscard]] bool peers_can_reach(const void* /*buffer*/) const override { return false; }
+  [[nodiscard]] std::optional<SharedBuffer> share(const void* /*buffer*/, Bytes /*bytes*/) const override { return {}; }
+  [[nodiscard]] std::uint32_t line_capacity() const override { return host_->line_capacity(); }
+  void launch(const kernels::Launch& launch, std::uint64_t vectors, cudaStream_t stream) override {
+    host_->launch(launch, vectors, stream);
+  }
+  void launch(const kernels::LineCalls<kernels::max_line_calls>& calls, Protocol protocol, std::uint32_t blocks,
+              std::uint64_t vectors, cudaStream_t stream) override {
+    host_->launch(calls, protocol, blocks, vectors, stream);
   }
   void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,
               cudaStream_t stream) override {

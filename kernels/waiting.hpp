@@ -2,28 +2,8 @@
 
 #include "kernels/platform.hpp"
 
+// How kernels signal and wait, and how a wait ends when a communicator fails.
 namespace tutti::kernels {
-
-/// A port of the current wave, resolved to memory.
-struct alignas(8) Endpoint {
-  std::byte* address;
-  std::uint32_t message;  ///< How many messages its connection carried before this one.
-  std::uint32_t bytes;
-  std::int16_t peer;  ///< As its port names it.
-  std::uint16_t rank;
-  std::uint16_t part;
-  bool is_source;
-  bool ends_message;
-
-  [[nodiscard]] TUTTI_INLINE bool is_local() const { return peer < 0; }
-};
-
-/// One thread's view of the data that a wave moves.
-struct Work {
-  Wave wave;
-  const Endpoint* endpoints;
-  Threads threads;
-};
 
 /// Tells every rank that it can reach, and so ends their waits.
 TUTTI_OUTLINE void report_disagreement(InboxHeader* const* headers, Disagreement disagreement) {
@@ -54,22 +34,31 @@ TUTTI_INLINE void announce(Signals& remote, std::uint32_t message, std::uint32_t
 struct Alone {
   TUTTI_INLINE bool operator()(bool value) const { return value; }
 };
+struct NoOddPeer {
+  TUTTI_INLINE std::int32_t operator()() const { return -1; }
+};
 
 /// Polls until `ready()`. Now and then it asks `odd_peer()` for a peer whose flag belongs to another call (or -1),
 /// and returns false if the communicator has failed or been aborted. `together` makes that verdict that of all
 /// threads that poll as one.
-template <class Ready, class OddPeer, class Together = Alone>
-TUTTI_INLINE bool wait_until(const Launch& launch, Ready ready, OddPeer odd_peer, Together together = {}) {
+template <class Ready, class OddPeer = NoOddPeer, class Together = Alone>
+TUTTI_INLINE bool wait_until(const Site& site, Ready ready, OddPeer odd_peer = {}, Together together = {}) {
   for (std::uint32_t polls = 1; __builtin_expect(!ready(), 0); ++polls) {
     pause(polls);
     if (polls % polls_between_checks != 0) continue;
     if (const std::int32_t peer = odd_peer(); peer >= 0) {
-      report_disagreement(launch.site.headers,
-                          Disagreement::between(launch.site.rank, static_cast<std::uint32_t>(peer)));
+      report_disagreement(site.headers, Disagreement::between(site.rank, static_cast<std::uint32_t>(peer)));
     }
-    if (together(must_give_up(launch.site.header, launch.site.status))) return false;
+    if (together(must_give_up(site.header, site.status))) return false;
   }
   return true;
+}
+
+/// Every thread of a kernel ends with this. `finished`, unless it is null, counts the blocks that have.
+TUTTI_INLINE void finish_block(std::uint64_t* finished) {
+  if (finished == nullptr) return;
+  barrier();
+  if (thread_index() == 0) count_block(finished);
 }
 
 }  // namespace tutti::kernels

@@ -1,0 +1,27 @@
+#include "kernels/crew.hpp"
+#include "kernels/entry_points.hpp"
+
+namespace tutti::kernels {
+namespace {
+
+__global__ void __launch_bounds__(max_block_threads, 1) run_channels(const Launch launch, std::uint64_t* finished) {
+  __shared__ Workspace workspace;
+  run_channel(launch, blockIdx.x, workspace);
+  finish_block(finished);
+}
+
+__global__ void await_blocks(std::uint64_t blocks, std::uint64_t* finished) {
+  while (load_acquire(finished) < blocks) pause(0);
+}
+
+}  // namespace
+
+const void* gpu_channel_kernel() {
+  return reinterpret_cast<const void*>(run_channels);
+}
+
+const void* gpu_gate_kernel() {
+  return reinterpret_cast<const void*>(await_blocks);
+}
+
+}  // namespace tutti::kernels

@@ -1,0 +1,215 @@
+#pragma once
+
+#include "kernels/move.hpp"
+#include "kernels/visit.hpp"
+
+namespace tutti::kernels {
+
+/// One thread block's part of a parcel. Its messages take one of three forms:
+///
+///   lines    a short part, as one message of the LL protocol
+///   plain    slot by slot, as with Simple
+///   direct   all that is left, straight into the buffer, once the receiver has offered that
+class Delivery {
+ public:
+  Delivery() = default;
+  template <std::uint32_t Capacity>
+  TUTTI_INLINE Delivery(const Exchange<Capacity>& exchange, const Parcel& parcel, std::uint32_t part) : Delivery{} {
+    signature_ = static_cast<std::uint32_t>(parcel.bytes ^ parcel.bytes >> 32);
+    peer_ = parcel.peer;
+    window_ = parcel.window;
+    sends_ = parcel.sends;
+    in_lines_ = parcel.in_lines;
+    if (part >= parcel.parts) return;
+    const Site& site = exchange.site;
+    const std::uint64_t part_bytes = parcel.part_bytes();
+    const std::uint64_t start = least(parcel.bytes, part * part_bytes);
+    const Mailboxes boxes = site.mailboxes[parcel.peer];
+    std::byte* box = sends_ ? boxes.outgoing : boxes.incoming;
+    buffer_ = parcel.buffer + start;
+    bytes_ = least(part_bytes, parcel.bytes - start);
+    slots_ = site.slot_in(box, part * simple_slots);
+    if (parcel.has_lines && part < exchange.lines.count) {
+      line_slots_ = box + exchange.lines.slots + part * simple_slots * exchange.lines.slot_bytes;
+    }
+    own_ = site.signals_in(boxes.incoming, part);
+    remote_ = site.signals_in(boxes.outgoing, part);
+    counters_ = &site.counters_of(part, parcel.peer);
+  }
+
+  [[nodiscard]] TUTTI_INLINE bool is_complete() const { return done_ == bytes_; }
+  [[nodiscard]] TUTTI_INLINE bool has_started() const { return started_; }
+
+  /// Once those before it on its FIFO are complete.
+  TUTTI_INLINE void start(const Windows& windows) {
+    started_ = true;
+    first_ = message_ = counters_->messages[sends_ ? 0 : 1];
+    if (window_ == no_window) return;
+    if (sends_) {
+      visit().announce();
+      fence();
+    } else {
+      const Place place = windows.place_of(buffer_, window_);
+      visit().offer({place, place, signature_});
+    }
+  }
+
+  /// Returns whether a message can move. It never waits.
+  TUTTI_INLINE bool look(const Site& site, const FifoSet& lines, const Windows& windows) {
+    if (!(sends_ ? has_room() && has_chosen_a_way(site, windows) : has_arrived(site, lines))) return false;
+    moving_ = static_cast<std::uint32_t>(
+        least<std::uint64_t>(bytes_ - done_, is_direct_ || in_lines_ ? longest_direct : site.fifos.slot_bytes));
+    return true;
+  }
+
+  /// For a part in lines that has its block to itself, and so may wait.
+  TUTTI_INLINE bool await_turn(const Site& site) {
+    const std::uint32_t consumed = sends_ ? load_flag(&own_->consumed) : 0;
+    message_ = counters_->messages[sends_ ? 0 : 1];
+    moving_ = static_cast<std::uint32_t>(bytes_);
+    return !sends_ || message_ - consumed < simple_slots || wait_until(site, [&] { return has_room(); });
+  }
+
+  [[nodiscard]] TUTTI_INLINE bool wipes_lines() const {
+    return moving_ != 0 && sends_ && line_slots_ != nullptr && message_ % wipe_period < simple_slots;
+  }
+  /// All threads do this together, before they move such a message, whatever its form.
+  TUTTI_INLINE void wipe_lines(const FifoSet& lines) const {
+    TUTTI_ROLLED
+    for (std::uint32_t line = thread_index(); line < lines.slot_bytes / sizeof(Vector); line += thread_count()) {
+      store_line(reinterpret_cast<Vector*>(line_slot(lines)) + line, {});
+    }
+    barrier();
+  }
+
+  /// All threads do this together. Returns false if this one gave up waiting.
+  TUTTI_INLINE bool move(const Site& site, const FifoSet& lines) const {
+    if (moving_ == 0 || (is_direct_ && !sends_)) return true;
+    if (in_lines_) return move_lines(site, lines);
+    Endpoint ports[2] = {};
+    std::byte* other = is_direct_ ? target_ + done_ : slots_ + message_ % simple_slots * site.fifos.slot_bytes;
+    ports[0].address = sends_ ? buffer_ + done_ : other;
+    ports[1].address = sends_ ? other : buffer_ + done_;
+    ports[0].peer = sends_ ? Port::input : 0;
+    ports[1].peer = sends_ && !is_direct_ ? 0 : Port::output;
+    ports[0].bytes = ports[1].bytes = moving_;
+    copy_wave({{0, 1, 1, 1, 0, 0, false, false},
+               ports,
+               {thread_index(), thread_count()},
+               moving_,
+               ports[0].is_routine() && ports[1].is_routine()});
+    return true;
+  }
+
+  TUTTI_INLINE bool move_lines(const Site& site, const FifoSet& lines) const {
+    const Flags flags = Flags::of(message_, signature_);
+    std::byte* slot = line_slot(lines);
+    TUTTI_ROLLED
+    for (std::uint32_t unit = thread_index(); Format::reaches(moving_, unit); unit += thread_count()) {
+      const std::uint32_t at = Format::offset_of(unit);
+      if (sends_) {
+        Format::store(slot, unit, load_ragged(buffer_ + at, moving_ - at, cache_hint(false)), flags);
+        continue;
+      }
+      Format::Unit loaded{};
+      std::uint32_t differences = 0;
+      const auto has_come = [&] {
+        return (differences = Format::differences(loaded = Format::load(slot, unit), flags)) == 0;
+      };
+      const auto odd_peer = [&] { return Flags::are_of_another_call(differences) || has_plain_message() ? peer_ : -1; };
+      if (!wait_until(site, has_come, odd_peer)) return false;
+      store_ragged(buffer_ + at, moving_ - at, Format::payload(loaded), cache_hint(false));
+    }
+    return true;
+  }
+
+  /// One thread does this after a barrier that follows move().
+  TUTTI_INLINE void signal() {
+    if (moving_ == 0) return;
+    done_ += moving_;
+    if (sends_) {
+      if (!in_lines_) announce(*remote_, message_, moving_, is_direct_ ? ~signature_ : signature_);
+      count_bytes(&counters_->bytes_sent, moving_);
+    } else {
+      store_flag(&remote_->consumed, message_ + 1);
+    }
+    counters_->messages[sends_ ? 0 : 1] = ++message_;
+    moving_ = 0;
+    if (window_ != no_window && is_complete()) sends_ ? visit().leave_after_a_release() : visit().retract();
+  }
+
+  /// The two halves of giving up. All of a block's deliveries do the first before any does the second.
+  TUTTI_INLINE void withdraw() const {
+    if (is_visiting() && sends_) visit().withdraw();
+  }
+  TUTTI_INLINE void see_off(const Site& site) const {
+    if (is_visiting() && !sends_) visit().see_off(site);
+  }
+
+ private:
+  using Format = Lines<Protocol::ll>;
+  static constexpr std::uint32_t longest_direct = 1 << 30;
+  /// Ranks that launch together are seldom further apart, and a staged message costs about as much.
+  static constexpr std::uint8_t looks_for_an_offer = 16;
+
+  TUTTI_INLINE Visit visit() const { return {own_, remote_, first_}; }
+  TUTTI_INLINE bool is_visiting() const { return started_ && window_ != no_window && !is_complete(); }
+  TUTTI_INLINE bool has_room() const { return message_ - load_flag(&own_->consumed) < simple_slots; }
+  TUTTI_INLINE std::byte* line_slot(const FifoSet& lines) const {
+    return line_slots_ + message_ % simple_slots * lines.slot_bytes;
+  }
+  TUTTI_INLINE bool has_plain_message() const {
+    return load_flag(&own_->arrived[message_ % simple_slots]) >> 32 == message_ + 1;
+  }
+
+  TUTTI_INLINE bool has_chosen_a_way(const Site& site, const Windows& windows) {
+    if (window_ == no_window || is_direct_) return true;
+    const std::uint32_t failure = load_flag(&site.header->disagreement.code);
+    Offered offered{};
+    if (!visit().find(offered)) {
+      if (looks_ < looks_for_an_offer) ++looks_;
+      return looks_ == looks_for_an_offer;
+    }
+    is_direct_ = failure == 0 && offered.signature == signature_ && windows.reaches(offered.output.window);
+    if (is_direct_) target_ = windows.address_of(offered.output, peer_);
+    return true;
+  }
+
+  /// A message of the other form, or of another length, is a disagreement.
+  TUTTI_INLINE bool has_arrived(const Site& site, const FifoSet& lines) {
+    std::uint32_t differences = ~0U;
+    if (line_slots_ != nullptr) {
+      differences = Format::differences(Format::load(line_slot(lines), 0), Flags::of(message_, signature_));
+    }
+    const std::uint64_t seen = load_acquire(&own_->arrived[message_ % simple_slots]);
+    is_direct_ = window_ != no_window && seen == arrival_flag(message_, ~signature_);
+    if (in_lines_ ? differences == 0 : is_direct_ || seen == arrival_flag(message_, signature_)) return true;
+    if (seen >> 32 == message_ + 1 || differences >> 16 == 0) {
+      report_disagreement(site.headers, Disagreement::between(site.rank, peer_));
+    }
+    return false;
+  }
+
+  std::byte* buffer_;
+  std::byte* target_;
+  std::byte* slots_;
+  std::byte* line_slots_;
+  const Signals* own_;
+  Signals* remote_;
+  Counters* counters_;
+  std::uint64_t bytes_;
+  std::uint64_t done_;
+  std::uint32_t signature_;
+  std::uint32_t first_;
+  std::uint32_t message_;
+  std::uint32_t moving_;  // The bytes that move in this round.
+  std::uint16_t peer_;
+  Window window_;
+  std::uint8_t looks_;
+  bool sends_;
+  bool in_lines_;
+  bool started_;
+  bool is_direct_;
+};
+
+}  // namespace tutti::kernels

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "kernels/launch.hpp"
+
+// What the runtime and the kernels of the low-latency protocols share.
+namespace tutti::kernels {
+
+/// A program is its waves, in the order in which one slice passes them, and then its ports.
+struct alignas(16) LineWave {
+  std::uint32_t first_port;  ///< Counted from this wave.
+  std::uint16_t lanes;
+  std::uint16_t sources;
+  std::uint16_t sinks;
+  std::uint16_t local_at;
+  bool reads_input;
+  bool completes;
+  bool is_last;
+};
+
+struct alignas(16) LinePort {
+  std::byte* ring;      ///< Null for a local buffer.
+  std::uint16_t place;  ///< How many parts its connection carries before it, for each piece.
+  std::uint16_t block;
+  std::int32_t peer;
+};
+
+/// One collective. Its pieces are the slices of its channels, in the order of their offsets.
+struct LineCall {
+  const std::byte* input;
+  std::byte* output;
+  const LineWave* programs;
+  Slicing slicing;
+  Arithmetic arithmetic;
+  std::uint32_t signature;
+  std::uint32_t pieces;
+  std::uint32_t most_pieces;  ///< In one phase.
+  std::uint32_t part_units;
+  std::uint32_t piece_units;  ///< What a piece takes of every ring.
+  std::uint32_t first_unit;   ///< From the start of its phase.
+  std::uint32_t program_vectors;
+  std::uint16_t variants;
+  std::uint16_t phase_calls;  ///< How many share the phase that this one begins.
+};
+
+/// A rank's own notes on its rings, followed by a position for each thread block.
+struct alignas(128) RingNotes {
+  std::uint64_t arrivals;  ///< Of thread blocks, between phases.
+};
+struct alignas(16) RingPosition {
+  std::uint32_t units;
+  std::uint64_t arrivals;
+};
+
+/// A ring holds three phases: one that a peer may still read, this rank's, and its next.
+TUTTI_ANYWHERE constexpr std::uint32_t longest_phase(std::uint32_t ring_units) {
+  return ring_units / (3 * frame_units) * frame_units;
+}
+
+inline constexpr std::uint32_t few_line_calls = 8;
+inline constexpr std::uint32_t max_line_calls = 128;
+/// As many as fit in 4 KiB, where a kernel's parameters may take no more.
+inline constexpr std::uint32_t classic_line_calls = 32;
+
+/// Collectives that one kernel runs. Those of one phase must not depend on each other.
+template <std::uint32_t Capacity>
+struct LineCalls {
+  Site site;
+  RingNotes* notes;
+  std::byte* scratch;  ///< byte[thread block][scratch_bytes]
+  std::uint32_t scratch_bytes;
+  std::uint32_t ring_units;  ///< A power of two.
+  std::uint32_t positions;
+  std::uint32_t count;
+  std::uint32_t team;  ///< How many thread blocks share a call.
+  LineCall calls[Capacity];
+};
+
+}  // namespace tutti::kernels
