@@ -5,11 +5,11 @@ target_compile_options(tutti_reports PRIVATE -O1)
 tutti_tests(reports SOURCES accuracy_report_test.cpp page_test.cpp USES tutti_reports)
 
 add_executable(tutti_cli bench_command.cpp calibrate_command.cpp explanation_report.cpp main.cpp inputs.cpp measurement_options.cpp
-                         options.cpp sim_commands.cpp topo_commands.cpp topo_show.cpp trust_report.cpp validate_command.cpp)
+                         options.cpp sim_commands.cpp suite_report.cpp topo_commands.cpp topo_show.cpp trust_report.cpp validate_command.cpp)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)
-target_link_libraries(tutti_cli PRIVATE tutti_fitting tutti_import tutti_reports tutti_results CLI11::CLI11)
+target_link_libraries(tutti_cli PRIVATE tutti_fitting tutti_import tutti_reports tutti_results tutti_suites CLI11::CLI11)
 
 if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
   tutti_tests(cli SOURCES accuracy_cli_test.cpp cli_test.cpp published_test.cpp topo_test.cpp USES tutti_models nlohmann_json::nlohmann_json)
@@ -30,4 +30,14 @@ if(TUTTI_TESTS)
   target_compile_definitions(launch_tests PRIVATE
     TUTTI_PROGRAM="$<TARGET_FILE:tutti_cli>" TUTTI_FAULTY_LIBRARY="$<TARGET_FILE:faulty_library>")
   add_dependencies(launch_tests tutti_cli faulty_library)
+  tutti_tests(suite SOURCES suite_test.cpp USES tutti_models nlohmann_json::nlohmann_json)
+  target_compile_definitions(suite_tests PRIVATE
+    TUTTI_PROGRAM="$<TARGET_FILE:tutti_cli>" TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+    TUTTI_LIBRARY="$<TARGET_FILE:tutti>" TUTTI_FAULTY_LIBRARY="$<TARGET_FILE:faulty_library>")
+  add_dependencies(suite_tests tutti_cli faulty_library)
+  if(TARGET mpi_peer AND MPIEXEC_EXECUTABLE AND NOT TUTTI_SANITIZE) # MPI is not clean under sanitizers.
+    target_compile_definitions(suite_tests PRIVATE
+      TUTTI_MPI_PEER="$<TARGET_FILE:mpi_peer>" TUTTI_MPIRUN="${MPIEXEC_EXECUTABLE}")
+    add_dependencies(suite_tests mpi_peer)
+  endif()
 endif()

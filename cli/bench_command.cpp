@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/report.hpp"
+#include "cli/suite_report.hpp"
 #include "models/error.hpp"
 #include "models/names.hpp"
 
@@ -22,6 +23,47 @@ std::optional<Launch> launch_of(const BenchOptions& options) {
   if (options.id_file->empty()) throw InputError("--id-file needs a path");
   launch->id_file = *options.id_file;
   return launch;
+}
+
+bool forces_a_choice(const SharedOptions& shared) {
+  const Constraints forced = shared.constraints();
+  return forced.algorithm != nullptr || forced.protocol || forced.channels;
+}
+
+template <class Kind>
+std::vector<Kind> parse_names(const std::string& list) {
+  std::vector<Kind> kinds;
+  for (const std::string& word : split_at_commas(list)) kinds.push_back(parse_name<Kind>(word));
+  return kinds;
+}
+
+/// A sweep ends with its last size, even if no step leads there.
+std::vector<Bytes> suite_sizes(SharedOptions shared, const BenchOptions& options) {
+  if (shared.size_list) return shared.sizes(largest_suite_size);
+  if (!options.has("-b") && !options.has("-e") && !options.has("-f")) return {};
+  if (!options.has("-b")) shared.first_size = std::to_string(smallest_suite_size);
+  if (!options.has("-f")) shared.size_factor = suite_size_factor;
+  std::vector<Bytes> sizes = shared.sizes(largest_suite_size);
+  const Bytes last = shared.last_size ? parse_size(*shared.last_size) : largest_suite_size;
+  if (sizes.back() < last) sizes.push_back(last);
+  return sizes;
+}
+
+SuitePlan suite_plan(const SharedOptions& shared, const BenchOptions& options) {
+  SuitePlan plan{.suites = split_at_commas(*options.suites),
+                 .peer_library = *options.peer_library,
+                 .backend = backend_of(options),
+                 .launch = launch_of(options),
+                 .ranks = options.ranks,
+                 .sizes = suite_sizes(shared, options),
+                 .op = parse_name<ReduceOp>(shared.op),
+                 .root = shared.root,
+                 .method = options.method};
+  if (options.has("--collective")) plan.collectives = parse_names<Collective>(shared.collective);
+  if (options.has("--dtype")) plan.types = parse_names<DataType>(shared.type);
+  if (options.method.graph || options.plain) plan.graph = options.method.graph;
+  if (forces_a_choice(shared)) plan.forced = shared.constraints();
+  return plan;
 }
 
 Json record_of(const BenchResult& measurement, int ranks) {
@@ -60,8 +102,9 @@ Table start_table(const Call& call, const Team& team, const Bench& bench, const 
   std::vector<std::string> notes = {
       fmt::format("Measured {} with {} ranks on {}, at most {} channels", name_of(call.collective), team.ranks(),
                   device, bench.tutti().max_channels()),
-      fmt::format("{}; the median of {} batches, each timed by its slowest rank",
-                  method.graph ? "Graph replays" : "Plain calls", method.batches)};
+      fmt::format("{}; the median of {}{} batches, each timed by its slowest rank",
+                  method.graph ? "Graph replays" : "Plain calls", method.batches ? "" : "up to ",
+                  method.batches.value_or(BenchMethod::usual_batches))};
   std::vector<std::vector<Column>> columns = {{{"/bytes", "size", "(B)", 12},
                                                {"/count", "count", "(elements)", 11},
                                                {"/dtype", "type"},
@@ -96,7 +139,11 @@ void print_results(Format format, Json setup, Json results) {
 
 ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
   const Format format = shared.format();
+  if (options.suites) return report_suites(suite_plan(shared, options), format);
   const Call call = shared.call();
+  if (call.collective == Collective::sendrecv && options.peer_library && forces_a_choice(shared)) {
+    throw InputError("with --against, sendrecv is a send and a receive, for which no choice can be forced");
+  }
   const Constraints constraints = shared.constraints();
   const Team team(backend_of(options), options.ranks, launch_of(options));
   const bool on_host = team.backend() == BenchBackend::host;

@@ -25,6 +25,10 @@ struct BenchOptions {
   BenchMethod method;
   std::optional<std::string> peer_library;
   std::optional<std::string> id_file;
+  std::optional<std::string> suites;
+  bool plain = false;
+  /// Whether an option was typed. A suite has defaults of its own for those that were not.
+  std::function<bool(const char* option)> has;
 };
 
 void sim(const SharedOptions& shared, const SimOptions& options);

@@ -47,13 +47,21 @@ void add_bench_options(CLI::App& command, SharedOptions& shared, BenchOptions& o
   add_count(command, "--ranks", options.ranks, 1, "Ranks, which may share GPUs (one for each GPU, and at least 2)");
   add_shared_options(command, shared, "256M on a GPU, 32M on the host");
   BenchMethod& method = options.method;
-  command.add_flag("--graph", method.graph, "Replay CUDA graphs instead of launching each call");
-  add_count(command, "-w,--warmup", method.warm_up_calls, 0, "Calls before timing starts (5)");
-  add_count(command, "-n,--iters", method.calls_per_batch, 1, "Calls in a batch (3 to 200, by size)");
-  add_count(command, "--batches", method.batches, 1, "Timed batches, whose median is reported (5)");
+  CLI::Option* graph = command.add_flag("--graph", method.graph, "Replay CUDA graphs instead of launching each call");
+  add_count(command, "-w,--warmup", method.warm_up_calls, 0, "Calls before timing starts (up to 5)");
+  add_count(command, "-n,--iters", method.calls_per_batch, 1, "Calls in a batch (enough for 1.5 ms)");
+  add_count(command, "--batches", method.batches, 1, "Timed batches, whose median is reported (up to 5)");
   add_count(command, "--offset", method.offset, 0, "Shift buffers off their alignment by this many elements");
-  command.add_option("--against", options.peer_library, "Also time another library with NCCL's C API")
-      ->type_name("LIBRARY.so");
+  CLI::Option* against =
+      command.add_option("--against", options.peer_library, "Also time another library with NCCL's C API")
+          ->type_name("LIBRARY.so");
+  CLI::Option* suite = command
+                           .add_option("--suite", options.suites,
+                                       "Compare the two in: grid, staged, windows, blocks, odd, group or setup")
+                           ->type_name("NAME,...")
+                           ->needs(against);
+  command.add_flag("--plain", options.plain, "In a suite, only launch each call")->needs(suite)->excludes(graph);
+  options.has = [&command](const char* option) { return command.count(option) > 0; };
   command
       .add_option("--id-file", options.id_file, "Under a launcher, where the ranks meet: a path that all nodes share")
       ->type_name("PATH");

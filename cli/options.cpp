@@ -10,6 +10,12 @@
 
 namespace tutti::cli {
 
+std::vector<std::string> split_at_commas(const std::string& list) {
+  std::vector<std::string> words;
+  boost::split(words, list, boost::is_any_of(","));
+  return words;
+}
+
 Call SharedOptions::call() const {
   return {parse_name<Collective>(collective), parse_name<DataType>(type), parse_name<ReduceOp>(op), root};
 }
@@ -19,8 +25,7 @@ std::vector<Bytes> SharedOptions::sizes(Bytes default_last) const {
     const Bytes first = parse_size(first_size);
     return size_sweep(first, last_size ? parse_size(*last_size) : std::max(first, default_last), size_factor);
   }
-  std::vector<std::string> words;
-  boost::split(words, *size_list, boost::is_any_of(","));
+  const std::vector<std::string> words = split_at_commas(*size_list);
   std::vector<Bytes> parsed(words.size());
   std::ranges::transform(words, parsed.begin(), parse_size);
   return parsed;

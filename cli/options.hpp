@@ -12,6 +12,8 @@ namespace tutti::cli {
 enum class Format : std::uint8_t { table, json, csv };
 Format parse_format(std::string_view name);
 
+std::vector<std::string> split_at_commas(const std::string& list);
+
 /// The options that all commands spell alike, as typed.
 struct SharedOptions {
   std::string collective = "all_reduce";

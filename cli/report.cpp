@@ -44,12 +44,16 @@ Json speed_record(const Call& call, int ranks, Seconds time) {
           {"busbw_GBps", speed.bus.gigabytes_per_second()}};
 }
 
+Json choice_record(const std::optional<Choice>& choice) {
+  return {{"algo", choice ? choice->algorithm->name : "none"},
+          {"proto", choice ? name_of(choice->protocol) : "none"},
+          {"channels", choice ? choice->channels : 0}};
+}
+
 Json result_record(const Call& call, int ranks, Bytes size, Seconds time, const std::optional<Choice>& choice) {
   Json record = {{"collective", name_of(call.collective)}, {"bytes", size}};
   record.update(speed_record(call, ranks, time));
-  record["algo"] = choice ? choice->algorithm->name : "none";
-  record["proto"] = choice ? name_of(choice->protocol) : "none";
-  record["channels"] = choice ? choice->channels : 0;
+  record.update(choice_record(choice));
   return record;
 }
 
@@ -109,7 +113,7 @@ void print_json(const Json& document) {
   fmt::print("{}\n", document.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
-void print_csv(const Json& rows) {
+void print_csv(const Json& rows, bool with_titles) {
   for (const Json& row : rows) {
     std::vector<std::string> titles;
     std::vector<std::string> cells;
@@ -118,7 +122,7 @@ void print_csv(const Json& rows) {
       titles.push_back(boost::replace_all_copy(field.key().substr(1), "/", "_"));
       cells.push_back(csv_cell(field.value()));
     }
-    if (&row == &rows.front()) fmt::print("{}\n", fmt::join(titles, ","));
+    if (with_titles && &row == &rows.front()) fmt::print("{}\n", fmt::join(titles, ","));
     fmt::print("{}\n", fmt::join(cells, ","));
   }
 }

@@ -15,6 +15,8 @@ using Json = nlohmann::ordered_json;
 
 /// The fields that every result has, whether predicted or measured.
 Json result_record(const Call& call, int ranks, Bytes size, Seconds time, const std::optional<Choice>& choice);
+/// Its algorithm, protocol and channels alone.
+Json choice_record(const std::optional<Choice>& choice);
 /// Its time and bandwidths alone.
 Json speed_record(const Call& call, int ranks, Seconds time);
 
@@ -46,7 +48,7 @@ class Table {
 void print_table(const TextTable& table);
 void print_json(const Json& document);
 /// Nested fields become columns such as in_place_time_us.
-void print_csv(const Json& rows);
+void print_csv(const Json& rows, bool with_titles = true);
 /// Throws if anything could not be written to stdout.
 void flush_output();
 

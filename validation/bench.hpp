@@ -2,20 +2,11 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "validation/team.hpp"
-#include "validation/test_pattern.hpp"
+#include "validation/batch_timer.hpp"
+#include "validation/bench_buffers.hpp"
 
 namespace tutti {
-
-struct BenchMethod {
-  int warm_up_calls = 5;
-  std::optional<int> calls_per_batch = {};  ///< By default, more for smaller sizes.
-  int batches = 5;
-  bool graph = false;  ///< Replay each batch as a graph, not as plain launches.
-  int offset = 0;      ///< Elements by which buffers are shifted off their alignment.
-};
 
 struct BenchResult {
   struct Run {
@@ -31,6 +22,9 @@ struct BenchResult {
   std::optional<Seconds> peer_time = {};  ///< Out of place.
 };
 
+/// Loads a library to compare Tutti with, if there is a path, and keeps it off the network where there is one node.
+std::optional<CollectiveLibrary> load_peer(const Team& team, const std::optional<std::string>& path);
+
 /// Times and checks Tutti's collectives through its C API, and times another library's beside them.
 class Bench {
  public:
@@ -45,28 +39,13 @@ class Bench {
   std::uint64_t check(const Call& call, bool in_place);
 
  private:
-  struct Buffers {
-    std::byte* input = nullptr;
-    std::byte* output = nullptr;
-  };
-
-  [[nodiscard]] Buffers buffers(int rank, const Call& call, bool in_place) const;
-  void prepare(const Call& call, bool in_place);
-  std::uint64_t count_wrong(const Call& call, bool in_place);
-  /// For each rank, a function that makes `calls` calls.
-  [[nodiscard]] std::vector<std::function<void()>> batch(const TeamCommunicator& comm, const Call& call, bool in_place,
-                                                         int calls, bool graph) const;
-  void run_once(const std::vector<std::function<void()>>& batches) const;
-  [[nodiscard]] Seconds time(const TeamCommunicator& comm, const Call& call, bool in_place) const;
+  [[nodiscard]] TimedWork work(const TeamCommunicator& comm, const Call& call) const;
 
   const Team& team_;
   BenchMethod method_;
-  Bytes capacity_;
-  std::vector<Buffers> memory_;
   TeamCommunicator tutti_;
+  BenchBuffers buffers_;
   std::unique_ptr<TeamCommunicator> peer_;
-  std::optional<TestPattern> pattern_;
-  std::uint64_t seed_ = 0;
 };
 
 }  // namespace tutti

@@ -2,7 +2,7 @@
 
 #include <functional>
 #include <memory>
-#include <span>
+#include <optional>
 #include <string>
 
 #include "models/units.hpp"
@@ -21,16 +21,24 @@ class BenchDevice {
   [[nodiscard]] virtual std::string name() const = 0;
   /// Where it lies on its node. A launcher may give every rank another GPU as its number 0.
   [[nodiscard]] virtual std::string address() const = 0;
+  /// Thread blocks that can run at once, one on each multiprocessor. The host has no such limit.
+  [[nodiscard]] virtual std::optional<int> multiprocessors() const = 0;
+  /// What all its users have left. The host does not say.
+  [[nodiscard]] virtual std::optional<Bytes> free_memory() const = 0;
   /// Each thread calls this before anything else.
   virtual void activate() = 0;
   /// Aligned to 256 bytes, and freed with the device.
   virtual std::byte* allocate(Bytes bytes) = 0;
   virtual void copy(std::byte* to, const std::byte* from, Bytes bytes) = 0;
   virtual void fill(std::byte* to, std::byte value, Bytes bytes) = 0;
+  /// True only if every byte equals the one `period` before it. A device that cannot tell in place says false.
+  virtual bool surely_repeats(const std::byte* data, Bytes bytes, Bytes period) = 0;
   [[nodiscard]] virtual cudaStream_t stream() const = 0;
   virtual void synchronize() = 0;
   /// Records what `enqueue` puts on the stream as a graph, and returns a function that replays it.
   virtual std::function<void()> capture(const std::function<void()>& enqueue) = 0;
+  /// The kernel nodes of such a graph, which is not run.
+  virtual int count_kernels(const std::function<void()>& enqueue) = 0;
 };
 
 /// `sharers` devices will each allocate as much as this one.

@@ -1,7 +1,18 @@
+#include <algorithm>
 #include <vector>
 
 #include "runtime/cuda_support.hpp"
 #include "validation/bench_device.hpp"
+
+#ifdef TUTTI_HAS_HIP
+#define cudaGraphGetNodes hipGraphGetNodes
+#define cudaGraphNodeGetType hipGraphNodeGetType
+#define cudaGraphNodeType hipGraphNodeType
+#define cudaGraphNodeTypeKernel hipGraphNodeTypeKernel
+#define cudaMemGetInfo hipMemGetInfo
+#else
+#include "validation/periodicity.hpp"
+#endif
 
 namespace tutti {
 namespace {
@@ -16,6 +27,16 @@ class CudaDevice final : public BenchDevice {
   [[nodiscard]] std::string address() const override {
     const cudaDeviceProp gpu = properties();
     return fmt::format("{:04x}:{:02x}:{:02x}", gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID);
+  }
+
+  [[nodiscard]] std::optional<int> multiprocessors() const override { return properties().multiProcessorCount; }
+
+  [[nodiscard]] std::optional<Bytes> free_memory() const override {
+    const DeviceScope scope(index_);
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check_cuda(cudaMemGetInfo(&free, &total), "examining the GPU");
+    return free;
   }
 
   void activate() override { check_cuda(cudaSetDevice(index_), "selecting the GPU"); }
@@ -37,24 +58,61 @@ class CudaDevice final : public BenchDevice {
     synchronize();
   }
 
-  [[nodiscard]] cudaStream_t stream() const override { return stream_.get(); }
-  void synchronize() override { check_cuda(cudaStreamSynchronize(stream()), "waiting for the GPU"); }
+#ifdef TUTTI_HAS_HIP
+  bool surely_repeats(const std::byte* /*data*/, Bytes /*bytes*/, Bytes /*period*/) override {
+    return false;
+  }
+#else
+  bool surely_repeats(const std::byte* data, Bytes bytes, Bytes period) override {
+    check_cuda(cudaMemsetAsync(flag_, 0, 1, stream()), "checking a result");
+    check_cuda(find_break_in_period(data, bytes, period, flag_, stream()), "checking a result");
+    std::byte differs{1};
+    copy(&differs, flag_, 1);
+    return differs == std::byte{0};
+  }
+#endif
+
+  [[nodiscard]] cudaStream_t stream() const override {
+    return stream_.get();
+  }
+  void synchronize() override {
+    check_cuda(cudaStreamSynchronize(stream()), "waiting for the GPU");
+  }
 
   std::function<void()> capture(const std::function<void()>& enqueue) override {
-    check_cuda(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeThreadLocal), "starting a capture");
-    enqueue();
-    cudaGraph_t captured = nullptr;
-    check_cuda(cudaStreamEndCapture(stream(), &captured), "ending a capture");
-    const CudaHandle<cudaGraph_t, cudaGraphDestroy> graph(captured);
+    const Graph graph = record(enqueue);
     cudaGraphExec_t instance = nullptr;
-    check_cuda(cudaGraphInstantiate(&instance, captured, 0), "instantiating a graph");
+    check_cuda(cudaGraphInstantiate(&instance, graph.get(), 0), "instantiating a graph");
     const std::shared_ptr<std::remove_pointer_t<cudaGraphExec_t>> owner(instance, cudaGraphExecDestroy);
     check_cuda(cudaGraphUpload(instance, stream()), "uploading a graph");
     synchronize();
     return [this, owner] { check_cuda(cudaGraphLaunch(owner.get(), stream()), "replaying a graph"); };
   }
 
+  int count_kernels(const std::function<void()>& enqueue) override {
+    const Graph graph = record(enqueue);
+    std::size_t count = 0;
+    check_cuda(cudaGraphGetNodes(graph.get(), nullptr, &count), "examining a graph");
+    std::vector<cudaGraphNode_t> nodes(count);
+    if (count > 0) check_cuda(cudaGraphGetNodes(graph.get(), nodes.data(), &count), "examining a graph");
+    return static_cast<int>(std::ranges::count_if(nodes, [](cudaGraphNode_t node) {
+      cudaGraphNodeType type{};
+      check_cuda(cudaGraphNodeGetType(node, &type), "examining a graph");
+      return type == cudaGraphNodeTypeKernel;
+    }));
+  }
+
  private:
+  using Graph = CudaHandle<cudaGraph_t, cudaGraphDestroy>;
+
+  Graph record(const std::function<void()>& enqueue) const {
+    check_cuda(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeThreadLocal), "starting a capture");
+    enqueue();
+    cudaGraph_t captured = nullptr;
+    check_cuda(cudaStreamEndCapture(stream(), &captured), "ending a capture");
+    return Graph(captured);
+  }
+
   [[nodiscard]] cudaDeviceProp properties() const {
     cudaDeviceProp gpu{};
     check_cuda(cudaGetDeviceProperties(&gpu, index_), "examining the GPU");
@@ -64,6 +122,9 @@ class CudaDevice final : public BenchDevice {
   int index_;
   CudaStream stream_ = make_cuda_stream();
   std::vector<CudaHandle<void*, cudaFree>> buffers_;
+#ifndef TUTTI_HAS_HIP
+  std::byte* flag_ = allocate(1);
+#endif
 };
 
 }  // namespace

@@ -16,6 +16,8 @@ class HostDevice final : public BenchDevice {
 
   [[nodiscard]] std::string name() const override { return "host memory"; }
   [[nodiscard]] std::string address() const override { return "host"; }
+  [[nodiscard]] std::optional<int> multiprocessors() const override { return std::nullopt; }
+  [[nodiscard]] std::optional<Bytes> free_memory() const override { return std::nullopt; }
   void activate() override {}
 
   std::byte* allocate(Bytes bytes) override {
@@ -27,13 +29,17 @@ class HostDevice final : public BenchDevice {
 
   void copy(std::byte* to, const std::byte* from, Bytes bytes) override { std::memcpy(to, from, bytes); }
   void fill(std::byte* to, std::byte value, Bytes bytes) override { std::fill_n(to, bytes, value); }
+  bool surely_repeats(const std::byte* data, Bytes bytes, Bytes period) override {
+    return bytes <= period || std::memcmp(data, data + period, bytes - period) == 0;
+  }
   [[nodiscard]] cudaStream_t stream() const override { return nullptr; }
   void synchronize() override {}
-  std::function<void()> capture(const std::function<void()>& /*enqueue*/) override {
-    throw InputError("--graph needs a GPU backend");
-  }
+  std::function<void()> capture(const std::function<void()>& /*enqueue*/) override { refuse_graph(); }
+  int count_kernels(const std::function<void()>& /*enqueue*/) override { refuse_graph(); }
 
  private:
+  [[noreturn]] static void refuse_graph() { throw InputError("--graph needs a GPU backend"); }
+
   struct alignas(256) Block {
     std::byte bytes[256];
   };

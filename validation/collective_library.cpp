@@ -17,28 +17,31 @@ void* load(const std::string& path) {
 
 }  // namespace
 
-CollectiveLibrary::CollectiveLibrary(const std::string& path)
-    : path_(path),
-      handle_(load(path)),
-      all_reduce_(TUTTI_FUNCTION(*this, ncclAllReduce)),
-      all_gather_(TUTTI_FUNCTION(*this, ncclAllGather)),
-      reduce_scatter_(TUTTI_FUNCTION(*this, ncclReduceScatter)),
-      all_to_all_(TUTTI_FUNCTION(*this, ncclAlltoAll)),
-      broadcast_(TUTTI_FUNCTION(*this, ncclBroadcast)),
-      reduce_(TUTTI_FUNCTION(*this, ncclReduce)),
-      gather_(TUTTI_FUNCTION(*this, ncclGather)),
-      scatter_(TUTTI_FUNCTION(*this, ncclScatter)),
-      send_recv_(reinterpret_cast<decltype(&tuttiSendRecv)>(dlsym(handle_, "tuttiSendRecv"))) {}
+CollectiveLibrary::CollectiveLibrary(const std::string& path) : path_(path), handle_(load(path)) {}
 
 CollectiveLibrary CollectiveLibrary::own() {
   return CollectiveLibrary(std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() /
                            "lib/libtutti.so");
 }
 
+void* CollectiveLibrary::find(const char* name) const {
+  return dlsym(handle_, name);
+}
+
 void* CollectiveLibrary::symbol(const char* name) const {
-  void* address = dlsym(handle_, name);
-  if (address == nullptr) throw InputError("{} has no {}; it needs the C API of NCCL 2.28 or later", path_, name);
+  void* address = find(name);
+  if (address == nullptr) lacks(name);
   return address;
+}
+
+void CollectiveLibrary::lacks(const char* name) const {
+  throw InputError("{} has no {}; it needs the C API of NCCL 2.28 or later", path_, name);
+}
+
+template <class Function, class... Arguments>
+void CollectiveLibrary::invoke(const Entry<Function>& function, Arguments... arguments) const {
+  if (function.address == nullptr) lacks(function.name);
+  check(function.address(arguments...));
 }
 
 std::string CollectiveLibrary::version() const {
@@ -60,25 +63,41 @@ void CollectiveLibrary::call(const Call& call, const void* input, void* output, 
   const auto op = static_cast<ncclRedOp_t>(call.op);
   switch (call.collective) {
     case Collective::all_reduce:
-      return check(all_reduce_(input, output, call.count, type, op, comm, stream));
+      return invoke(all_reduce_, input, output, call.count, type, op, comm, stream);
     case Collective::all_gather:
-      return check(all_gather_(input, output, call.count, type, comm, stream));
+      return invoke(all_gather_, input, output, call.count, type, comm, stream);
     case Collective::reduce_scatter:
-      return check(reduce_scatter_(input, output, call.count, type, op, comm, stream));
+      return invoke(reduce_scatter_, input, output, call.count, type, op, comm, stream);
     case Collective::all_to_all:
-      return check(all_to_all_(input, output, call.count, type, comm, stream));
+      return invoke(all_to_all_, input, output, call.count, type, comm, stream);
     case Collective::broadcast:
-      return check(broadcast_(input, output, call.count, type, call.root, comm, stream));
+      return invoke(broadcast_, input, output, call.count, type, call.root, comm, stream);
     case Collective::reduce:
-      return check(reduce_(input, output, call.count, type, op, call.root, comm, stream));
+      return invoke(reduce_, input, output, call.count, type, op, call.root, comm, stream);
     case Collective::gather:
-      return check(gather_(input, output, call.count, type, call.root, comm, stream));
+      return invoke(gather_, input, output, call.count, type, call.root, comm, stream);
     case Collective::scatter:
-      return check(scatter_(input, output, call.count, type, call.root, comm, stream));
+      return invoke(scatter_, input, output, call.count, type, call.root, comm, stream);
     case Collective::sendrecv:
-      if (send_recv_ == nullptr) throw InputError("sendrecv can be timed only in Tutti, not in {}", path_);
-      return check(send_recv_(input, output, call.count, type, comm, stream));
+      return invoke(send_recv_, input, output, call.count, type, comm, stream);
   }
+}
+
+void CollectiveLibrary::exchange(const Call& call, const void* input, int to, void* output, int from, ncclComm_t comm,
+                                 cudaStream_t stream) const {
+  const auto type = static_cast<ncclDataType_t>(call.type);
+  start_group();
+  invoke(send_, input, call.count, type, to, comm, stream);
+  invoke(receive_, output, call.count, type, from, comm, stream);
+  end_group();
+}
+
+void CollectiveLibrary::start_group() const {
+  invoke(group_start_);
+}
+
+void CollectiveLibrary::end_group() const {
+  invoke(group_end_);
 }
 
 }  // namespace tutti

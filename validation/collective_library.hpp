@@ -25,21 +25,47 @@ class CollectiveLibrary {
   /// Throws with the library's own explanation.
   void check(ncclResult_t result) const;
   void call(const Call& call, const void* input, void* output, ncclComm_t comm, cudaStream_t stream) const;
+  /// A send and a receive in one group.
+  void exchange(const Call& call, const void* input, int to, void* output, int from, ncclComm_t comm,
+                cudaStream_t stream) const;
+  void start_group() const;
+  void end_group() const;
 
  private:
+  /// Looked up once, since it is called while the clock runs. A library may lack those that a run does not use.
+  template <class Function>
+  struct Entry {
+    const char* name;
+    Function* address;
+  };
+
+  template <class Function>
+  Entry<Function> entry(const char* name) const {
+    return {name, reinterpret_cast<Function*>(find(name))};
+  }
+  template <class Function, class... Arguments>
+  void invoke(const Entry<Function>& function, Arguments... arguments) const;
+  [[nodiscard]] void* find(const char* name) const;
   [[nodiscard]] void* symbol(const char* name) const;
+  [[noreturn]] void lacks(const char* name) const;
 
   std::string path_;
   void* handle_;
-  decltype(&ncclAllReduce) all_reduce_;
-  decltype(&ncclAllGather) all_gather_;
-  decltype(&ncclReduceScatter) reduce_scatter_;
-  decltype(&ncclAlltoAll) all_to_all_;
-  decltype(&ncclBroadcast) broadcast_;
-  decltype(&ncclReduce) reduce_;
-  decltype(&ncclGather) gather_;
-  decltype(&ncclScatter) scatter_;
-  decltype(&tuttiSendRecv) send_recv_;  // Null in other libraries.
+#define TUTTI_ENTRY(member, name) Entry<decltype(name)> member = entry<decltype(name)>(#name)
+  TUTTI_ENTRY(all_reduce_, ncclAllReduce);
+  TUTTI_ENTRY(all_gather_, ncclAllGather);
+  TUTTI_ENTRY(reduce_scatter_, ncclReduceScatter);
+  TUTTI_ENTRY(all_to_all_, ncclAlltoAll);
+  TUTTI_ENTRY(broadcast_, ncclBroadcast);
+  TUTTI_ENTRY(reduce_, ncclReduce);
+  TUTTI_ENTRY(gather_, ncclGather);
+  TUTTI_ENTRY(scatter_, ncclScatter);
+  TUTTI_ENTRY(send_, ncclSend);
+  TUTTI_ENTRY(receive_, ncclRecv);
+  TUTTI_ENTRY(group_start_, ncclGroupStart);
+  TUTTI_ENTRY(group_end_, ncclGroupEnd);
+  TUTTI_ENTRY(send_recv_, tuttiSendRecv);
+#undef TUTTI_ENTRY
 };
 
 #define TUTTI_FUNCTION(library, name) (library).function<decltype(name)>(#name)

@@ -88,6 +88,10 @@ void Team::join_processes() {
 }
 
 void Team::run(const std::function<void(int rank)>& work) const {
+  if (launch_) {  // The process may be bound to one core, and a peer library to the main thread.
+    devices_.front()->activate();
+    return work(first_rank());
+  }
   std::vector<std::future<void>> threads;
   threads.reserve(devices_.size());
   for (int rank = first_rank(); rank < first_rank() + own_ranks(); ++rank) {
@@ -144,11 +148,13 @@ ncclUniqueId Team::new_unique_id(const CollectiveLibrary& library) const {
   return from_each_process(id).front();
 }
 
-TeamCommunicator::TeamCommunicator(const Team& team, CollectiveLibrary library)
-    : team_(team), library_(std::move(library)), comms_(team.ranks()) {
+TeamCommunicator::TeamCommunicator(const Team& team, CollectiveLibrary library, CommunicatorOptions options)
+    : team_(team), library_(std::move(library)), standard_api_(options.standard_api), comms_(team.ranks()) {
   const ncclUniqueId id = team.new_unique_id(library_);
   team.run([&](int rank) {
-    library_.check(TUTTI_FUNCTION(library_, ncclCommInitRank)(&comms_[rank], team.ranks(), id, rank));
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    config.maxCTAs = options.max_blocks.value_or(NCCL_CONFIG_UNDEF_INT);
+    library_.check(TUTTI_FUNCTION(library_, ncclCommInitRankConfig)(&comms_[rank], team.ranks(), id, rank, &config));
   });
 }
 
@@ -163,7 +169,13 @@ TeamCommunicator::~TeamCommunicator() {
 }
 
 void TeamCommunicator::call(int rank, const Call& call, const void* input, void* output) const {
-  library_.call(call, input, output, comms_[rank], team_.device(rank).stream());
+  cudaStream_t stream = team_.device(rank).stream();
+  // A send and a receive must not share a buffer, so only Tutti's own call shifts in place.
+  if (!standard_api_ || call.collective != Collective::sendrecv || input == output) {
+    return library_.call(call, input, output, comms_[rank], stream);
+  }
+  const int ranks = team_.ranks();
+  library_.exchange(call, input, (rank + 1) % ranks, output, call.source_of(rank, 0, ranks), comms_[rank], stream);
 }
 
 void TeamCommunicator::force(const Constraints& constraints) const {
@@ -181,10 +193,12 @@ int TeamCommunicator::max_channels() const {
   return channels;
 }
 
-Choice TeamCommunicator::last_choice() const {
+std::optional<Choice> TeamCommunicator::choice_for(const Call& last) const {
+  if (last.count == 0 || (standard_api_ && last.collective == Collective::sendrecv)) return std::nullopt;
   tuttiChoice_t choice{};
   library_.check(TUTTI_FUNCTION(library_, tuttiCommLastChoice)(comms_[team_.first_rank()], &choice));
-  return {&find_algorithm(choice.algorithm), parse_name<Protocol>(choice.protocol), choice.channels};
+  if (choice.algorithm == nullptr) return std::nullopt;
+  return Choice{&find_algorithm(choice.algorithm), parse_name<Protocol>(choice.protocol), choice.channels};
 }
 
 Bytes TeamCommunicator::bytes_sent(int from, int to) const {

@@ -15,6 +15,7 @@ using kernels::widen;
 
 constexpr std::uint64_t period = 4093;
 constexpr std::uint64_t periods_per_copy = 256;
+constexpr std::uint64_t periods_read_back = 4;
 
 /// Every whole number up to this is exact in T.
 template <class T>
@@ -94,6 +95,12 @@ std::uint64_t count_differences(BenchDevice& device, const std::byte* data, Byte
   return wrong;
 }
 
+/// Reads back one period of a long block, and has the device compare the rest with it.
+bool is_surely_right(BenchDevice& device, const std::byte* data, Bytes bytes, const std::vector<std::byte>& once) {
+  return bytes > periods_read_back * once.size() && count_differences(device, data, once.size(), 1, once) == 0 &&
+         device.surely_repeats(data, bytes, once.size());
+}
+
 }  // namespace
 
 TestPattern::TestPattern(const Call& call, int ranks, std::uint64_t seed) : call_(call), ranks_(ranks), inputs_(ranks) {
@@ -121,10 +128,10 @@ TestPattern::TestPattern(const Call& call, int ranks, std::uint64_t seed) : call
 
 void TestPattern::write_input(int rank, BenchDevice& device, std::byte* input) const {
   const Bytes bytes = call_.input_bytes(ranks_);
-  const std::vector<std::byte> source = tiled(inputs_[rank], 0, bytes);
-  for (Bytes at = 0; at < bytes; at += source.size()) {
-    device.copy(input + at, source.data(), std::min<Bytes>(source.size(), bytes - at));
-  }
+  const Period& once = inputs_[rank];
+  device.copy(input, once.data(), std::min<Bytes>(once.size(), bytes));
+  for (Bytes done = once.size(); done < bytes; done *= 2)
+    device.copy(input + done, input, std::min(done, bytes - done));
 }
 
 std::uint64_t TestPattern::count_wrong(int rank, BenchDevice& device, const std::byte* output) const {
@@ -134,7 +141,9 @@ std::uint64_t TestPattern::count_wrong(int rank, BenchDevice& device, const std:
   std::uint64_t wrong = 0;
   for (int block = 0; block < (output_is_per_rank(collective) ? ranks_ : 1); ++block) {
     const Period& source = reduces(collective) ? reduced_ : inputs_[call_.source_of(rank, block, ranks_)];
-    wrong += count_differences(device, output + block * bytes, bytes, size_of(call_.type), tiled(source, first, bytes));
+    const std::byte* data = output + block * bytes;
+    if (is_surely_right(device, data, bytes, tiled(source, first, 1))) continue;
+    wrong += count_differences(device, data, bytes, size_of(call_.type), tiled(source, first, bytes));
   }
   return wrong;
 }
