@@ -12,6 +12,8 @@ namespace {
 constexpr Seconds shortest_batch = Microseconds(1500);
 constexpr Seconds time_for_batches = Microseconds(150'000);
 constexpr int usual_warm_up_calls = 5;
+/// A rank whose stream is full might hold up the launches that its kernels are waiting for.
+constexpr int most_queued_calls = 500;
 
 struct CalledOff {};
 
@@ -61,9 +63,10 @@ int batches_that_fit(Seconds batch) {
   return fit - (fit + 1) % 2;
 }
 
-Seconds median_round(Race& race, int rank, const BenchMethod& method, const std::function<void()>& round) {
+Seconds median_round(Race& race, int rank, const BenchMethod& method, const std::function<void()>& round,
+                     int most_rounds) {
   const Seconds trial = std::max<Seconds>(race.run(rank, round, 1), Microseconds(1));
-  const int rounds = method.calls_per_batch ? 1 : static_cast<int>(std::ceil(shortest_batch / trial));
+  const int rounds = std::min(most_rounds, static_cast<int>(std::ceil(shortest_batch / trial)));
   std::vector<Seconds> times(method.batches.value_or(batches_that_fit(trial)));
   for (Seconds& time : times) time = race.run(rank, round, rounds);
   std::ranges::sort(times);
@@ -79,6 +82,8 @@ int calls_per_round(const Team& team, Bytes size) {
 
 Seconds time_per_call(const Team& team, const BenchMethod& method, const TimedWork& work) {
   const int calls = method.calls_per_batch.value_or(work.calls_per_round);
+  const int rounds_that_fit = team.backend() == BenchBackend::host ? INT_MAX : std::max(1, most_queued_calls / calls);
+  const int most_rounds = method.calls_per_batch ? 1 : rounds_that_fit;
   std::vector<std::function<void()>> rounds(team.ranks());  // Graphs are destroyed only when no rank is running.
   Race race(team);
   Seconds time{};
@@ -96,7 +101,7 @@ Seconds time_per_call(const Team& team, const BenchMethod& method, const TimedWo
         race.run(rank, rounds[rank], 1);
       }
       if (work.after_warm_up) work.after_warm_up(rank);
-      const Seconds round = median_round(race, rank, method, rounds[rank]);
+      const Seconds round = median_round(race, rank, method, rounds[rank], most_rounds);
       if (rank == team.first_rank()) time = round / calls;
     } catch (const CalledOff&) {  // The rank that failed says why.
     } catch (const std::exception&) {

@@ -20,16 +20,17 @@ namespace {
 class CudaDevice final : public BenchDevice {
  public:
   /// The device must be current.
-  explicit CudaDevice(int index) : index_(index) {}
-
-  [[nodiscard]] std::string name() const override { return properties().name; }
-
-  [[nodiscard]] std::string address() const override {
-    const cudaDeviceProp gpu = properties();
-    return fmt::format("{:04x}:{:02x}:{:02x}", gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID);
+  explicit CudaDevice(int index) : index_(index) {
+    check_cuda(cudaGetDeviceProperties(&gpu_, index), "examining the GPU");
   }
 
-  [[nodiscard]] std::optional<int> multiprocessors() const override { return properties().multiProcessorCount; }
+  [[nodiscard]] std::string name() const override { return gpu_.name; }
+
+  [[nodiscard]] std::string address() const override {
+    return fmt::format("{:04x}:{:02x}:{:02x}", gpu_.pciDomainID, gpu_.pciBusID, gpu_.pciDeviceID);
+  }
+
+  [[nodiscard]] std::optional<int> multiprocessors() const override { return gpu_.multiProcessorCount; }
 
   [[nodiscard]] std::optional<Bytes> free_memory() const override {
     const DeviceScope scope(index_);
@@ -113,13 +114,8 @@ class CudaDevice final : public BenchDevice {
     return Graph(captured);
   }
 
-  [[nodiscard]] cudaDeviceProp properties() const {
-    cudaDeviceProp gpu{};
-    check_cuda(cudaGetDeviceProperties(&gpu, index_), "examining the GPU");
-    return gpu;
-  }
-
   int index_;
+  cudaDeviceProp gpu_{};
   CudaStream stream_ = make_cuda_stream();
   std::vector<CudaHandle<void*, cudaFree>> buffers_;
 #ifndef TUTTI_HAS_HIP

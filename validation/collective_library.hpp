@@ -35,14 +35,13 @@ class CollectiveLibrary {
   /// Looked up once, since it is called while the clock runs. A library may lack those that a run does not use.
   template <class Function>
   struct Entry {
+    Entry(const CollectiveLibrary& library, const char* symbol)
+        : name(symbol), address(reinterpret_cast<Function*>(library.find(symbol))) {}
+
     const char* name;
     Function* address;
   };
 
-  template <class Function>
-  Entry<Function> entry(const char* name) const {
-    return {name, reinterpret_cast<Function*>(find(name))};
-  }
   template <class Function, class... Arguments>
   void invoke(const Entry<Function>& function, Arguments... arguments) const;
   [[nodiscard]] void* find(const char* name) const;
@@ -51,21 +50,19 @@ class CollectiveLibrary {
 
   std::string path_;
   void* handle_;
-#define TUTTI_ENTRY(member, name) Entry<decltype(name)> member = entry<decltype(name)>(#name)
-  TUTTI_ENTRY(all_reduce_, ncclAllReduce);
-  TUTTI_ENTRY(all_gather_, ncclAllGather);
-  TUTTI_ENTRY(reduce_scatter_, ncclReduceScatter);
-  TUTTI_ENTRY(all_to_all_, ncclAlltoAll);
-  TUTTI_ENTRY(broadcast_, ncclBroadcast);
-  TUTTI_ENTRY(reduce_, ncclReduce);
-  TUTTI_ENTRY(gather_, ncclGather);
-  TUTTI_ENTRY(scatter_, ncclScatter);
-  TUTTI_ENTRY(send_, ncclSend);
-  TUTTI_ENTRY(receive_, ncclRecv);
-  TUTTI_ENTRY(group_start_, ncclGroupStart);
-  TUTTI_ENTRY(group_end_, ncclGroupEnd);
-  TUTTI_ENTRY(send_recv_, tuttiSendRecv);
-#undef TUTTI_ENTRY
+  Entry<decltype(ncclAllReduce)> all_reduce_{*this, "ncclAllReduce"};
+  Entry<decltype(ncclAllGather)> all_gather_{*this, "ncclAllGather"};
+  Entry<decltype(ncclReduceScatter)> reduce_scatter_{*this, "ncclReduceScatter"};
+  Entry<decltype(ncclAlltoAll)> all_to_all_{*this, "ncclAlltoAll"};
+  Entry<decltype(ncclBroadcast)> broadcast_{*this, "ncclBroadcast"};
+  Entry<decltype(ncclReduce)> reduce_{*this, "ncclReduce"};
+  Entry<decltype(ncclGather)> gather_{*this, "ncclGather"};
+  Entry<decltype(ncclScatter)> scatter_{*this, "ncclScatter"};
+  Entry<decltype(ncclSend)> send_{*this, "ncclSend"};
+  Entry<decltype(ncclRecv)> receive_{*this, "ncclRecv"};
+  Entry<decltype(ncclGroupStart)> group_start_{*this, "ncclGroupStart"};
+  Entry<decltype(ncclGroupEnd)> group_end_{*this, "ncclGroupEnd"};
+  Entry<decltype(tuttiSendRecv)> send_recv_{*this, "tuttiSendRecv"};
 };
 
 #define TUTTI_FUNCTION(library, name) (library).function<decltype(name)>(#name)
