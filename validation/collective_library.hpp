@@ -25,21 +25,44 @@ class CollectiveLibrary {
   /// Throws with the library's own explanation.
   void check(ncclResult_t result) const;
   void call(const Call& call, const void* input, void* output, ncclComm_t comm, cudaStream_t stream) const;
+  /// A send and a receive in one group.
+  void exchange(const Call& call, const void* input, int to, void* output, int from, ncclComm_t comm,
+                cudaStream_t stream) const;
+  void start_group() const;
+  void end_group() const;
 
  private:
+  /// Looked up once, since it is called while the clock runs. A library may lack those that a run does not use.
+  template <class Function>
+  struct Entry {
+    Entry(const CollectiveLibrary& library, const char* symbol)
+        : name(symbol), address(reinterpret_cast<Function*>(library.find(symbol))) {}
+
+    const char* name;
+    Function* address;
+  };
+
+  template <class Function, class... Arguments>
+  void invoke(const Entry<Function>& function, Arguments... arguments) const;
+  [[nodiscard]] void* find(const char* name) const;
   [[nodiscard]] void* symbol(const char* name) const;
+  [[noreturn]] void lacks(const char* name) const;
 
   std::string path_;
   void* handle_;
-  decltype(&ncclAllReduce) all_reduce_;
-  decltype(&ncclAllGather) all_gather_;
-  decltype(&ncclReduceScatter) reduce_scatter_;
-  decltype(&ncclAlltoAll) all_to_all_;
-  decltype(&ncclBroadcast) broadcast_;
-  decltype(&ncclReduce) reduce_;
-  decltype(&ncclGather) gather_;
-  decltype(&ncclScatter) scatter_;
-  decltype(&tuttiSendRecv) send_recv_;  // Null in other libraries.
+  Entry<decltype(ncclAllReduce)> all_reduce_{*this, "ncclAllReduce"};
+  Entry<decltype(ncclAllGather)> all_gather_{*this, "ncclAllGather"};
+  Entry<decltype(ncclReduceScatter)> reduce_scatter_{*this, "ncclReduceScatter"};
+  Entry<decltype(ncclAlltoAll)> all_to_all_{*this, "ncclAlltoAll"};
+  Entry<decltype(ncclBroadcast)> broadcast_{*this, "ncclBroadcast"};
+  Entry<decltype(ncclReduce)> reduce_{*this, "ncclReduce"};
+  Entry<decltype(ncclGather)> gather_{*this, "ncclGather"};
+  Entry<decltype(ncclScatter)> scatter_{*this, "ncclScatter"};
+  Entry<decltype(ncclSend)> send_{*this, "ncclSend"};
+  Entry<decltype(ncclRecv)> receive_{*this, "ncclRecv"};
+  Entry<decltype(ncclGroupStart)> group_start_{*this, "ncclGroupStart"};
+  Entry<decltype(ncclGroupEnd)> group_end_{*this, "ncclGroupEnd"};
+  Entry<decltype(tuttiSendRecv)> send_recv_{*this, "tuttiSendRecv"};
 };
 
 #define TUTTI_FUNCTION(library, name) (library).function<decltype(name)>(#name)
