@@ -37,6 +37,9 @@ tutti_tests(api
           transports_test.cpp
   USES tutti tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
 
+tutti_tests(soak SOURCES soak_batch.cpp soak_test.cpp test_call.cpp
+            USES tutti tutti_kernels tutti_models Threads::Threads)
+
 tutti_tests(bootstrap SOURCES bootstrap_test.cpp bootstrap_failure_test.cpp bootstrap_network_test.cpp
             USES tutti_runtime ${CMAKE_DL_LIBS})
 tutti_tests(settings SOURCES settings_test.cpp USES tutti_runtime)

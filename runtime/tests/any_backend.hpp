@@ -60,6 +60,21 @@ class Rank {
     copy(values.data(), place, count * sizeof(T));
     return values;
   }
+  void wait() const {
+#ifdef TUTTI_HAS_GPU
+    if (on_gpu_) {
+      ASSERT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
+    }
+#endif
+  }
+  void copy(void* to, const void* from, std::size_t bytes) const {
+    wait();
+    if (!on_gpu_ && bytes > 0) std::memcpy(to, from, bytes);
+#ifdef TUTTI_HAS_GPU
+    if (on_gpu_) cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream);
+#endif
+    wait();
+  }
   void quiet() const {
     if (!on_gpu_) return;
     wait();
@@ -79,22 +94,6 @@ class Rank {
   cudaStream_t stream = nullptr;
 
  private:
-  void wait() const {
-#ifdef TUTTI_HAS_GPU
-    if (on_gpu_) {
-      ASSERT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
-    }
-#endif
-  }
-  void copy(void* to, const void* from, std::size_t bytes) const {
-    wait();
-    if (!on_gpu_ && bytes > 0) std::memcpy(to, from, bytes);
-#ifdef TUTTI_HAS_GPU
-    if (on_gpu_) cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream);
-#endif
-    wait();
-  }
-
   bool on_gpu_;
   std::size_t bytes_;
   std::barrier<>* everyone_;
