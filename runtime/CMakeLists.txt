@@ -37,8 +37,12 @@ tutti_tests(api
           transports_test.cpp
   USES tutti tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
 
-tutti_tests(soak SOURCES soak_batch.cpp soak_test.cpp test_call.cpp
-            USES tutti tutti_kernels tutti_models Threads::Threads)
+if(TUTTI_TESTS)
+  tutti_library(test_call SOURCES tests/test_call.cpp USES tutti tutti_kernels tutti_models Threads::Threads)
+endif()
+tutti_tests(soak SOURCES soak_batch.cpp soak_test.cpp USES tutti_test_call)
+# The windows come first, since they fork ranks that use the GPU.
+tutti_tests(direct SOURCES windows_test.cpp large_calls_test.cpp USES tutti_test_call)
 
 tutti_tests(bootstrap SOURCES bootstrap_test.cpp bootstrap_failure_test.cpp bootstrap_network_test.cpp
             USES tutti_runtime ${CMAKE_DL_LIBS})
