@@ -41,8 +41,11 @@ if(TUTTI_TESTS)
   tutti_library(test_call SOURCES tests/test_call.cpp USES tutti tutti_kernels tutti_models Threads::Threads)
 endif()
 tutti_tests(soak SOURCES soak_batch.cpp soak_test.cpp USES tutti_test_call)
-# The windows come first, since they fork ranks that use the GPU.
-tutti_tests(direct SOURCES windows_test.cpp large_calls_test.cpp USES tutti_test_call)
+set(direct_tests large_calls_test.cpp)
+if(NOT TUTTI_SANITIZE MATCHES thread) # These are slow under TSan, which cannot see between processes anyway.
+  list(PREPEND direct_tests windows_test.cpp misalignments_test.cpp) # Windows first: they fork ranks that use the GPU.
+endif()
+tutti_tests(direct SOURCES ${direct_tests} USES tutti_test_call)
 
 tutti_tests(bootstrap SOURCES bootstrap_test.cpp bootstrap_failure_test.cpp bootstrap_network_test.cpp
             USES tutti_runtime ${CMAKE_DL_LIBS})
