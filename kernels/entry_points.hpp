@@ -18,6 +18,8 @@ const void* gpu_channel_kernel();
 /// For LineCalls of at least `count`, with one warp more than moves data. LL128 takes one call.
 const void* gpu_line_kernel(Protocol protocol, std::uint32_t count);
 std::uint32_t gpu_line_capacity();
+/// For a Hop.
+const void* gpu_hop_kernel();
 /// For an Exchange of at least `count`.
 const void* gpu_exchange_kernel(std::uint32_t count);
 /// For an Exchange of `few_parcels` that are all in lines, with a block for each part.

@@ -42,19 +42,18 @@ struct LineCall {
   std::uint16_t phase_calls;  ///< How many share the phase that this one begins.
 };
 
-/// A rank's own notes on its rings, followed by a position for each thread block.
-struct alignas(128) RingNotes {
-  std::uint64_t arrivals;  ///< Of thread blocks, between phases.
-};
-struct alignas(16) RingPosition {
-  std::uint32_t units;
-  std::uint64_t arrivals;
-};
-
 /// A ring holds three phases: one that a peer may still read, this rank's, and its next.
 TUTTI_ANYWHERE constexpr std::uint32_t longest_phase(std::uint32_t ring_units) {
   return ring_units / (3 * frame_units) * frame_units;
 }
+
+struct Rings {
+  std::uint32_t* position;  ///< A copy for each thread block.
+  std::uint64_t* arrivals;  ///< Of thread blocks, between phases.
+  std::uint32_t units;      ///< Of each; a power of two.
+  std::uint32_t longest_phase;
+  std::uint32_t copies;
+};
 
 inline constexpr std::uint32_t few_line_calls = 8;
 inline constexpr std::uint32_t max_line_calls = 128;
@@ -65,14 +64,37 @@ inline constexpr std::uint32_t classic_line_calls = 32;
 template <std::uint32_t Capacity>
 struct LineCalls {
   Site site;
-  RingNotes* notes;
+  Rings rings;
   std::byte* scratch;  ///< byte[thread block][scratch_bytes]
   std::uint32_t scratch_bytes;
-  std::uint32_t ring_units;  ///< A power of two.
-  std::uint32_t positions;
   std::uint32_t count;
   std::uint32_t team;  ///< How many thread blocks share a call.
   LineCall calls[Capacity];
+};
+
+inline constexpr std::uint32_t max_hop_ranks = 8;
+inline constexpr std::uint32_t max_hop_threads = 1024;
+
+/// What a rank exchanges with one rank, or keeps for itself. Either buffer may be null.
+struct HopRow {
+  const std::byte* from;
+  std::byte* to;
+  Mailboxes boxes;
+};
+
+/// A call of one phase in which all data makes one hop. Each piece has a thread block, with a row of threads for each
+/// rank. On the wire it is a LineCall like any other.
+struct Hop {
+  Site site;
+  Rings rings;
+  Arithmetic arithmetic;
+  std::uint32_t bytes;  ///< Of each block.
+  std::uint32_t piece_bytes;
+  std::uint32_t piece_units;
+  std::uint32_t row_shift;  ///< A row has 2 to the power of this many threads.
+  std::uint32_t signature;
+  bool reduces;  ///< All rows go into this rank's own.
+  HopRow rows[max_hop_ranks];
 };
 
 }  // namespace tutti::kernels

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "kernels/line_launch.hpp"
-#include "kernels/lines.hpp"
+#include "kernels/phase.hpp"
 #include "kernels/ragged.hpp"
 #include "kernels/reduction.hpp"
 #include "kernels/waiting.hpp"
@@ -61,8 +60,7 @@ class LinePiece {
     return (position_ + unit + port.place * call_.part_units) & ring_mask_;
   }
 
-  /// The last piece to use any of its lines began more than half a lap earlier, so half laps can serve as stamps.
-  TUTTI_INLINE Flags flags() const { return Flags::of(position_ >> (bit_width(ring_mask_) - 1), call_.signature); }
+  TUTTI_INLINE Flags flags() const { return flags_at(position_, ring_mask_ + 1, call_.signature); }
 
   /// Loads up to `Width` sources at once, so that their latencies overlap, until all have arrived.
   template <std::uint32_t Width>

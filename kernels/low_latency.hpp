@@ -6,10 +6,8 @@ namespace tutti::kernels {
 
 inline constexpr std::uint32_t cached_line_vectors = 256;
 
-/// LL and LL128. Each pair of ranks has a ring of lines each way. A call takes the same stretch of every ring, used or
-/// not, so one position serves them all, and it does not matter how a rank groups its calls or deals out their pieces.
-///
-/// Calls run in phases. A block's last warp, the clerk, makes room for the next phase while the others move data.
+/// Runs calls of LL or LL128, phase by phase. A block's last warp, the clerk, keeps the books while the others move
+/// data.
 template <Protocol Kind, std::uint32_t Capacity>
 class LowLatency {
  public:
@@ -32,7 +30,7 @@ class LowLatency {
       cache[i] = reinterpret_cast<const Vector*>(lone.programs)[i];
     }
     await_earlier_kernels();
-    position_ = positions()[block_.index];
+    position_ = load_flag(launch_.rings.position + block_.index);
     barrier();
 
     for (std::uint32_t first = 0, skipped = 0;;) {
@@ -43,13 +41,14 @@ class LowLatency {
       const std::uint32_t units =
           last.first_unit + (ends_call ? last.pieces - skipped : last.most_pieces) * last.piece_units;
       if (is_clerk()) {
-        if (block_.index == 0) make_room(units, boxes);
-        if (is_last) save_position(units);
+        const Phase<Kind> phase(launch_.rings, position_, units);
+        if (block_.index == 0) make_room(phase, boxes);
+        if (is_last) phase.save_end(block_, clerk_);
       }
       if (!run_phase(first, end, skipped, cached ? reinterpret_cast<const LineWave*>(cache) : nullptr) || is_last)
         return;
       if (!await_other_blocks()) return;
-      position_.units += units;
+      position_ += units;
       skipped = ends_call ? 0 : skipped + last.most_pieces;
       first = Capacity > 1 && ends_call ? end : first;
     }
@@ -57,16 +56,6 @@ class LowLatency {
 
  private:
   TUTTI_INLINE bool is_clerk() const { return clerk_.index < clerk_.count; }
-  TUTTI_INLINE RingPosition* positions() const { return reinterpret_cast<RingPosition*>(launch_.notes + 1); }
-
-  /// Each block reads a copy of its own, so none has to wait for the others before it changes that.
-  TUTTI_INLINE void save_position(std::uint32_t units) const {
-    TUTTI_ROLLED
-    for (std::uint32_t i = block_.index + clerk_.index * block_.count; i < launch_.positions;
-         i += clerk_.count * block_.count) {
-      positions()[i] = {position_.units + units, position_.arrivals};
-    }
-  }
 
   /// Returns false if all threads have given up.
   TUTTI_INLINE bool run_phase(std::uint32_t first, std::uint32_t end, std::uint32_t skipped, const LineWave* cached) {
@@ -80,8 +69,8 @@ class LowLatency {
       const LineCall& call = launch_.calls[Capacity == 1 ? 0 : index];
       TUTTI_ROLLED
       for (std::uint32_t i = member; i < least(call.pieces - skipped, call.most_pieces); i += team) {
-        const LinePiece<Kind> piece(site_, call, skipped + i, position_.units + call.first_unit + i * call.piece_units,
-                                    launch_.ring_units, launch_.scratch + block_.index * launch_.scratch_bytes);
+        const LinePiece<Kind> piece(site_, call, skipped + i, position_ + call.first_unit + i * call.piece_units,
+                                    launch_.rings.units, launch_.scratch + block_.index * launch_.scratch_bytes);
         const LineWave* next = cached != nullptr ? cached : program_of(call, skipped + i);
         for (bool more = true; more; ++next) {
           const LineWave wave = *next;
@@ -102,46 +91,38 @@ class LowLatency {
     return call.programs + piece % call.slicing.channels % call.variants * call.program_vectors;
   }
 
-  /// Tells peers that all before this phase has been read, and waits until the longest phase would fit after it.
-  TUTTI_INLINE void make_room(std::uint32_t units, Mailboxes first_boxes) {
-    const std::uint32_t ahead = position_.units + longest_phase(launch_.ring_units);
-    const std::uint32_t needed = ahead + units - launch_.ring_units;
+  TUTTI_INLINE void make_room(const Phase<Kind>& phase, Mailboxes first_boxes) {
+    const std::uint32_t failure = load_flag(&site_.header->disagreement.code);
     TUTTI_ROLLED
     for (std::uint32_t peer = clerk_.index; peer < site_.ranks; peer += clerk_.count) {
-      if (peer == site_.rank) {
-        relay_disagreement(site_.header, site_.status);  // A rank that only sends may never wait long enough to look.
-        continue;
-      }
       const Mailboxes boxes = peer == clerk_.index ? first_boxes : site_.mailboxes[peer];
-      const std::uint32_t* consumed = &site_.signals_in(boxes.incoming, 0)->consumed;
-      const auto suffices = [&](std::uint32_t seen) { return static_cast<std::int32_t>(seen - needed) >= 0; };
-      const std::uint32_t seen = load_flag(consumed);
-      store_flag(&site_.signals_in(boxes.outgoing, 0)->consumed, position_.units);
-      alive_ = alive_ && (suffices(seen) || wait_until(site_, [&] { return suffices(load_flag(consumed)); }));
+      if (peer != site_.rank) phase.begin(*site_.signals_in(boxes.outgoing, 0));
     }
-    const std::uint32_t wipe_mask = wipe_period * (launch_.ring_units / 2) - 1;
-    if (((ahead + units) & wipe_mask) < launch_.ring_units + units && warp_all(alive_)) wipe(ahead, units);
-  }
-
-  TUTTI_INLINE void wipe(std::uint32_t first, std::uint32_t units) const {
-    constexpr std::uint32_t unit_lines = frame_of(Kind).wire / (frame_units * sizeof(Vector));
+    TUTTI_ROLLED
+    for (std::uint32_t peer = clerk_.index; peer < site_.ranks; peer += clerk_.count) {
+      const Mailboxes boxes = peer == clerk_.index ? first_boxes : site_.mailboxes[peer];
+      const auto has_room = [&] {
+        return phase.leaves_room(load_flag(&site_.signals_in(boxes.incoming, 0)->consumed));
+      };
+      alive_ = alive_ && (peer == site_.rank || wait_until(site_, has_room));
+    }
+    if (failure != 0)
+      relay_disagreement(site_.header, site_.status);  // A rank that only sends may never wait and look.
+    if (!phase.wipes() || !warp_all(alive_)) return;
     for (std::uint32_t peer = 0; peer < site_.ranks; ++peer) {
-      if (peer == site_.rank) continue;
-      auto* ring = reinterpret_cast<Vector*>(site_.slot_in(site_.mailboxes[peer].outgoing, 0));
-      TUTTI_ROLLED
-      for (std::uint32_t line = clerk_.index; line < units * unit_lines; line += clerk_.count) {
-        store_line(ring + ((first * unit_lines + line) & (launch_.ring_units * unit_lines - 1)), {});
-      }
+      if (peer != site_.rank) phase.wipe(site_.slot_in(site_.mailboxes[peer].outgoing, 0), clerk_);
     }
   }
 
   TUTTI_INLINE bool await_other_blocks() {
     if (!barrier_all(alive_)) return false;
-    position_.arrivals += block_.count;
     if (threads_.index == 0) {
-      std::uint64_t* arrivals = &launch_.notes->arrivals;
-      count_block(arrivals);
-      alive_ = wait_until(site_, [&] { return load_acquire(arrivals) >= position_.arrivals; });
+      // However many blocks there are, they add up to a round.
+      constexpr std::uint64_t round = 1 << 16;
+      std::uint64_t* arrivals = launch_.rings.arrivals;
+      const std::uint64_t goal = load_flag(arrivals) / round * round + round;
+      count_block(arrivals, block_.index == 0 ? round + 1 - block_.count : 1);
+      alive_ = wait_until(site_, [&] { return load_acquire(arrivals) >= goal; });
     }
     return barrier_all(alive_);
   }
@@ -151,7 +132,7 @@ class LowLatency {
   Threads block_;
   Threads threads_;
   Threads clerk_;  // The index is past the count for all other threads.
-  RingPosition position_{};
+  std::uint32_t position_ = 0;
   bool alive_ = true;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernels/accumulator.hpp"
 #include "kernels/multicast_launch.hpp"
-#include "kernels/reduction.hpp"
 
 // Every access to all copies of multicast memory. A GPU has an instruction for each, and the host loops.
 namespace tutti::kernels {

@@ -124,11 +124,11 @@ void Communicator::describe_rings() {
     const auto index = static_cast<std::size_t>(protocol);
     LineQueue::Calls& launch = lines_.launch_of(protocol);
     launch.site = site_for(index);
-    launch.notes = reinterpret_cast<kernels::RingNotes*>(inbox + layout_.ring_notes[index]);
+    launch.rings = {reinterpret_cast<std::uint32_t*>(inbox + layout_.ring_positions[index]),
+                    reinterpret_cast<std::uint64_t*>(inbox + layout_.ring_arrivals[index]), layout_.ring_units,
+                    kernels::longest_phase(layout_.ring_units), most_blocks()};
     launch.scratch = inbox + layout_.scratch[index];
     launch.scratch_bytes = layout_.scratch_bytes[index];
-    launch.ring_units = layout_.ring_units;
-    launch.positions = most_blocks();
   }
 }
 
@@ -206,7 +206,34 @@ void Communicator::queue_lines(const Request& request, const Planner::Plan& plan
       request.stream);
 }
 
-void Communicator::launch(const Request& request) {
+bool Communicator::try_hop(const Request& request, const Planner::Plan& plan) {
+  const std::optional<HopShape>& shape = plan.program->hop;
+  const Slicing& slicing = plan.candidate.slicing;
+  const LineQueue::Calls& lines = lines_.launch_of(Protocol::ll);
+  if (!shape || plan.piece_units != plan.part_units || slicing.pieces() > most_blocks() ||
+      slicing.pieces() * plan.piece_units > lines.rings.longest_phase) {
+    return false;
+  }
+  kernels::Hop hop{.site = lines.site,
+                   .rings = lines.rings,
+                   .arithmetic = arithmetic_of(request),
+                   .bytes = static_cast<std::uint32_t>(slicing.block_bytes),
+                   .piece_bytes = slicing.slice_bytes,
+                   .piece_units = plan.piece_units,
+                   .row_shift = 0,
+                   .signature = plan.signature,
+                   .reduces = shape->reduces,
+                   .rows = {}};
+  for (int peer = 0; peer < ranks(); ++peer) {
+    const auto& [from, to] = shape->rows.at(peer);
+    hop.rows[peer] = {from ? static_cast<const std::byte*>(request.input) + *from * slicing.block_bytes : nullptr,
+                      to ? static_cast<std::byte*>(request.output) + *to * slicing.block_bytes : nullptr,
+                      transports_.mailboxes(peer)};
+  }
+  return backend_->try_launch(hop, static_cast<std::uint32_t>(slicing.pieces()), request.stream);
+}
+
+void Communicator::launch(const Request& request, bool is_alone) {
   const Call& call = request.call;
   Planner::Plan* plan = planner_.plan(call);
   if (plan == nullptr) {
@@ -223,6 +250,7 @@ void Communicator::launch(const Request& request) {
   const bool in_a_switch = choice.algorithm->needs == Needs::nvswitch;
   if (!in_a_switch && plan->program == nullptr)
     plan->program = &programs_.entry(*plan->schedule, choice.protocol, plan->direct);
+  if (is_alone && !launch_blocks() && try_hop(request, *plan)) return;
   if (choice.protocol != Protocol::simple) return queue_lines(request, *plan);
 
   lines_.flush();
@@ -239,7 +267,7 @@ void Communicator::run(std::span<const Request> requests) {
   lines_.clear();
   for (const Request& request : requests) {
     check_health();
-    if (request.call.count > 0) launch(request);
+    if (request.call.count > 0) launch(request, requests.size() == 1);
   }
   lines_.flush();
   if (launch_blocks()) check_health();

@@ -67,7 +67,8 @@ class Communicator {
   [[nodiscard]] kernels::Launch launch_for(const Request& request, const Planner::Plan& plan) const;
   void describe_rings();
   void queue_lines(const Request& request, const Planner::Plan& plan);
-  void launch(const Request& request);
+  bool try_hop(const Request& request, const Planner::Plan& plan);
+  void launch(const Request& request, bool is_alone);
   void launch_parcels(std::span<const Transfer> transfers);
 
   std::unique_ptr<Bootstrap> bootstrap_;

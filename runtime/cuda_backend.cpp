@@ -73,10 +73,10 @@ class CudaBackend final : public Backend {
     // CUDA loads a kernel at its first use and may wait for the device to do so, while a peer's kernel waits for us.
     using namespace kernels;
     for (const void* kernel :
-         {gpu_channel_kernel(), gpu_line_kernel(Protocol::ll, 1), gpu_line_kernel(Protocol::ll, few_line_calls),
-          gpu_line_kernel(Protocol::ll, gpu_line_capacity()), gpu_line_kernel(Protocol::ll128, 1),
-          gpu_exchange_kernel(few_parcels), gpu_exchange_kernel(max_parcels), gpu_brief_exchange_kernel(),
-          gpu_gate_kernel()}) {
+         {gpu_channel_kernel(), gpu_hop_kernel(), gpu_line_kernel(Protocol::ll, 1),
+          gpu_line_kernel(Protocol::ll, few_line_calls), gpu_line_kernel(Protocol::ll, gpu_line_capacity()),
+          gpu_line_kernel(Protocol::ll128, 1), gpu_exchange_kernel(few_parcels), gpu_exchange_kernel(max_parcels),
+          gpu_brief_exchange_kernel(), gpu_gate_kernel()}) {
       load(kernel);
     }
   }
@@ -178,6 +178,14 @@ class CudaBackend final : public Backend {
               std::uint64_t vectors, cudaStream_t stream) override {
     enqueue(kernels::gpu_line_kernel(protocol, calls.count), blocks, threads_for(vectors, gpu_warp_width), &calls,
             stream);
+  }
+
+  bool try_launch(kernels::Hop& hop, std::uint32_t blocks, cudaStream_t stream) override {
+    hop.row_shift = std::bit_width(std::max(hop.piece_units, gpu_warp_width) - 1);
+    const std::uint32_t threads = hop.site.ranks << hop.row_shift;
+    if (threads > kernels::max_hop_threads) return false;
+    enqueue(kernels::gpu_hop_kernel(), blocks, threads, &hop, stream);
+    return true;
   }
 
   void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,

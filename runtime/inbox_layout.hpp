@@ -29,7 +29,8 @@ struct InboxLayout {
   std::array<Bytes, fifo_set_count> counters{};
   std::array<Bytes, protocol_count> scratch{};
   std::array<std::uint32_t, protocol_count> scratch_bytes{};
-  std::array<Bytes, protocol_count> ring_notes{};
+  std::array<Bytes, protocol_count> ring_positions{};
+  std::array<Bytes, protocol_count> ring_arrivals{};
   Bytes window_table = 0;
   Bytes mailbox_table = 0;
   Bytes header_table = 0;

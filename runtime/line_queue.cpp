@@ -8,7 +8,7 @@ namespace tutti {
 
 bool LineQueue::joins_phase(const kernels::LineCall& call, const Footprint& footprint) {
   const std::uint64_t units = phase_units_ + std::uint64_t{call.pieces} * call.piece_units;
-  if (count_ == 0 || units > kernels::longest_phase(launch_of(protocol_).ring_units)) return false;
+  if (count_ == 0 || units > launch_of(protocol_).rings.longest_phase) return false;
   return !phase_footprint_.conflicts_with(footprint) ||
          std::none_of(&footprints_.at(phase_start_), footprints_.data() + count_,
                       [&](const Footprint& earlier) { return earlier.conflicts_with(footprint); });

@@ -14,6 +14,8 @@ namespace tutti {
 namespace {
 
 constexpr std::size_t recent_plans = 128;
+/// A direct call makes a rank that only sends wait for the others, which a short message does not repay.
+constexpr Bytes shortest_direct_call = 32 << 10;
 constexpr Bytes longest_direct_slice = 1 << 30;
 
 std::uint64_t hash_of_call(const Call& call) {
@@ -146,7 +148,8 @@ std::optional<Planner::Way> Planner::choose(const Call& call, Options& options, 
       shortest = time;
     };
     // Judging a large schedule is slow, so only a choice that may win is judged.
-    const bool may_go_direct = allows_direct_ && choice.protocol == Protocol::simple;
+    const bool may_go_direct =
+        allows_direct_ && count_bytes >= shortest_direct_call && choice.protocol == Protocol::simple;
     const bool may_win =
         breaches < fewest_breaches || (breaches == fewest_breaches && (may_go_direct || candidate.estimate < shortest));
     if (!may_win || !can_run(call, options, choice)) continue;

@@ -110,6 +110,7 @@ const ProgramTable::Entry& ProgramTable::entry(const Schedule& schedule, Protoco
 
 ProgramTable::Entry ProgramTable::load(const Schedule& schedule, Protocol protocol, const DirectForm* direct) {
   Entry entry{.variants = static_cast<std::uint32_t>(schedule.variants()), .peers = {}};
+  if (protocol == Protocol::ll) entry.hop = HopShape::of(schedule, rank_);
   std::vector<std::vector<std::byte>> variants;
   for (int channel = 0; channel < schedule.variants(); ++channel) {
     const Unrolled program = schedule.unroll(rank_, channel);

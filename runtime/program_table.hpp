@@ -7,6 +7,7 @@
 
 #include "algorithms/direct.hpp"
 #include "runtime/backend.hpp"
+#include "runtime/hop_shape.hpp"
 
 namespace tutti {
 
@@ -27,6 +28,7 @@ class ProgramTable {
     std::uint32_t variants = 0;
     std::uint32_t most_lanes = 0;
     std::uint32_t first_direct_vector = 0;
+    std::optional<HopShape> hop = {};
     std::vector<int> peers;
   };
   /// Where a protocol's ring lies, from a peer or to it.

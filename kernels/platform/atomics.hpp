@@ -20,8 +20,8 @@ TUTTI_INLINE void await_earlier_kernels() {}
 TUTTI_INLINE void count_bytes(std::uint64_t* total, std::uint64_t bytes) {
   __atomic_fetch_add(global(total), bytes, __ATOMIC_RELAXED);
 }
-TUTTI_INLINE void count_block(std::uint64_t* blocks) {
-  __atomic_fetch_add(global(blocks), 1, __ATOMIC_RELEASE);
+TUTTI_INLINE void count_block(std::uint64_t* blocks, std::uint64_t weight) {
+  __atomic_fetch_add(global(blocks), weight, __ATOMIC_RELEASE);
 }
 #pragma GCC diagnostic push
 #ifdef __SANITIZE_THREAD__

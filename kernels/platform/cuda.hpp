@@ -35,9 +35,9 @@ TUTTI_INLINE void converge() {
 TUTTI_INLINE void count_bytes(std::uint64_t* total, std::uint64_t bytes) {
   asm volatile("red.relaxed.gpu.global.add.u64 [%0], %1;" ::"l"(total), "l"(bytes));
 }
-/// Adds one to a count that only this GPU uses, after all that the block wrote before its last barrier.
-TUTTI_INLINE void count_block(std::uint64_t* blocks) {
-  asm volatile("red.release.gpu.global.add.u64 [%0], 1;" ::"l"(blocks) : "memory");
+/// Adds to a count that only this GPU uses, after all that the block wrote before its last barrier.
+TUTTI_INLINE void count_block(std::uint64_t* blocks, std::uint64_t weight) {
+  asm volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(blocks), "l"(weight) : "memory");
 }
 TUTTI_INLINE std::uint32_t shuffle(std::uint32_t value, std::uint32_t from_lane) {
   return __shfl_sync(~0U, value, static_cast<int>(from_lane));

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "kernels/reduction.hpp"
+#include "kernels/accumulator.hpp"
 
 namespace tutti::kernels {
 namespace {
@@ -52,9 +52,11 @@ TEST(SmallFloat, SixteenBitsOverflowAndEightBitsSaturate) {
 
 TEST(Accumulator, RoundsOnceForAWholeStep) {
   const auto holding = [](float value) { return Vector{{Bfloat16::from(value).bits}}; };
-  Accumulator<Bfloat16> sum;
-  sum.start(holding(256));
-  for (int rank = 0; rank < 8; ++rank) sum.add(holding(1), ReduceOp::sum);
+  using Sum = Accumulator<Bfloat16>;
+  Sum sum(holding(256));
+  Sum::with_operation(ReduceOp::sum, [&](auto add) {
+    for (int rank = 0; rank < 8; ++rank) sum.combine(Sum(holding(1)), add);
+  });
   EXPECT_EQ(sum.result().word[0], Bfloat16::from(264).bits);
 }
 

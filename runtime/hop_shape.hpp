@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "algorithms/schedule.hpp"
+#include "kernels/line_launch.hpp"
+
+namespace tutti {
+
+/// A rank's program, where it only sends blocks of its input and then copies or reduces what arrives.
+struct HopShape {
+  struct Row {
+    std::optional<std::uint32_t> from;  ///< The block of the input that goes to this rank.
+    std::optional<std::uint32_t> to;    ///< The block of the output that comes from it.
+  };
+  std::array<Row, kernels::max_hop_ranks> rows;
+  bool reduces = false;  ///< All ranks' blocks go into that of this rank's own row.
+
+  /// Nothing for any other program.
+  static std::optional<HopShape> of(const Schedule& schedule, int rank);
+};
+
+}  // namespace tutti
