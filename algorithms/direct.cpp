@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <tuple>
 
 namespace tutti {
 namespace {
@@ -37,7 +38,7 @@ std::optional<Lanes> lanes_of(const Unrolled& program) {
 /// Returns false if a message needs its FIFO.
 bool bypass_fifos(std::vector<Lanes>& ranks) {
   struct End {
-    const Lane* lane;
+    Lane* lane;
     Port* port;
   };
   std::map<std::pair<int, int>, std::deque<End>> sent;
@@ -49,6 +50,8 @@ bool bypass_fifos(std::vector<Lanes>& ranks) {
     }
   }
   constexpr std::int32_t dropped = Port::scratch;
+  // A rank that loads a block to copy it also makes the owner's own copy, so that a broadcast's root has less to do.
+  std::vector<std::tuple<Lane*, Lane*, int>> loans;
   for (int rank = 0; rank < std::ssize(ranks); ++rank) {
     for (Lane& lane : ranks[rank]) {
       for (Port& source : lane.sources) {
@@ -62,11 +65,19 @@ bool bypass_fifos(std::vector<Lanes>& ranks) {
         } else if (sender.lane->lends()) {
           source.block = sender.lane->sources.front().block;
           sender.port->peer = dropped;
+          if (lane.sources.size() == 1) loans.emplace_back(&lane, sender.lane, int{source.peer});
         } else {
           return false;
         }
       }
     }
+  }
+  for (const auto& [borrower, lender, rank] : loans) {
+    Port& copy = lender->sinks.back();
+    if (lender->sinks.size() != 2 || copy.peer != Port::output) continue;
+    borrower->sinks.push_back(copy);
+    borrower->sinks.back().peer = rank;
+    copy.peer = dropped;
   }
   for (Lanes& lanes : ranks) {
     for (Lane& lane : lanes) std::erase_if(lane.sinks, [](const Port& sink) { return sink.peer == dropped; });

@@ -10,18 +10,10 @@ __global__ void __launch_bounds__(max_block_threads, 1) run_channels(const Launc
   finish_block(finished);
 }
 
-__global__ void await_blocks(std::uint64_t blocks, std::uint64_t* finished) {
-  while (load_acquire(finished) < blocks) pause(0);
-}
-
 }  // namespace
 
 const void* gpu_channel_kernel() {
   return reinterpret_cast<const void*>(run_channels);
-}
-
-const void* gpu_gate_kernel() {
-  return reinterpret_cast<const void*>(await_blocks);
 }
 
 }  // namespace tutti::kernels

@@ -47,7 +47,7 @@ class Delivery {
     if (window_ == no_window) return;
     if (sends_) {
       visit().announce();
-      fence();
+      quick_fence();
     } else {
       const Place place = windows.place_of(buffer_, window_);
       visit().offer({place, place, signature_});

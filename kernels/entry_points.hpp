@@ -24,7 +24,5 @@ const void* gpu_hop_kernel();
 const void* gpu_exchange_kernel(std::uint32_t count);
 /// For an Exchange of `few_parcels` that are all in lines, with a block for each part.
 const void* gpu_brief_exchange_kernel();
-/// For a 64-bit number. Its one thread waits until that many blocks have finished.
-const void* gpu_gate_kernel();
 
 }  // namespace tutti::kernels

@@ -4,89 +4,135 @@
 #include "kernels/reduction.hpp"
 #include "kernels/waiting.hpp"
 
-// LL for a lone call in which all data makes one hop. A thread has one unit for one rank, and so needs no loop and no
-// program: the time of such a call is mostly that of the instructions that one warp runs once.
 namespace tutti::kernels {
 namespace {
 
-using Format = Lines<Protocol::ll>;
+/// One thread's part in a Hop: one unit, for one rank. It needs no loop and no program, and that matters, since such a
+/// call's time is mostly that of the instructions that one warp runs once.
+class HopThread {
+ public:
+  TUTTI_INLINE explicit HopThread(const Hop& call)
+      : call_(call),
+        site_(call.site),
+        peer_(thread_index() >> call.row_shift),
+        unit_(thread_index() - (peer_ << call.row_shift)),
+        row_(call.rows[peer_]),
+        at_(blockIdx.x * call.piece_bytes + Format::offset_of(unit_)),
+        is_own_(peer_ == site_.rank) {}
 
-TUTTI_INLINE void hop(const Hop& call, Vector* operands) {
-  const std::uint32_t peer = thread_index() >> call.row_shift;
-  const std::uint32_t unit = thread_index() - (peer << call.row_shift);
-  const HopRow row = call.rows[peer];
-  const std::uint32_t start = blockIdx.x * call.piece_bytes;
-  const std::uint32_t at = start + Format::offset_of(unit);
-  const std::uint32_t end = least(start + call.piece_bytes, call.bytes);
-  const bool has_unit = at < end;
-  const bool is_own = peer == call.site.rank;
-  const CacheHint hint = cache_hint(false);
+  TUTTI_INLINE void run(Vector* operands) {
+    const std::uint32_t left = left_of(row_.bytes);
+    const bool in_own_block = left_of(call_.own_bytes) > 0;
+    await_earlier_kernels();
+    const std::uint32_t position = load_flag(call_.rings.position + blockIdx.x);
+    Vector vector{};
+    if (left > 0 && row_.from != nullptr) {
+      vector = load_ragged(row_.from + at_, left, cache_hint(false));
+      if (__builtin_expect(call_.arithmetic.scaling != Scaling::none, 0)) vector = scaled(vector, call_.arithmetic);
+    }
+    first_unit_ = position + blockIdx.x * call_.piece_units;
+    if (left > 0 && row_.from != nullptr && !is_own_) send(0, vector);
 
-  await_earlier_kernels();
-  const std::uint32_t position = load_flag(call.rings.position + blockIdx.x);
-  Vector vector{};
-  if (has_unit && row.from != nullptr) {
-    vector = load_ragged(row.from + at, end - at, hint);
-    if (__builtin_expect(call.arithmetic.scaling != Scaling::none, 0)) vector = scaled(vector, call.arithmetic);
+    // The books are kept while the data is on its way.
+    const Phase<Protocol::ll> phase(call_.rings, position, gridDim.x * call_.piece_units);
+    const bool is_clerk = blockIdx.x == 0 && unit_ < warp_width;
+    const std::uint32_t consumed = is_clerk ? open_books(phase) : 0;
+
+    const bool reduces = call_.kind != Hop::copies;
+    const bool receives = in_own_block && !is_own_ && (reduces || row_.to != nullptr);
+    const bool arrived = !receives || receive(0, vector);
+    if (reduces) operands[thread_index()] = vector;
+    if (!barrier_all(arrived)) return;
+    if (reduces && is_own_ && in_own_block) vector = reduce(operands);
+
+    if (call_.kind == Hop::reduces_and_shares) {
+      if (is_own_) operands[thread_index()] = vector;
+      barrier();
+      const std::uint32_t second = call_.piece_units / 2;
+      if (!is_own_ && in_own_block) send(second, operands[(site_.rank << call_.row_shift) + unit_]);
+      if (!is_own_ && left > 0 && !receive(second, vector)) return;
+    }
+    if (left > 0 && row_.to != nullptr) store_ragged(row_.to + at_, left, vector, cache_hint(false));
+
+    if (peer_ == (site_.rank == 0 ? 1 : 0)) phase.save_end({blockIdx.x, gridDim.x}, {unit_, 1U << call_.row_shift});
+    if (is_clerk && !is_own_) close_books(phase, consumed);
   }
-  const std::uint32_t first_unit = position + blockIdx.x * call.piece_units;
-  const std::uint32_t in_ring = (first_unit + unit) & (call.rings.units - 1);
-  const Flags flags = flags_at(first_unit, call.rings.units, call.signature);
-  if (has_unit && row.from != nullptr && !is_own)
-    Format::store(row.boxes.outgoing + call.site.fifos.slots, in_ring, vector, flags);
 
-  // The books are kept while the data is on its way.
-  const Phase<Protocol::ll> phase(call.rings, position, gridDim.x * call.piece_units);
-  const bool is_clerk = blockIdx.x == 0 && unit < warp_width;
-  const std::uint32_t* consumed = &call.site.signals_in(row.boxes.incoming, 0)->consumed;
-  std::uint32_t seen = 0;
-  if (is_clerk && is_own) {
-    relay_disagreement(call.site.header,
-                       call.site.status);  // A rank that only sends may never wait long enough to look.
-  } else if (is_clerk) {
-    seen = load_flag(consumed);
-    if (unit == 0) phase.begin(*call.site.signals_in(row.boxes.outgoing, 0));
-    if (unit == 0 && row.from != nullptr) count_bytes(&call.site.counters[peer].bytes_sent, call.bytes);
+ private:
+  using Format = Lines<Protocol::ll>;
+
+  /// From this thread's unit to the end of its piece of a block.
+  TUTTI_INLINE std::uint32_t left_of(std::uint32_t block_bytes) const {
+    const std::uint32_t end = least((blockIdx.x + 1) * call_.piece_bytes, block_bytes);
+    return at_ < end ? end - at_ : 0;
+  }
+  TUTTI_INLINE std::uint32_t in_ring(std::uint32_t part) const {
+    return (first_unit_ + part + unit_) & (call_.rings.units - 1);
+  }
+  TUTTI_INLINE Flags flags() const { return flags_at(first_unit_, call_.rings.units, call_.signature); }
+
+  TUTTI_INLINE void send(std::uint32_t part, Vector vector) const {
+    Format::store(site_.slot_in(row_.boxes.outgoing, 0), in_ring(part), vector, flags());
   }
 
-  bool alive = true;
-  if (has_unit && !is_own && (row.to != nullptr || call.reduces)) {
-    Format::Unit loaded{};
+  TUTTI_INLINE bool receive(std::uint32_t part, Vector& vector) const {
     std::uint32_t differences = 0;
     const auto has_come = [&] {
-      loaded = Format::load(row.boxes.incoming + call.site.fifos.slots, in_ring);
-      return (differences = Format::differences(loaded, flags)) == 0;
+      const Format::Unit loaded = Format::load(site_.slot_in(row_.boxes.incoming, 0), in_ring(part));
+      vector = Format::payload(loaded);
+      return (differences = Format::differences(loaded, flags())) == 0;
     };
-    alive = wait_until(call.site, has_come,
-                       [&] { return Flags::are_of_another_call(differences) ? static_cast<std::int32_t>(peer) : -1; });
-    vector = Format::payload(loaded);
+    return wait_until(site_, has_come,
+                      [&] { return Flags::are_of_another_call(differences) ? static_cast<std::int32_t>(peer_) : -1; });
   }
-  if (call.reduces) operands[thread_index()] = vector;
-  if (!barrier_all(alive)) return;
 
-  if (has_unit && row.to != nullptr) {
-    Vector result[1] = {vector};
-    if (call.reduces) {
-      Vector batch[1][max_hop_ranks];
-      TUTTI_UNROLL
-      for (std::uint32_t i = 0; i < max_hop_ranks; ++i)
-        batch[0][i] = operands[(least(i, call.site.ranks - 1) << call.row_shift) + unit];
-      Partial unused;
-      fold(call.arithmetic, {0, least(call.site.ranks, +max_hop_ranks), true}, batch, unused, result);
+  TUTTI_INLINE Vector reduce(const Vector* operands) const {
+    const std::uint32_t ranks = least(site_.ranks, +max_hop_ranks);
+    Vector batch[1][max_hop_ranks];
+    TUTTI_UNROLL
+    for (std::uint32_t i = 0; i < max_hop_ranks; ++i)
+      batch[0][i] = operands[(least(i, ranks - 1) << call_.row_shift) + unit_];
+    Partial unused;
+    Vector result[1] = {};
+    fold(call_.arithmetic, {0, ranks, true}, batch, unused, result);
+    return result[0];
+  }
+
+  TUTTI_INLINE std::uint32_t load_consumed() const {
+    return load_flag(&site_.signals_in(row_.boxes.incoming, 0)->consumed);
+  }
+
+  TUTTI_INLINE std::uint32_t open_books(const Phase<Protocol::ll>& phase) const {
+    if (is_own_) {
+      relay_disagreement(site_.header, site_.status);  // A rank that only sends may never wait long enough to look.
+      return 0;
     }
-    store_ragged(row.to + at, end - at, result[0], hint);
+    if (unit_ == 0) {
+      phase.begin(*site_.signals_in(row_.boxes.outgoing, 0));
+      const std::uint32_t shared = call_.kind == Hop::reduces_and_shares ? call_.own_bytes : 0;
+      if (row_.from != nullptr) count_bytes(&site_.counters[peer_].bytes_sent, row_.bytes + shared);
+    }
+    return load_consumed();
   }
 
-  if (peer == (call.site.rank == 0 ? 1 : 0) && unit < warp_width)
-    phase.save_end({blockIdx.x, gridDim.x}, {unit, warp_width});
-  if (!is_clerk || is_own) return;
-  alive = phase.leaves_room(seen) || wait_until(call.site, [&] { return phase.leaves_room(load_flag(consumed)); });
-  if (phase.wipes() && alive) phase.wipe(row.boxes.outgoing + call.site.fifos.slots, {unit, warp_width});
-}
+  TUTTI_INLINE void close_books(const Phase<Protocol::ll>& phase, std::uint32_t consumed) const {
+    if (!phase.leaves_room(consumed) && !wait_until(site_, [&] { return phase.leaves_room(load_consumed()); })) return;
+    if (phase.wipes()) phase.wipe(site_.slot_in(row_.boxes.outgoing, 0), {unit_, warp_width});
+  }
+
+  const Hop& call_;
+  const Site& site_;
+  std::uint32_t peer_;
+  std::uint32_t unit_;
+  HopRow row_;
+  std::uint32_t at_;
+  bool is_own_;
+  std::uint32_t first_unit_ = 0;
+};
 
 __global__ void __launch_bounds__(max_hop_threads, 1) run_hop(const Hop call, std::uint64_t* finished) {
   __shared__ Vector operands[max_hop_threads];
-  hop(call, operands);
+  HopThread(call).run(operands);
   finish_block(finished);
 }
 

@@ -80,20 +80,24 @@ struct HopRow {
   const std::byte* from;
   std::byte* to;
   Mailboxes boxes;
+  std::uint32_t bytes;
 };
 
-/// A call of one phase in which all data makes one hop. Each piece has a thread block, with a row of threads for each
-/// rank. On the wire it is a LineCall like any other.
+/// A lone call of one phase, in which each rank first sends blocks of its input straight to others. Each piece has a
+/// thread block, with a row of threads for each rank. On the wire it is a LineCall like any other.
 struct Hop {
+  /// What becomes of the blocks that arrive. Sharing the result takes a second hop.
+  enum Kind : std::uint8_t { copies, reduces, reduces_and_shares };
+
   Site site;
   Rings rings;
   Arithmetic arithmetic;
-  std::uint32_t bytes;  ///< Of each block.
+  std::uint32_t own_bytes;  ///< Of each block that arrives first.
   std::uint32_t piece_bytes;
   std::uint32_t piece_units;
   std::uint32_t row_shift;  ///< A row has 2 to the power of this many threads.
   std::uint32_t signature;
-  bool reduces;  ///< All rows go into this rank's own.
+  Kind kind;
   HopRow rows[max_hop_ranks];
 };
 

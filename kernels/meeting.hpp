@@ -38,7 +38,7 @@ class Meeting {
       attendee.visit().offer(own);
       attendee.visit().announce();
     });
-    if (threads.index < site_.ranks) fence();
+    quick_fence();
     for_each_peer(threads, [&](std::uint32_t peer, Attendee& attendee) {
       Offered theirs{};
       bool found = false;

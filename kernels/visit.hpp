@@ -73,7 +73,7 @@ class Visit {
     return (input | output | terms) >> offer_bits == 0;
   }
 
-  /// A fence and a look at the inbox's header must come between this and any use of the peer's buffers.
+  /// A quick_fence() and a look at the inbox's header must come between this and any use of the peer's buffers.
   TUTTI_INLINE void announce() const { store_flag(&remote_->visit, inside()); }
   /// Both follow all that the block did before its last barrier.
   TUTTI_INLINE void leave() const { store_release(&remote_->visit, inside() + 1); }
@@ -91,7 +91,7 @@ class Visit {
   TUTTI_INLINE void see_off(const Site& site) const {
     const Disagreement known{load_flag(&site.header->disagreement.code)};
     report_disagreement(site.headers, known.code != 0 ? known : Disagreement::between(site.rank, Disagreement::nobody));
-    fence();
+    slow_fence();
     TUTTI_ROLLED
     for (std::uint32_t polls = 0; polls < 2 * polls_in_a_second && load_acquire(&own_->visit) == inside(); ++polls) {
       pause(polls);

@@ -102,7 +102,7 @@ class Backend {
   virtual void launch(const kernels::Launch& launch, std::uint64_t vectors, cudaStream_t stream) = 0;
   virtual void launch(const kernels::LineCalls<kernels::max_line_calls>& calls, Protocol protocol, std::uint32_t blocks,
                       std::uint64_t vectors, cudaStream_t stream) = 0;
-  /// Sets its `row_shift`. Returns false, and does nothing, where the call is to run as LineCalls.
+  /// Widens its rows to whole warps. Returns false, and does nothing, where the call is to run as LineCalls.
   virtual bool try_launch(kernels::Hop& /*hop*/, std::uint32_t /*blocks*/, cudaStream_t /*stream*/) { return false; }
   virtual void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,
                       cudaStream_t stream) = 0;

@@ -210,25 +210,25 @@ bool Communicator::try_hop(const Request& request, const Planner::Plan& plan) {
   const std::optional<HopShape>& shape = plan.program->hop;
   const Slicing& slicing = plan.candidate.slicing;
   const LineQueue::Calls& lines = lines_.launch_of(Protocol::ll);
-  if (!shape || plan.piece_units != plan.part_units || slicing.pieces() > most_blocks() ||
-      slicing.pieces() * plan.piece_units > lines.rings.longest_phase) {
-    return false;
-  }
+  if (!plan.hops || !shape) return false;
+  const auto length_of = [&](const HopShape::Row& row) {
+    return static_cast<std::uint32_t>(slicing.length_of(row.from.value_or(0)));
+  };
   kernels::Hop hop{.site = lines.site,
                    .rings = lines.rings,
                    .arithmetic = arithmetic_of(request),
-                   .bytes = static_cast<std::uint32_t>(slicing.block_bytes),
+                   .own_bytes = length_of(shape->rows.at(rank())),
                    .piece_bytes = slicing.slice_bytes,
                    .piece_units = plan.piece_units,
-                   .row_shift = 0,
+                   .row_shift = static_cast<std::uint32_t>(std::bit_width(plan.part_units - 1)),
                    .signature = plan.signature,
-                   .reduces = shape->reduces,
+                   .kind = shape->kind,
                    .rows = {}};
   for (int peer = 0; peer < ranks(); ++peer) {
     const auto& [from, to] = shape->rows.at(peer);
     hop.rows[peer] = {from ? static_cast<const std::byte*>(request.input) + *from * slicing.block_bytes : nullptr,
                       to ? static_cast<std::byte*>(request.output) + *to * slicing.block_bytes : nullptr,
-                      transports_.mailboxes(peer)};
+                      transports_.mailboxes(peer), length_of(shape->rows.at(peer))};
   }
   return backend_->try_launch(hop, static_cast<std::uint32_t>(slicing.pieces()), request.stream);
 }
@@ -250,7 +250,7 @@ void Communicator::launch(const Request& request, bool is_alone) {
   const bool in_a_switch = choice.algorithm->needs == Needs::nvswitch;
   if (!in_a_switch && plan->program == nullptr)
     plan->program = &programs_.entry(*plan->schedule, choice.protocol, plan->direct);
-  if (is_alone && !launch_blocks() && try_hop(request, *plan)) return;
+  if (is_alone && try_hop(request, *plan)) return;
   if (choice.protocol != Protocol::simple) return queue_lines(request, *plan);
 
   lines_.flush();

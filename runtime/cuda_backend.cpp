@@ -4,6 +4,7 @@
 #include "kernels/entry_points.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/cuda_support.hpp"
+#include "runtime/driver_calls.hpp"
 #include "runtime/nvlink/gpu_nvlink.hpp"
 #include "runtime/stream_order.hpp"
 
@@ -76,7 +77,7 @@ class CudaBackend final : public Backend {
          {gpu_channel_kernel(), gpu_hop_kernel(), gpu_line_kernel(Protocol::ll, 1),
           gpu_line_kernel(Protocol::ll, few_line_calls), gpu_line_kernel(Protocol::ll, gpu_line_capacity()),
           gpu_line_kernel(Protocol::ll128, 1), gpu_exchange_kernel(few_parcels), gpu_exchange_kernel(max_parcels),
-          gpu_brief_exchange_kernel(), gpu_gate_kernel()}) {
+          gpu_brief_exchange_kernel()}) {
       load(kernel);
     }
   }
@@ -181,7 +182,7 @@ class CudaBackend final : public Backend {
   }
 
   bool try_launch(kernels::Hop& hop, std::uint32_t blocks, cudaStream_t stream) override {
-    hop.row_shift = std::bit_width(std::max(hop.piece_units, gpu_warp_width) - 1);
+    hop.row_shift = std::max<std::uint32_t>(hop.row_shift, std::bit_width(gpu_warp_width - 1));
     const std::uint32_t threads = hop.site.ranks << hop.row_shift;
     if (threads > kernels::max_hop_threads) return false;
     enqueue(kernels::gpu_hop_kernel(), blocks, threads, &hop, stream);

@@ -19,34 +19,41 @@ bool add_lane(HopShape& shape, int rank, int ranks, std::span<const Port> source
       return sink.peer == Port::output && fill(own.from, first) && fill(own.to, sink);
     });
   }
-  if (sinks.size() != 1 || sinks.front().peer != Port::output || shape.reduces) return false;
-  if (sources.size() == 1) return !first.is_local() && fill(shape.rows.at(first.peer).to, sinks.front());
-
-  for (int other = 0; other < ranks; ++other) {
-    const int expected = other == rank ? Port::input : other;
-    if (std::ssize(sources) != ranks || sources[other].peer != expected || shape.rows.at(other).to) return false;
+  if (sinks.back().peer != Port::output) return false;
+  if (sources.size() == 1) {
+    return sinks.size() == 1 && !first.is_local() && shape.kind != kernels::Hop::reduces &&
+           fill(shape.rows.at(first.peer).to, sinks.front());
   }
-  shape.reduces = true;
-  return fill(own.from, sources[rank]) && fill(own.to, sinks.front());
+
+  const bool shares = sinks.size() > 1;
+  if (std::ssize(sources) != ranks || (shares && std::ssize(sinks) != ranks)) return false;
+  for (int other = 0; other < ranks; ++other) {
+    const HopShape::Row& row = shape.rows.at(other);
+    if (sources[other].peer != (other == rank ? Port::input : other) || row.to) return false;
+    if (shares && other != rank && !row.from) return false;
+  }
+  shape.kind = shares ? kernels::Hop::reduces_and_shares : kernels::Hop::reduces;
+  return fill(own.from, sources[rank]) && fill(own.to, sinks.back());
 }
 
 }  // namespace
 
 std::optional<HopShape> HopShape::of(const Schedule& schedule, int rank) {
-  const bool has_equal_blocks = schedule.blocks() == 1 || has_block_per_rank(schedule.collective());
   const int ranks = schedule.ranks();
-  if (ranks < 2 || ranks > static_cast<int>(kernels::max_hop_ranks) || schedule.variants() > 1 || !has_equal_blocks) {
-    return std::nullopt;
-  }
+  if (ranks < 2 || ranks > static_cast<int>(kernels::max_hop_ranks) || schedule.variants() > 1) return std::nullopt;
   HopShape shape;
   const Unrolled program = schedule.unroll(rank, 0);
-  for (const Wave& wave : program.waves) {
+  for (const Wave& wave : program.waves_in_order()) {
     for (auto ports = program.ports_of(wave); !ports.empty(); ports = ports.subspan(wave.lane_ports())) {
       if (!add_lane(shape, rank, ranks, ports.first(wave.sources), ports.subspan(wave.sources, wave.sinks)))
         return std::nullopt;
     }
   }
-  return shape;
+  // A row has one length.
+  const bool fits = shape.kind == kernels::Hop::reduces_and_shares
+                        ? std::ranges::all_of(shape.rows, [](const Row& row) { return row.from == row.to; })
+                        : schedule.blocks() == 1 || has_block_per_rank(schedule.collective());
+  return fits ? std::optional(shape) : std::nullopt;
 }
 
 }  // namespace tutti

@@ -46,7 +46,8 @@ class Offsets {
 InboxLayout::InboxLayout(const Roster& roster, const LibraryCosts& library) {
   Offsets mailbox(probe_bytes);
   const bool on_host = roster.kind() == BackendKind::host;
-  const LineSizes& sizes = on_host ? on_the_host : on_gpus;
+  LineSizes sizes = on_host ? on_the_host : on_gpus;
+  if (const char* e = getenv("XRING")) sizes.all_rings = atoi(e) << 10, sizes.shortest_ring = 1024;
   const auto ranks = static_cast<Bytes>(roster.ranks());
   const Bytes neighbours = roster.neighbours().size();
   const auto add_fifos = [&](int count, Bytes slots, Bytes slot_bytes) {

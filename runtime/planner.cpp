@@ -16,6 +16,8 @@ namespace {
 constexpr std::size_t recent_plans = 128;
 /// A direct call makes a rank that only sends wait for the others, which a short message does not repay.
 constexpr Bytes shortest_direct_call = 32 << 10;
+/// The costs of LL are those of a kernels::Hop. Following a program takes this much longer on a GPU.
+constexpr double cost_of_a_program = 2.5;
 constexpr Bytes longest_direct_slice = 1 << 30;
 
 std::uint64_t hash_of_call(const Call& call) {
@@ -107,7 +109,8 @@ Planner::Plan Planner::plan_for(Options& options, const Way& way, Bytes count_by
   if (choice.protocol == Protocol::simple) return plan;
 
   const Frame frame = frame_of(choice.protocol);
-  const Bytes parts = verdict_on(choice.algorithm, selector, options.verdicts).parts;
+  const Verdict verdict = verdict_on(choice.algorithm, selector, options.verdicts);
+  const Bytes parts = verdict.parts;
   const Bytes longest = phase_units_ / kernels::frame_units / parts * frame.payload;
   Slicing& slicing = plan.candidate.slicing;
   if (slicing.slice_bytes > longest) slicing = selector.slice_evenly(choice, count_bytes, longest);
@@ -116,6 +119,9 @@ Planner::Plan Planner::plan_for(Options& options, const Way& way, Bytes count_by
   }
   plan.part_units = frame.wire_bytes(slicing.slice_bytes) / frame.wire * kernels::frame_units;
   plan.piece_units = static_cast<std::uint32_t>(plan.part_units * parts);
+  plan.hops = verdict.hops && choice.protocol == Protocol::ll && roster_.kind() != BackendKind::host &&
+              slicing.slices == 1 && slicing.pieces() * plan.piece_units <= phase_units_ &&
+              fabric_.ranks() * std::bit_ceil(plan.part_units) <= kernels::max_hop_threads;
   return plan;
 }
 
@@ -123,7 +129,9 @@ Planner::Plan Planner::plan_for(Options& options, const Way& way, Bytes count_by
 Seconds Planner::time_of(const Plan& plan, Seconds staged) const {
   const LibraryCosts& costs = fabric_.topology().library;
   if (plan.direct != nullptr) return plan.direct->estimate(costs, plan.direct_slicing);
-  if (plan.piece_units == 0) return staged;
+  if (plan.piece_units == 0 || plan.hops) return staged;
+  if (roster_.kind() != BackendKind::host)
+    staged = costs.launch_latency + (staged - costs.launch_latency) * cost_of_a_program;
   const Bytes phases = divide_up(plan.candidate.slicing.pieces(), phase_units_ / plan.piece_units);
   return staged + static_cast<double>(phases - 1) * costs.launch_latency;
 }

@@ -21,6 +21,7 @@ class Planner {
     // Only with the low-latency protocols.
     std::uint32_t part_units = 0;
     std::uint32_t piece_units = 0;
+    bool hops = false;  ///< Whether it fits a kernels::Hop.
 
     // Only where the call is to use the ranks' buffers directly if it can.
     const DirectForm* direct = nullptr;

@@ -94,6 +94,10 @@ Verdict judge(const Schedule& schedule) {
                             return wave.sources == 1 || wave.sources == static_cast<std::uint32_t>(schedule.ranks());
                           });
   }
+  for (int rank = 0; verdict.hops && rank < schedule.ranks(); ++rank) {
+    const std::optional<HopShape> shape = HopShape::of(schedule, rank);
+    verdict.hops = shape && verdict.parts == (shape->kind == kernels::Hop::reduces_and_shares ? 2 : 1);
+  }
   return verdict;
 }
 

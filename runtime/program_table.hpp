@@ -15,6 +15,7 @@ namespace tutti {
 struct Verdict {
   bool fits_a_kernel = true;
   bool rounds_once = true;  ///< Every reduction takes all ranks' operands in one step, in the order of ranks.
+  bool hops = true;         ///< Every program has a HopShape, and the parts are one for each hop.
   std::uint64_t parts = 1;  ///< The most that one connection carries for each slice.
 };
 Verdict judge(const Schedule& schedule);

@@ -4,7 +4,7 @@
 #include <span>
 #include <thread>
 
-#include "kernels/entry_points.hpp"
+#include "runtime/driver_calls.hpp"
 
 // CUDA 13 gave these functions a parameter for edge data.
 #if CUDART_VERSION >= 13000
@@ -16,7 +16,7 @@
 namespace tutti {
 namespace {
 
-/// A program that has changed streams is likely to do so again, and an event is then cheaper than a gate.
+/// A program that has changed streams is likely to do so again, and events then cost less than waits for the count.
 constexpr int recorded_after_a_change = 64;
 
 struct CaptureState {
@@ -54,11 +54,6 @@ StreamOrder::StreamOrder(cudaStream_t setup, std::unique_ptr<Memory> count)
   check_cuda(cudaStreamSynchronize(setup), "clearing GPU memory");
 }
 
-void StreamOrder::launch_gate(cudaStream_t stream) {
-  check_cuda(launch_kernel(kernels::gpu_gate_kernel(), 1, 1, &counted_blocks_, finished_blocks_, stream, false),
-             "ordering streams");
-}
-
 bool StreamOrder::have_counted_blocks_finished() {
   if (!event_is_behind_) return true;
   std::uint64_t finished = 0;
@@ -76,18 +71,18 @@ std::uint64_t* StreamOrder::before_launch(cudaStream_t stream) {
     unsigned long long id = 0;  // Unlike a handle, an id is never reused or shared between threads.
     check_cuda(cudaStreamGetId(stream, &id), "examining the stream");
     const bool changes = latest_stream_.value_or(id) != id;
-    if (changes && event_is_behind_) launch_gate(stream);
+    if (changes && event_is_behind_) await_count(stream, finished_blocks_, counted_blocks_);
     if (changes || capture_) {
       check_cuda(cudaStreamWaitEvent(stream, latest_.get(), 0), "ordering streams");
       calls_to_record_ = recorded_after_a_change;
     }
     latest_stream_ = id;
-    return calls_to_record_ == 0 ? finished_blocks_ : nullptr;
+    return calls_to_record_ == 0 && streams_can_await_counts() ? finished_blocks_ : nullptr;
   }
   if (!capture_ || capture_->id != state.id || capture_->last_kernel == nullptr) {
     check_cuda(cudaStreamWaitEvent(stream, latest_.get(), cudaEventWaitExternal), "ordering a graph");
     const RelaxedCapture scope;
-    if (!have_counted_blocks_finished()) launch_gate(stream);
+    if (!have_counted_blocks_finished()) await_count(stream, finished_blocks_, counted_blocks_);
     capture_ = Capture{state.id};
   } else if (std::ranges::count(state.dependencies, capture_->last_kernel) == 0) {
     check_cuda(cudaStreamUpdateCaptureDependencies(stream, &capture_->last_kernel, TUTTI_NO_EDGE_DATA 1,
@@ -102,7 +97,7 @@ void StreamOrder::after_launch(cudaStream_t stream, std::uint32_t blocks) {
     counted_blocks_ += blocks;
     event_is_behind_ = blocks > 0;
     if (event_is_behind_) return;
-    --calls_to_record_;
+    calls_to_record_ = std::max(0, calls_to_record_ - 1);
     return check_cuda(cudaEventRecord(latest_.get(), stream), "recording an event");
   }
 

@@ -10,8 +10,9 @@ namespace tutti {
 /// streams and in whatever graphs they are. One event marks the end of the latest. A graph waits for it before
 /// its first kernel and records it after its last.
 ///
-/// Recording costs a third of a call, and cannot be left until the stream changes, since the old one may be gone by
-/// then. So while calls keep to one stream, their blocks count themselves as they end, and a gate can wait for that.
+/// Recording costs a fifth of a small call, and cannot be left until the stream changes, since the old one may be gone
+/// by then. So while calls keep to one stream, their blocks count themselves as they end, and another can wait for
+/// that.
 class StreamOrder {
  public:
   /// It reads the count through `setup`, which must outlast it.
@@ -30,7 +31,6 @@ class StreamOrder {
     cudaGraphNode_t record = nullptr;
   };
 
-  void launch_gate(cudaStream_t stream);
   bool have_counted_blocks_finished();
 
   cudaStream_t setup_;

@@ -27,10 +27,13 @@ TUTTI_INLINE void count_block(std::uint64_t* blocks, std::uint64_t weight) {
 #ifdef __SANITIZE_THREAD__
 #pragma GCC diagnostic ignored "-Wtsan"  // It cannot follow a fence, and no data depends on this one.
 #endif
-TUTTI_INLINE void fence() {
+TUTTI_INLINE void quick_fence() {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 #pragma GCC diagnostic pop
+TUTTI_INLINE void slow_fence() {
+  quick_fence();
+}
 
 TUTTI_INLINE std::uint64_t load_acquire(const std::uint64_t* flag) {
   return __atomic_load_n(global(flag), __ATOMIC_ACQUIRE);

@@ -76,9 +76,12 @@ TUTTI_INLINE std::uint64_t load_flag(const std::uint64_t* flag) {
 TUTTI_INLINE void store_flag(std::uint64_t* flag, std::uint64_t value) {
   asm volatile("st.relaxed.sys.global.u64 [%0], %1;" ::"l"(flag), "l"(value) : "memory");
 }
-/// Of two ranks that each store, fence and load, at least one sees the other's store.
-TUTTI_INLINE void fence() {
+/// Of two ranks that each store, fence and load, at least one sees the other's store, if one's fence is the slow one.
+/// A real fence would take a quarter of a middling call, so the slow one instead outlasts any store that is on its way.
+TUTTI_INLINE void quick_fence() {}
+TUTTI_INLINE void slow_fence() {
   asm volatile("fence.sc.sys;" ::: "memory");
+  for (int millisecond = 0; millisecond < 5; ++millisecond) __nanosleep(1'000'000);
 }
 TUTTI_INLINE std::uint64_t load_acquire(const std::uint64_t* flag) {
   std::uint64_t value;

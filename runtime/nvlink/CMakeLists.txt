@@ -1,13 +1,13 @@
 target_sources(tutti_runtime PRIVATE clique.cpp descriptor.cpp multicast.cpp)
 
 if(TARGET tutti_backend_cuda AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.5)
-  target_sources(tutti_backend_cuda PRIVATE cuda_driver.cpp cuda_fabric.cpp cuda_multicast.cpp)
+  target_sources(tutti_backend_cuda PRIVATE cuda_driver.cpp cuda_fabric.cpp cuda_multicast.cpp ../driver_calls.cpp)
 elseif(TARGET tutti_backend_cuda)
-  target_sources(tutti_backend_cuda PRIVATE nvlink_missing.cpp)
-  message(STATUS "CUDA is older than 12.5, so no fabric handles and no NVLS multicast")
+  target_sources(tutti_backend_cuda PRIVATE nvlink_missing.cpp ../driver_calls_missing.cpp)
+  message(STATUS "CUDA is older than 12.5, so no direct access, fabric handles or NVLS multicast")
 endif()
 if(TARGET tutti_backend_hip)
-  target_sources(tutti_backend_hip PRIVATE nvlink_missing.cpp)
+  target_sources(tutti_backend_hip PRIVATE nvlink_missing.cpp ../driver_calls_missing.cpp)
 endif()
 
 tutti_tests(nvlink SOURCES clique_test.cpp descriptor_test.cpp multicast_test.cpp pretend_gpu.cpp USES tutti_runtime)

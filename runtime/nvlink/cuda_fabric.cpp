@@ -49,19 +49,4 @@ std::unique_ptr<Memory> map_fabric_memory(int device, const InboxHandle& handle,
   return std::make_unique<CudaFabricMemory>(device, bytes, &handle);
 }
 
-std::span<std::byte> plain_allocation_of(const void* buffer, int device) {
-  static const auto examine =
-      reinterpret_cast<decltype(&cuPointerGetAttributes)>(driver_function("cuPointerGetAttributes"));
-  std::array attributes = {CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-                           CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-  int is_plain = 0;
-  int owner = -1;
-  std::byte* start = nullptr;
-  std::size_t bytes = 0;
-  std::array<void*, attributes.size()> answers = {&is_plain, &owner, static_cast<void*>(&start), &bytes};
-  const CUresult result =
-      examine(attributes.size(), attributes.data(), answers.data(), std::bit_cast<CUdeviceptr>(buffer));
-  return result == CUDA_SUCCESS && is_plain != 0 && owner == device ? std::span(start, bytes) : std::span<std::byte>();
-}
-
 }  // namespace tutti

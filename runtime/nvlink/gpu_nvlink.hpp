@@ -21,9 +21,6 @@ std::uint64_t clique_of(int device, const char* bus_id);
 std::unique_ptr<FabricMemory> allocate_fabric_memory(int device, Bytes bytes);
 std::unique_ptr<Memory> map_fabric_memory(int device, const InboxHandle& handle, Bytes bytes);
 
-/// The allocation of cudaMalloc() on `device` that holds the buffer, or nothing. Peer access covers no other kind.
-std::span<std::byte> plain_allocation_of(const void* buffer, int device);
-
 using Enqueue = std::function<void(const void* kernel, std::uint32_t blocks, std::uint32_t threads,
                                    const void* parameter, cudaStream_t stream)>;
 /// Null where the GPU has no multicast. `stream` becomes its own_stream().

@@ -20,8 +20,4 @@ std::unique_ptr<MulticastMember> make_gpu_multicast(int /*device*/, const Multic
   return nullptr;
 }
 
-std::span<std::byte> plain_allocation_of(const void* /*buffer*/, int /*device*/) {
-  return {};
-}
-
 }  // namespace tutti
