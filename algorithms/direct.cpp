@@ -13,6 +13,7 @@ struct Lane {
   bool completes;
 
   [[nodiscard]] bool lends() const { return sources.size() == 1 && sources.front().peer == Port::input; }
+  [[nodiscard]] bool keeps_a_copy() const { return sinks.size() == 2 && sinks.back().peer == Port::output; }
   [[nodiscard]] bool lands() const {
     return sources.size() == 1 && !sources.front().is_local() && sinks.size() == 1 &&
            sinks.front().peer == Port::output;
@@ -50,7 +51,7 @@ bool bypass_fifos(std::vector<Lanes>& ranks) {
     }
   }
   constexpr std::int32_t dropped = Port::scratch;
-  // A rank that loads a block to copy it also makes the owner's own copy, so that a broadcast's root has less to do.
+  // A block's owner loads it, and makes the sender's own copy too, so that a broadcast's root has less to do.
   std::vector<std::tuple<Lane*, Lane*, int>> loans;
   for (int rank = 0; rank < std::ssize(ranks); ++rank) {
     for (Lane& lane : ranks[rank]) {
@@ -59,13 +60,14 @@ bool bypass_fifos(std::vector<Lanes>& ranks) {
         std::deque<End>& fifo = sent.at({int{source.peer}, rank});
         const End sender = fifo.front();
         fifo.pop_front();
-        if (lane.lands()) {
+        const bool borrows = sender.lane->lends() && lane.sources.size() == 1 && sender.lane->keeps_a_copy();
+        if (lane.lands() && !(borrows && static_cast<int>(source.block) == rank)) {
           sender.port->block = lane.sinks.front().block;
           lane.sinks.front().peer = dropped;
         } else if (sender.lane->lends()) {
           source.block = sender.lane->sources.front().block;
           sender.port->peer = dropped;
-          if (lane.sources.size() == 1) loans.emplace_back(&lane, sender.lane, int{source.peer});
+          if (borrows) loans.emplace_back(&lane, sender.lane, int{source.peer});
         } else {
           return false;
         }
@@ -74,7 +76,6 @@ bool bypass_fifos(std::vector<Lanes>& ranks) {
   }
   for (const auto& [borrower, lender, rank] : loans) {
     Port& copy = lender->sinks.back();
-    if (lender->sinks.size() != 2 || copy.peer != Port::output) continue;
     borrower->sinks.push_back(copy);
     borrower->sinks.back().peer = rank;
     copy.peer = dropped;
@@ -141,11 +142,11 @@ Unrolled program_of(const Lanes& lanes, std::uint32_t widest_wave) {
 
 }  // namespace
 
-// Each of the two meetings costs what an empty step of Simple does.
+// The two meetings cost what sending every peer an empty message of Simple, and receiving theirs, does.
 Seconds DirectForm::estimate(const LibraryCosts& costs, const Slicing& slicing) const {
   const ProtocolCosts& simple = costs.of(Protocol::simple);
   return costs.launch_latency + slicing.channels * costs.channel_latency +
-         2 * (simple.step_latency + simple.signal_latency) +
+         2 * (simple.step_latency + peers * simple.peer_latency) + simple.signal_latency +
          simple.block_bandwidth.time_for(static_cast<double>(slicing.block_bytes) * busiest / slicing.channels);
 }
 
@@ -159,7 +160,7 @@ std::optional<DirectForm> direct_form(const Schedule& schedule, int rank, std::u
   }
   if (!bypass_fifos(ranks)) return std::nullopt;
 
-  DirectForm form{program_of(ranks[rank], widest_wave), works_in_place(schedule, ranks)};
+  DirectForm form{program_of(ranks[rank], widest_wave), works_in_place(schedule, ranks), schedule.ranks() - 1};
   for (const Lanes& lanes : ranks) {
     int blocks = 0;
     for (const Lane& lane : lanes) blocks += static_cast<int>(lane.sources.size() + lane.sinks.size());

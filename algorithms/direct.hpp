@@ -14,6 +14,7 @@ struct DirectForm {
   /// Of one rank. A peer among the sources stands for its input, and among the sinks for its output.
   Unrolled program;
   bool works_in_place = true;
+  int peers = 0;
   int busiest = 0;  ///< The most blocks that any rank loads and stores.
 
   [[nodiscard]] Seconds estimate(const LibraryCosts& costs, const Slicing& slicing) const;

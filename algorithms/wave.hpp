@@ -128,7 +128,7 @@ struct Slicing {
   }
 
   /// The slices of all channels, but for empty ones at the end.
-  [[nodiscard]] constexpr std::uint64_t pieces() const { return (block_bytes + slice_bytes - 1) / slice_bytes; }
+  [[nodiscard]] constexpr std::uint64_t pieces() const { return (length_of(0) + slice_bytes - 1) / slice_bytes; }
 
   [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint64_t length_of(std::uint32_t block) const {
     const std::uint64_t start = block * block_bytes;

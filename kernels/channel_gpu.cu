@@ -4,7 +4,8 @@
 namespace tutti::kernels {
 namespace {
 
-__global__ void __launch_bounds__(max_block_threads, 1) run_channels(const Launch launch, std::uint64_t* finished) {
+__global__ void __launch_bounds__(max_block_threads + helper_threads, 1)
+    run_channels(const Launch launch, std::uint64_t* finished) {
   __shared__ Workspace workspace;
   run_channel(launch, blockIdx.x, workspace);
   finish_block(finished);

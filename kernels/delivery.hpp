@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/move.hpp"
+#include "kernels/tile.hpp"
 #include "kernels/visit.hpp"
 
 namespace tutti::kernels {
@@ -105,10 +106,12 @@ class Delivery {
     const Flags flags = Flags::of(message_, signature_);
     std::byte* slot = line_slot(lines);
     TUTTI_ROLLED
-    for (std::uint32_t unit = thread_index(); Format::reaches(moving_, unit); unit += thread_count()) {
+    for (std::uint32_t unit = thread_index(); Format::reaches(moving_, unit - unit % warp_width);
+         unit += thread_count()) {
       const std::uint32_t at = Format::offset_of(unit);
+      const std::uint32_t left = at < moving_ ? moving_ - at : 0;
       if (sends_) {
-        Format::store(slot, unit, load_ragged(buffer_ + at, moving_ - at, cache_hint(false)), flags);
+        if (left > 0) Format::store(slot, unit, load_ragged(buffer_ + at, left, cache_hint(false)), flags);
         continue;
       }
       Format::Unit loaded{};
@@ -117,8 +120,8 @@ class Delivery {
         return (differences = Format::differences(loaded = Format::load(slot, unit), flags)) == 0;
       };
       const auto odd_peer = [&] { return Flags::are_of_another_call(differences) || has_plain_message() ? peer_ : -1; };
-      if (!wait_until(site, has_come, odd_peer)) return false;
-      store_ragged(buffer_ + at, moving_ - at, Format::payload(loaded), cache_hint(false));
+      if (!warp_all(left == 0 || wait_until(site, has_come, odd_peer))) return false;
+      store_in_row(buffer_ + at, left, Format::payload(loaded));
     }
     return true;
   }

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "kernels/launch.hpp"
-#include "kernels/line_launch.hpp"
+#include "kernels/hop_launch.hpp"
 
 namespace tutti::kernels {
 
 // Each runs all thread blocks' work on the calling thread.
 void run_on_host(const Launch& launch);
-void run_on_host(const LineCalls<max_line_calls>& calls, Protocol protocol);
+void run_on_host(const LineLaunch& launch, Protocol protocol);
+void run_on_host(const HopGroup<max_hop_calls>& group);
 void run_on_host(const Exchange<max_parcels>& exchange);
 
 // Only builds with a GPU backend have these kernels. Their parameters are the struct that each names, and the address
@@ -15,11 +15,12 @@ void run_on_host(const Exchange<max_parcels>& exchange);
 
 /// For a Launch, with a block for each channel.
 const void* gpu_channel_kernel();
-/// For LineCalls of at least `count`, with one warp more than moves data. LL128 takes one call.
-const void* gpu_line_kernel(Protocol protocol, std::uint32_t count);
-std::uint32_t gpu_line_capacity();
-/// For a Hop.
-const void* gpu_hop_kernel();
+/// For a LineLaunch, with one warp more than moves data.
+const void* gpu_line_kernel(Protocol protocol);
+/// Likewise for a HopGroup of at least `count`.
+const void* gpu_hop_group_kernel(std::uint32_t count);
+std::uint32_t gpu_hop_group_capacity();
+const void* gpu_lone_hop_kernel();
 /// For an Exchange of at least `count`.
 const void* gpu_exchange_kernel(std::uint32_t count);
 /// For an Exchange of `few_parcels` that are all in lines, with a block for each part.

@@ -3,6 +3,7 @@
 #include "kernels/courier.hpp"
 #include "kernels/crew.hpp"
 #include "kernels/entry_points.hpp"
+#include "kernels/hop_group.hpp"
 #include "kernels/low_latency.hpp"
 
 namespace tutti::kernels {
@@ -13,9 +14,14 @@ void run_on_host(const Launch& launch) {
   for (std::uint32_t channel = 0; channel < launch.slicing.channels; ++channel) run_channel(launch, channel, workspace);
 }
 
-void run_on_host(const LineCalls<max_line_calls>& calls, Protocol protocol) {
-  if (protocol == Protocol::ll) return LowLatency<Protocol::ll, max_line_calls>(calls, {0, 1}).run(nullptr);
-  LowLatency<Protocol::ll128, max_line_calls>(calls, {0, 1}).run(nullptr);
+void run_on_host(const LineLaunch& launch, Protocol protocol) {
+  if (protocol == Protocol::ll) return LowLatency<Protocol::ll>(launch, {0, 1}).run(nullptr);
+  LowLatency<Protocol::ll128>(launch, {0, 1}).run(nullptr);
+}
+
+void run_on_host(const HopGroup<max_hop_calls>& group) {
+  Mailboxes rings[max_peers];
+  HopRunner<max_hop_calls>(group, {0, 1}, rings).run();
 }
 
 void run_on_host(const Exchange<max_parcels>& exchange) {

@@ -1,139 +1,148 @@
 #pragma once
 
-#include "kernels/line_piece.hpp"
+#include "kernels/gather.hpp"
+#include "kernels/ragged.hpp"
+#include "kernels/ring_walk.hpp"
 
 namespace tutti::kernels {
 
 inline constexpr std::uint32_t cached_line_vectors = 256;
 
-/// Runs calls of LL or LL128, phase by phase. A block's last warp, the clerk, keeps the books while the others move
-/// data.
-template <Protocol Kind, std::uint32_t Capacity>
+/// Runs any program with LL or LL128. Flags lie among the data, which so needs no fence and is used the moment it
+/// lands. A thread block takes one piece at a time through all waves.
+template <Protocol Kind>
 class LowLatency {
  public:
-  TUTTI_INLINE LowLatency(const LineCalls<Capacity>& launch, Threads block)
-      : launch_(launch),
-        site_(launch.site),
-        block_(block),
-        threads_{thread_index(), thread_count()},
-        clerk_{thread_index() + warp_width - thread_count(), warp_width} {}
+  TUTTI_INLINE LowLatency(const LineLaunch& launch, Threads block)
+      : launch_(launch), site_(launch.site), block_(block) {}
 
+  /// `cache`, unless it is null, holds `cached_line_vectors`.
   TUTTI_INLINE void run(Vector* cache) {
-    // A lone call's program is fetched while the kernel before it ends.
-    const LineCall& lone = launch_.calls[0];
-    const bool cached =
-        Capacity == 1 && threads_.count > 1 && lone.variants == 1 && lone.program_vectors <= cached_line_vectors;
-    Mailboxes boxes{};
-    if (block_.index == 0 && clerk_.index < least(site_.ranks, +warp_width)) boxes = site_.mailboxes[clerk_.index];
+    const bool cached = cache != nullptr && launch_.variants == 1 && launch_.program_vectors <= cached_line_vectors;
     TUTTI_ROLLED
-    for (std::uint32_t i = threads_.index; cached && i < lone.program_vectors; i += threads_.count) {
-      cache[i] = reinterpret_cast<const Vector*>(lone.programs)[i];
+    for (std::uint32_t i = thread_index(); cached && i < launch_.program_vectors; i += thread_count()) {
+      cache[i] = reinterpret_cast<const Vector*>(launch_.programs)[i];
     }
-    await_earlier_kernels();
-    position_ = load_flag(launch_.rings.position + block_.index);
-    barrier();
-
-    for (std::uint32_t first = 0, skipped = 0;;) {
-      const std::uint32_t end = Capacity == 1 ? 1 : first + launch_.calls[first].phase_calls;
-      const LineCall& last = launch_.calls[end - 1];
-      const bool ends_call = last.pieces - skipped <= last.most_pieces;
-      const bool is_last = ends_call && (Capacity == 1 || end == launch_.count);
-      const std::uint32_t units =
-          last.first_unit + (ends_call ? last.pieces - skipped : last.most_pieces) * last.piece_units;
-      if (is_clerk()) {
-        const Phase<Kind> phase(launch_.rings, position_, units);
-        if (block_.index == 0) make_room(phase, boxes);
-        if (is_last) phase.save_end(block_, clerk_);
+    Walk walk(site_, launch_.rings, block_);
+    walk.begin();
+    for (std::uint32_t first = 0;; first += launch_.phase_pieces) {
+      const std::uint32_t pieces = least(launch_.pieces - first, launch_.phase_pieces);
+      const bool is_last = first + pieces == launch_.pieces;
+      alive_ = walk.keep_books(pieces * launch_.piece_units, is_last);
+      TUTTI_ROLLED
+      for (std::uint32_t i = block_.index; i < pieces; i += block_.count) {
+        offset_ = std::uint64_t{first + i} * launch_.slicing.slice_bytes;
+        position_ = walk.position() + i * launch_.piece_units;
+        const LineWave* program = cached ? reinterpret_cast<const LineWave*>(cache) : program_of(first + i);
+        if (!run_piece(program, i == block_.index)) return;
       }
-      if (!run_phase(first, end, skipped, cached ? reinterpret_cast<const LineWave*>(cache) : nullptr) || is_last)
-        return;
-      if (!await_other_blocks()) return;
-      position_ += units;
-      skipped = ends_call ? 0 : skipped + last.most_pieces;
-      first = Capacity > 1 && ends_call ? end : first;
+      if (is_last || !walk.advance(pieces * launch_.piece_units, alive_)) return;
     }
   }
 
  private:
-  TUTTI_INLINE bool is_clerk() const { return clerk_.index < clerk_.count; }
+  using Format = Lines<Kind>;
+  using Walk = RingWalk<Kind>;
+
+  struct Sources {
+    const LowLatency& self;
+    const LinePort* ports;
+    std::uint32_t unit;
+
+    TUTTI_INLINE typename Format::Unit load(std::uint32_t i) const {
+      return Format::load(ports[i].ring, self.in_ring(ports[i], unit));
+    }
+    TUTTI_INLINE std::int32_t rank(std::uint32_t i) const { return ports[i].peer; }
+  };
+
+  TUTTI_INLINE const LineWave* program_of(std::uint32_t piece) const {
+    if (launch_.variants == 1) return launch_.programs;
+    return launch_.programs + piece % launch_.slicing.channels % launch_.variants * launch_.program_vectors;
+  }
+  TUTTI_INLINE std::uint32_t bytes_of(const LinePort& port) const {
+    return launch_.slicing.bytes_at(port.block, offset_);
+  }
+  TUTTI_INLINE std::byte* address_of(const LinePort& local) const {
+    if (__builtin_expect(local.peer == Port::scratch, 0)) {
+      return launch_.scratch + block_.index * launch_.scratch_bytes + local.block * launch_.slicing.slice_bytes;
+    }
+    return (local.peer == Port::input ? const_cast<std::byte*>(launch_.input) : launch_.output) +
+           (local.block * launch_.slicing.block_bytes + offset_);
+  }
+  TUTTI_INLINE std::uint32_t in_ring(const LinePort& port, std::uint32_t unit) const {
+    return (position_ + unit + port.place * launch_.part_units) & (launch_.rings.units - 1);
+  }
 
   /// Returns false if all threads have given up.
-  TUTTI_INLINE bool run_phase(std::uint32_t first, std::uint32_t end, std::uint32_t skipped, const LineWave* cached) {
-    const std::uint32_t team = Capacity == 1 ? block_.count : launch_.team;
-    const std::uint32_t member = Capacity == 1 ? block_.index : block_.index % team;
-    const std::uint32_t movers = warp_width == 1 ? 1 : threads_.count - warp_width;  // The host's thread does both.
-    bool is_first_wave = true;
-    TUTTI_ROLLED
-    for (std::uint32_t index = Capacity == 1 ? 0 : first + block_.index / team; index < end;
-         index += Capacity == 1 ? 1 : block_.count / team) {
-      const LineCall& call = launch_.calls[Capacity == 1 ? 0 : index];
-      TUTTI_ROLLED
-      for (std::uint32_t i = member; i < least(call.pieces - skipped, call.most_pieces); i += team) {
-        const LinePiece<Kind> piece(site_, call, skipped + i, position_ + call.first_unit + i * call.piece_units,
-                                    launch_.rings.units, launch_.scratch + block_.index * launch_.scratch_bytes);
-        const LineWave* next = cached != nullptr ? cached : program_of(call, skipped + i);
-        for (bool more = true; more; ++next) {
-          const LineWave wave = *next;
-          const auto* ports = reinterpret_cast<const LinePort*>(next + wave.first_port);
-          if (!is_first_wave && !barrier_all(alive_)) return false;
-          is_first_wave = false;
-          if (is_clerk()) piece.count_sent(wave, ports, clerk_);
-          if (threads_.index < movers) alive_ = alive_ && piece.move(wave, ports, {threads_.index, movers});
-          more = !wave.is_last;
-        }
-      }
+  TUTTI_INLINE bool run_piece(const LineWave* next, bool follows_a_barrier) {
+    for (bool more = true; more; ++next, follows_a_barrier = false) {
+      const LineWave wave = *next;
+      const auto* ports = reinterpret_cast<const LinePort*>(next + wave.first_port);
+      if (!follows_a_barrier && !barrier_all(alive_)) return false;
+      if (Walk::clerks().index < warp_width) count_sent(wave, ports, Walk::clerks());
+      if (Walk::movers().index < Walk::movers().count) move(wave, ports, Walk::movers());
+      more = !wave.is_last;
     }
     return true;
   }
 
-  TUTTI_INLINE static const LineWave* program_of(const LineCall& call, std::uint32_t piece) {
-    if (call.variants == 1) return call.programs;
-    return call.programs + piece % call.slicing.channels % call.variants * call.program_vectors;
-  }
-
-  TUTTI_INLINE void make_room(const Phase<Kind>& phase, Mailboxes first_boxes) {
-    const std::uint32_t failure = load_flag(&site_.header->disagreement.code);
+  TUTTI_INLINE void count_sent(const LineWave wave, const LinePort* ports, Threads threads) const {
     TUTTI_ROLLED
-    for (std::uint32_t peer = clerk_.index; peer < site_.ranks; peer += clerk_.count) {
-      const Mailboxes boxes = peer == clerk_.index ? first_boxes : site_.mailboxes[peer];
-      if (peer != site_.rank) phase.begin(*site_.signals_in(boxes.outgoing, 0));
+    for (std::uint32_t i = threads.index; i < std::uint32_t{wave.lanes} * wave.sinks; i += threads.count) {
+      const LinePort sink = ports[(i / wave.sinks + 1) * wave.sources + i];
+      if (sink.ring != nullptr) count_bytes(&site_.counters[sink.peer].bytes_sent, bytes_of(sink));
     }
+  }
+
+  TUTTI_INLINE void move(const LineWave wave, const LinePort* ports, Threads threads) {
+    const std::uint32_t lane_ports = wave.sources + wave.sinks;
+    const std::uint32_t shift = bit_width(launch_.part_units - 1);  // A power of two of items spares a division.
     TUTTI_ROLLED
-    for (std::uint32_t peer = clerk_.index; peer < site_.ranks; peer += clerk_.count) {
-      const Mailboxes boxes = peer == clerk_.index ? first_boxes : site_.mailboxes[peer];
-      const auto has_room = [&] {
-        return phase.leaves_room(load_flag(&site_.signals_in(boxes.incoming, 0)->consumed));
-      };
-      alive_ = alive_ && (peer == site_.rank || wait_until(site_, has_room));
-    }
-    if (failure != 0)
-      relay_disagreement(site_.header, site_.status);  // A rank that only sends may never wait and look.
-    if (!phase.wipes() || !warp_all(alive_)) return;
-    for (std::uint32_t peer = 0; peer < site_.ranks; ++peer) {
-      if (peer != site_.rank) phase.wipe(site_.slot_in(site_.mailboxes[peer].outgoing, 0), clerk_);
+    for (std::uint32_t item = threads.index; alive_ && item < std::uint32_t{wave.lanes} << shift;
+         item += threads.count) {
+      const std::uint32_t lane = item >> shift;
+      alive_ = move_unit(wave, ports + lane * lane_ports, item - (lane << shift));
     }
   }
 
-  TUTTI_INLINE bool await_other_blocks() {
-    if (!barrier_all(alive_)) return false;
-    if (threads_.index == 0) {
-      // However many blocks there are, they add up to a round.
-      constexpr std::uint64_t round = 1 << 16;
-      std::uint64_t* arrivals = launch_.rings.arrivals;
-      const std::uint64_t goal = load_flag(arrivals) / round * round + round;
-      count_block(arrivals, block_.index == 0 ? round + 1 - block_.count : 1);
-      alive_ = wait_until(site_, [&] { return load_acquire(arrivals) >= goal; });
+  TUTTI_INLINE bool move_unit(const LineWave& wave, const LinePort* ports, std::uint32_t unit) const {
+    const std::uint32_t bytes = bytes_of(*ports);
+    if (!Format::reaches(bytes, unit)) return true;
+    const std::uint32_t offset = Format::offset_of(unit);
+    const std::uint32_t left = Format::has_payload(unit) && offset < bytes ? bytes - offset : 0;
+    const CacheHint hint = cache_hint(false);
+    Vector vector{};
+    if (wave.local_at < wave.sources) {
+      vector = load_ragged(address_of(ports[wave.local_at]) + offset, left, hint);
+      if (wave.reads_input) vector = contribution_of(vector, launch_.arithmetic);
     }
-    return barrier_all(alive_);
+    const Flags flags = flags_at(position_, launch_.rings.units, launch_.signature);
+    const Sources sources{*this, ports, unit};
+    if (wave.sources > 1) {
+      if (!gather_and_reduce<Format, 4>(site_, sources, {0, wave.sources, wave.completes}, wave.local_at, flags,
+                                        launch_.arithmetic, vector))
+        return false;
+    } else if (wave.local_at != 0 && !gather<Format, 1>(site_, sources, 0, 1, 1, flags, &vector)) {
+      return false;
+    }
+
+    // A local sink comes last.
+    const LinePort* sink = ports + wave.sources;
+    const LinePort last = sink[wave.sinks - 1];
+    for (const LinePort* end = sink + wave.sinks - (last.ring == nullptr ? 1 : 0); sink != end; ++sink) {
+      Format::store(sink->ring, in_ring(*sink, unit), vector, flags);
+    }
+    if (last.ring == nullptr) store_ragged(address_of(last) + offset, left, vector, hint);
+    return true;
   }
 
-  const LineCalls<Capacity>& launch_;
+  const LineLaunch& launch_;
   const Site& site_;
   Threads block_;
-  Threads threads_;
-  Threads clerk_;  // The index is past the count for all other threads.
-  std::uint32_t position_ = 0;
   bool alive_ = true;
+  // Of the current piece: where it lies in its blocks, and in the rings.
+  std::uint64_t offset_ = 0;
+  std::uint32_t position_ = 0;
 };
 
 }  // namespace tutti::kernels

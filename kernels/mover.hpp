@@ -30,8 +30,8 @@ class Mover {
     if (wave_.sources == 1 && !scales_) return copy();
     if (!work_.routine) move_edges<8>();
     if (wave_.sources <= 2) return skewed_ ? move_tiles<2, 4, true>() : move_tiles<2, 4, false>();
-    if (skewed_) return move_tiles<8, 1, true>();
-    wave_.sources <= 4 ? move_tiles<4, 2, false>() : move_tiles<8, 1, false>();
+    if (wave_.sources <= 4) return skewed_ ? move_tiles<4, 2, true>() : move_tiles<4, 2, false>();
+    skewed_ ? move_tiles<8, 1, true>() : move_tiles<8, 1, false>();
   }
 
  private:

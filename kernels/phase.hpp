@@ -50,7 +50,7 @@ class Phase {
   }
 
  private:
-  TUTTI_INLINE std::uint32_t ahead() const { return start_ + rings_.longest_phase; }
+  TUTTI_INLINE std::uint32_t ahead() const { return start_ + rings_.longest_phase(); }
 
   const Rings& rings_;
   std::uint32_t start_;

@@ -26,6 +26,10 @@ TUTTI_INLINE Vector scaled(Vector vector, const Arithmetic& how) {
   return scaled(vector, how.type, how.scaling, how.ranks, how.factor, how.factor_address);
 }
 
+TUTTI_INLINE Vector contribution_of(Vector input, const Arithmetic& how) {
+  return __builtin_expect(how.scaling == Scaling::none, 1) ? input : scaled(input, how);
+}
+
 TUTTI_INLINE bool divides_last(const Arithmetic& arithmetic, bool completes) {
   return arithmetic.op == ReduceOp::avg && arithmetic.scaling == Scaling::none && completes;
 }

@@ -105,4 +105,15 @@ class Tile {
   std::uint32_t left_;
 };
 
+/// Like store_ragged(), for all threads of a warp, whose addresses follow each other.
+TUTTI_INLINE void store_in_row(std::byte* address, std::uint32_t left, Vector vector) {
+  using Row = Tile<1, true>;
+  if (__builtin_expect(skew_of(address) != 0, 0) && warp_all(left >= sizeof(Vector))) {
+    const std::uint32_t lane = thread_index() % warp_width;
+    const Vector row[1] = {vector};
+    return Row(lane, Row::bytes).store(address - lane * sizeof(Vector), cache_hint(false), row);
+  }
+  if (left > 0) store_ragged(address, left, vector, cache_hint(false));
+}
+
 }  // namespace tutti::kernels

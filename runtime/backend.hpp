@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "kernels/line_launch.hpp"
+#include "kernels/hop_launch.hpp"
 #include "models/units.hpp"
 #include "runtime/include/nccl.h"
 
@@ -96,14 +96,19 @@ class Backend {
   virtual void copy(void* to, const void* from, Bytes bytes) = 0;
   /// Whether a launch returns only once the call is over.
   [[nodiscard]] virtual bool launch_blocks() const = 0;
-  /// The most LineCalls of one launch.
-  [[nodiscard]] virtual std::uint32_t line_capacity() const = 0;
+  struct Limits {
+    std::uint32_t warp_width;
+    std::uint32_t hop_calls;       ///< Of one launch.
+    std::uint32_t lone_hop_ranks;  ///< 0 where a thread block is one thread.
+  };
+  [[nodiscard]] virtual Limits limits() const = 0;
   // `vectors` is the most that one thread block moves at once.
   virtual void launch(const kernels::Launch& launch, std::uint64_t vectors, cudaStream_t stream) = 0;
-  virtual void launch(const kernels::LineCalls<kernels::max_line_calls>& calls, Protocol protocol, std::uint32_t blocks,
+  virtual void launch(const kernels::LineLaunch& launch, Protocol protocol, std::uint32_t blocks, std::uint64_t vectors,
+                      cudaStream_t stream) = 0;
+  virtual void launch(const kernels::HopGroup<kernels::max_hop_calls>& group, std::uint32_t blocks,
                       std::uint64_t vectors, cudaStream_t stream) = 0;
-  /// Widens its rows to whole warps. Returns false, and does nothing, where the call is to run as LineCalls.
-  virtual bool try_launch(kernels::Hop& /*hop*/, std::uint32_t /*blocks*/, cudaStream_t /*stream*/) { return false; }
+  virtual void launch(const kernels::LoneHop& hop, std::uint32_t blocks, cudaStream_t stream) = 0;
   virtual void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,
                       cudaStream_t stream) = 0;
   /// Waits for all that was launched.

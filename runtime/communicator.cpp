@@ -34,17 +34,16 @@ Communicator::Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Boo
       multicast_(*bootstrap_, *backend_, roster_, transports_.slowest(), topology_.library, site_for(0)),
       direct_(*bootstrap_, *backend_, roster_, transports_, layout_),
       planner_(fabric_for(topology_, roster_, transports_, multicast_.works()), roster_, transports_.slowest(),
-               layout_.ring_units),
+               rings_for(Protocol::ll).longest_phase()),
       programs_(*backend_, rank(),
                 [this](Protocol protocol, int peer, bool incoming) {
                   const kernels::Mailboxes& boxes = transports_.mailboxes(peer);
                   return (incoming ? boxes.incoming : boxes.outgoing) +
                          layout_.fifos.at(static_cast<std::size_t>(protocol)).slots;
                 }),
-      lines_(*backend_, most_blocks()),
+      hops_(*backend_, transports_, site_for(static_cast<std::size_t>(Protocol::ll)), rings_for(Protocol::ll)),
       packer_(site_for(parcel_fifos), layout_.parcel_lines, transports_, direct_, most_blocks()) {
   if (direct_.is_possible()) planner_.allow_direct_calls();
-  describe_rings();
   report_ignored_variables();
   if (rank() == 0) dump_topology_if_asked();
   bootstrap_->barrier();  // Set-up may wait for the whole GPU, so no rank launches before all are through.
@@ -118,18 +117,11 @@ kernels::Site Communicator::site_for(std::size_t fifo_set) const {
           .ranks = static_cast<std::uint32_t>(ranks())};
 }
 
-void Communicator::describe_rings() {
+kernels::Rings Communicator::rings_for(Protocol protocol) const {
   std::byte* inbox = transports_.inbox().address();
-  for (const Protocol protocol : {Protocol::ll, Protocol::ll128}) {
-    const auto index = static_cast<std::size_t>(protocol);
-    LineQueue::Calls& launch = lines_.launch_of(protocol);
-    launch.site = site_for(index);
-    launch.rings = {reinterpret_cast<std::uint32_t*>(inbox + layout_.ring_positions[index]),
-                    reinterpret_cast<std::uint64_t*>(inbox + layout_.ring_arrivals[index]), layout_.ring_units,
-                    kernels::longest_phase(layout_.ring_units), most_blocks()};
-    launch.scratch = inbox + layout_.scratch[index];
-    launch.scratch_bytes = layout_.scratch_bytes[index];
-  }
+  const auto index = static_cast<std::size_t>(protocol);
+  return {reinterpret_cast<std::uint32_t*>(inbox + layout_.ring_positions[index]),
+          reinterpret_cast<kernels::RingNotes*>(inbox + layout_.ring_notes[index]), layout_.ring_units, most_blocks()};
 }
 
 kernels::Arithmetic Communicator::arithmetic_of(const Request& request) const {
@@ -182,55 +174,46 @@ kernels::Launch Communicator::launch_for(const Request& request, const Planner::
           .signature = plan.signature};
 }
 
-void Communicator::queue_lines(const Request& request, const Planner::Plan& plan) {
+void Communicator::queue_hop(const Request& request, const Planner::Plan& plan) {
   const Call& call = request.call;
-  const ProgramTable::Entry& program = *plan.program;
-  lines_.add(
-      plan.candidate.choice.protocol,
-      {.input = static_cast<const std::byte*>(request.input),
-       .output = static_cast<std::byte*>(request.output),
-       .programs = reinterpret_cast<const kernels::LineWave*>(program.programs),
-       .slicing = plan.candidate.slicing,
-       .arithmetic = arithmetic_of(request),
-       .signature = plan.signature,
-       .pieces = static_cast<std::uint32_t>(plan.candidate.slicing.pieces()),
-       .most_pieces = kernels::longest_phase(layout_.ring_units) / plan.piece_units,
-       .part_units = plan.part_units,
-       .piece_units = plan.piece_units,
-       .first_unit = 0,
-       .program_vectors = program.vectors,
-       .variants = static_cast<std::uint16_t>(program.variants),
-       .phase_calls = 1},
-      {call.has_input(rank()) ? call.input_bytes(ranks()) : 0, call.has_output(rank()) ? call.output_bytes(ranks()) : 0,
-       program.most_lanes * std::bit_ceil(plan.part_units)},
-      request.stream);
+  const Slicing& slicing = plan.candidate.slicing;
+  kernels::HopCall hop{};
+  hop.input = static_cast<const std::byte*>(request.input);
+  hop.output = static_cast<std::byte*>(request.output);
+  hop.arithmetic = arithmetic_of(request);
+  hop.shape = plan.program->hop;
+  hop.total_bytes = hop.shape.hops() == 1 ? UINT32_MAX : static_cast<std::uint32_t>(slicing.total_bytes);
+  hop.block_bytes = static_cast<std::uint32_t>(slicing.length_of(0));
+  hop.piece_bytes = slicing.slice_bytes;
+  hop.part_units = plan.part_units;
+  hop.signature = plan.signature;
+  hops_.add(hop, call.has_input(rank()) ? call.input_bytes(ranks()) : 0,
+            call.has_output(rank()) ? call.output_bytes(ranks()) : 0, request.stream);
 }
 
-bool Communicator::try_hop(const Request& request, const Planner::Plan& plan) {
-  const std::optional<HopShape>& shape = plan.program->hop;
-  const Slicing& slicing = plan.candidate.slicing;
-  const LineQueue::Calls& lines = lines_.launch_of(Protocol::ll);
-  if (!plan.hops || !shape) return false;
-  const auto length_of = [&](const HopShape::Row& row) {
-    return static_cast<std::uint32_t>(slicing.length_of(row.from.value_or(0)));
-  };
-  kernels::Hop hop{.site = lines.site,
-                   .rings = lines.rings,
-                   .arithmetic = arithmetic_of(request),
-                   .own_bytes = length_of(shape->rows.at(rank())),
-                   .piece_bytes = slicing.slice_bytes,
-                   .piece_units = plan.piece_units,
-                   .row_shift = static_cast<std::uint32_t>(std::bit_width(plan.part_units - 1)),
-                   .signature = plan.signature,
-                   .kind = shape->kind,
-                   .rows = {}};
-  for (int peer = 0; peer < ranks(); ++peer) {
-    const auto& [from, to] = shape->rows.at(peer);
-    hop.rows[peer] = {from ? static_cast<const std::byte*>(request.input) + *from * slicing.block_bytes : nullptr,
-                      to ? static_cast<std::byte*>(request.output) + *to * slicing.block_bytes : nullptr,
-                      transports_.mailboxes(peer), length_of(shape->rows.at(peer))};
-  }
-  return backend_->try_launch(hop, static_cast<std::uint32_t>(slicing.pieces()), request.stream);
+void Communicator::launch_lines(const Request& request, const Planner::Plan& plan) {
+  const Protocol protocol = plan.candidate.choice.protocol;
+  const auto index = static_cast<std::size_t>(protocol);
+  const ProgramTable::Entry& program = *plan.program;
+  const kernels::Rings rings = rings_for(protocol);
+  const kernels::LineLaunch launch{.site = site_for(index),
+                                   .rings = rings,
+                                   .input = static_cast<const std::byte*>(request.input),
+                                   .output = static_cast<std::byte*>(request.output),
+                                   .scratch = transports_.inbox().address() + layout_.scratch[index],
+                                   .programs = reinterpret_cast<const kernels::LineWave*>(program.programs),
+                                   .slicing = plan.candidate.slicing,
+                                   .arithmetic = arithmetic_of(request),
+                                   .scratch_bytes = layout_.scratch_bytes[index],
+                                   .signature = plan.signature,
+                                   .pieces = static_cast<std::uint32_t>(plan.candidate.slicing.pieces()),
+                                   .phase_pieces = rings.longest_phase() / plan.piece_units,
+                                   .part_units = plan.part_units,
+                                   .piece_units = plan.piece_units,
+                                   .program_vectors = program.vectors,
+                                   .variants = program.variants};
+  backend_->launch(launch, protocol, std::min({launch.slicing.channels, launch.pieces, launch.phase_pieces}),
+                   Bytes{program.most_lanes} * std::bit_ceil(plan.part_units), request.stream);
 }
 
 void Communicator::launch(const Request& request, bool is_alone) {
@@ -238,7 +221,7 @@ void Communicator::launch(const Request& request, bool is_alone) {
   Planner::Plan* plan = planner_.plan(call);
   if (plan == nullptr) {
     last_choice_.reset();
-    lines_.flush();
+    hops_.flush();
     return launch_parcels(transfers_of(request, rank(), ranks()));
   }
   const Choice& choice = last_choice_.emplace(plan->candidate.choice);
@@ -250,10 +233,12 @@ void Communicator::launch(const Request& request, bool is_alone) {
   const bool in_a_switch = choice.algorithm->needs == Needs::nvswitch;
   if (!in_a_switch && plan->program == nullptr)
     plan->program = &programs_.entry(*plan->schedule, choice.protocol, plan->direct);
-  if (is_alone && try_hop(request, *plan)) return;
-  if (choice.protocol != Protocol::simple) return queue_lines(request, *plan);
+  // A program has a thread for each lane, which serves a lone call among many ranks better than a loop over them.
+  const bool has_many_ranks = !launch_blocks() && ranks() > static_cast<int>(kernels::max_lone_hop_ranks);
+  if (plan->hops && !(is_alone && has_many_ranks)) return queue_hop(request, *plan);
 
-  lines_.flush();
+  hops_.flush();
+  if (choice.protocol != Protocol::simple) return launch_lines(request, *plan);
   const kernels::Launch launch = launch_for(request, *plan);
   if (in_a_switch) return multicast_.launch(launch, *plan->schedule, call.type, request.stream);
   transports_.prepare(plan->program->peers);
@@ -264,12 +249,12 @@ void Communicator::launch(const Request& request, bool is_alone) {
 
 void Communicator::run(std::span<const Request> requests) {
   const std::lock_guard lock(calling_);
-  lines_.clear();
+  hops_.clear();
   for (const Request& request : requests) {
     check_health();
     if (request.call.count > 0) launch(request, requests.size() == 1);
   }
-  lines_.flush();
+  hops_.flush();
   if (launch_blocks()) check_health();
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "runtime/direct_access.hpp"
-#include "runtime/line_queue.hpp"
+#include "runtime/hop_queue.hpp"
 #include "runtime/nvlink/multicast.hpp"
 #include "runtime/parcels.hpp"
 #include "runtime/planner.hpp"
@@ -65,9 +65,9 @@ class Communicator {
   [[nodiscard]] kernels::Arithmetic arithmetic_of(const Request& request) const;
   [[nodiscard]] kernels::DirectLaunch direct_launch_for(const Request& request, const Planner::Plan& plan) const;
   [[nodiscard]] kernels::Launch launch_for(const Request& request, const Planner::Plan& plan) const;
-  void describe_rings();
-  void queue_lines(const Request& request, const Planner::Plan& plan);
-  bool try_hop(const Request& request, const Planner::Plan& plan);
+  [[nodiscard]] kernels::Rings rings_for(Protocol protocol) const;
+  void queue_hop(const Request& request, const Planner::Plan& plan);
+  void launch_lines(const Request& request, const Planner::Plan& plan);
   void launch(const Request& request, bool is_alone);
   void launch_parcels(std::span<const Transfer> transfers);
 
@@ -81,7 +81,7 @@ class Communicator {
   DirectAccess direct_;
   Planner planner_;
   ProgramTable programs_;
-  LineQueue lines_;
+  HopQueue hops_;
   Packer packer_;
   std::optional<Choice> last_choice_;
   std::atomic<bool> has_forced_algorithm_ = false;

@@ -36,10 +36,14 @@ InboxHandle handle_of(int device, void* allocation) {
   return {std::bit_cast<decltype(InboxHandle::bytes)>(handle)};
 }
 
-/// Whole warps, enough for a vector each, and then the helpers.
-std::uint32_t threads_for(std::uint64_t vectors, std::uint32_t helpers) {
-  const std::uint64_t movers = (vectors + gpu_warp_width - 1) / gpu_warp_width * gpu_warp_width;
-  return static_cast<std::uint32_t>(std::min<std::uint64_t>(movers + helpers, kernels::max_block_threads));
+/// Whole warps, enough for a vector each.
+std::uint32_t threads_for(std::uint64_t vectors, std::uint32_t most = kernels::max_block_threads) {
+  return static_cast<std::uint32_t>(
+      std::min<std::uint64_t>((vectors + gpu_warp_width - 1) / gpu_warp_width * gpu_warp_width, most));
+}
+
+std::uint32_t threads_with_a_clerk(std::uint64_t vectors) {
+  return threads_for(vectors, kernels::max_block_threads - gpu_warp_width) + gpu_warp_width;
 }
 
 class CudaInbox final : public Inbox {
@@ -74,10 +78,9 @@ class CudaBackend final : public Backend {
     // CUDA loads a kernel at its first use and may wait for the device to do so, while a peer's kernel waits for us.
     using namespace kernels;
     for (const void* kernel :
-         {gpu_channel_kernel(), gpu_hop_kernel(), gpu_line_kernel(Protocol::ll, 1),
-          gpu_line_kernel(Protocol::ll, few_line_calls), gpu_line_kernel(Protocol::ll, gpu_line_capacity()),
-          gpu_line_kernel(Protocol::ll128, 1), gpu_exchange_kernel(few_parcels), gpu_exchange_kernel(max_parcels),
-          gpu_brief_exchange_kernel()}) {
+         {gpu_channel_kernel(), gpu_line_kernel(Protocol::ll), gpu_line_kernel(Protocol::ll128), gpu_lone_hop_kernel(),
+          gpu_hop_group_kernel(1), gpu_hop_group_kernel(gpu_hop_group_capacity()), gpu_exchange_kernel(few_parcels),
+          gpu_exchange_kernel(max_parcels), gpu_brief_exchange_kernel()}) {
       load(kernel);
     }
   }
@@ -168,25 +171,27 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] bool launch_blocks() const override { return false; }
 
-  [[nodiscard]] std::uint32_t line_capacity() const override { return kernels::gpu_line_capacity(); }
+  [[nodiscard]] Limits limits() const override {
+    return {gpu_warp_width, kernels::gpu_hop_group_capacity(), kernels::max_lone_hop_ranks};
+  }
 
   void launch(const kernels::Launch& launch, std::uint64_t vectors, cudaStream_t stream) override {
-    enqueue(kernels::gpu_channel_kernel(), launch.slicing.channels, threads_for(vectors, kernels::helper_threads),
+    enqueue(kernels::gpu_channel_kernel(), launch.slicing.channels, threads_for(vectors) + kernels::helper_threads,
             &launch, stream);
   }
 
-  void launch(const kernels::LineCalls<kernels::max_line_calls>& calls, Protocol protocol, std::uint32_t blocks,
-              std::uint64_t vectors, cudaStream_t stream) override {
-    enqueue(kernels::gpu_line_kernel(protocol, calls.count), blocks, threads_for(vectors, gpu_warp_width), &calls,
-            stream);
+  void launch(const kernels::LineLaunch& launch, Protocol protocol, std::uint32_t blocks, std::uint64_t vectors,
+              cudaStream_t stream) override {
+    enqueue(kernels::gpu_line_kernel(protocol), blocks, threads_with_a_clerk(vectors), &launch, stream);
   }
 
-  bool try_launch(kernels::Hop& hop, std::uint32_t blocks, cudaStream_t stream) override {
-    hop.row_shift = std::max<std::uint32_t>(hop.row_shift, std::bit_width(gpu_warp_width - 1));
-    const std::uint32_t threads = hop.site.ranks << hop.row_shift;
-    if (threads > kernels::max_hop_threads) return false;
-    enqueue(kernels::gpu_hop_kernel(), blocks, threads, &hop, stream);
-    return true;
+  void launch(const kernels::HopGroup<kernels::max_hop_calls>& group, std::uint32_t blocks, std::uint64_t vectors,
+              cudaStream_t stream) override {
+    enqueue(kernels::gpu_hop_group_kernel(group.count), blocks, threads_with_a_clerk(vectors), &group, stream);
+  }
+
+  void launch(const kernels::LoneHop& hop, std::uint32_t blocks, cudaStream_t stream) override {
+    enqueue(kernels::gpu_lone_hop_kernel(), blocks, hop.site.ranks << hop.row_shift, &hop, stream);
   }
 
   void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,
@@ -200,8 +205,8 @@ class CudaBackend final : public Backend {
       longest = std::max(longest, parcel.part_bytes());
     }
     if (is_brief && parts == blocks) {
-      enqueue(kernels::gpu_brief_exchange_kernel(), blocks, threads_for(longest / sizeof(kernels::Vector), 0),
-              &exchange, stream);
+      enqueue(kernels::gpu_brief_exchange_kernel(), blocks, threads_for(longest / sizeof(kernels::Vector)), &exchange,
+              stream);
     } else {
       enqueue(kernels::gpu_exchange_kernel(exchange.count), blocks, kernels::max_block_threads, &exchange, stream);
     }

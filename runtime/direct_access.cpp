@@ -9,21 +9,14 @@
 
 namespace tutti {
 
-// AMD's GPUs keep users' memory coherent only between kernels.
 DirectAccess::DirectAccess(Bootstrap& bootstrap, Backend& backend, const Roster& roster, const Transports& transports,
                            const InboxLayout& layout)
     : bootstrap_(bootstrap),
       backend_(backend),
       roster_(roster),
       table_(reinterpret_cast<std::uint64_t*>(transports.inbox().address() + layout.window_table)) {
-  const std::vector<Member>& members = roster.members();
-  const auto all_share = [&](auto field) {
-    return std::ranges::count(members, members.front().*field, field) == roster.ranks();
-  };
-  const bool allowed = roster.kind() != BackendKind::hip && transports.slowest() == Transport::peer_memory &&
-                       roster.ranks() > 1 && members.size() <= kernels::max_peers && all_share(&Member::host) &&
-                       std::ranges::none_of(members, &Member::avoids_direct_access);
-  in_one_process_ = allowed && all_share(&Member::process);
+  const bool allowed = roster.allows_direct_access() && transports.slowest() == Transport::peer_memory;
+  in_one_process_ = allowed && roster.shares_addresses();
   maps_windows_ = allowed && !in_one_process_;
 }
 

@@ -1,5 +1,6 @@
 #include <climits>
 #include <cstring>
+#include <stdexcept>
 
 #include "kernels/entry_points.hpp"
 #include "runtime/backend.hpp"
@@ -59,13 +60,20 @@ class HostBackend final : public Backend {
 
   void copy(void* to, const void* from, Bytes bytes) override { std::memcpy(to, from, bytes); }
   [[nodiscard]] bool launch_blocks() const override { return true; }
-  [[nodiscard]] std::uint32_t line_capacity() const override { return kernels::max_line_calls; }
+  [[nodiscard]] Limits limits() const override { return {1, kernels::max_hop_calls, 0}; }
   void launch(const kernels::Launch& launch, std::uint64_t /*vectors*/, cudaStream_t /*stream*/) override {
     kernels::run_on_host(launch);
   }
-  void launch(const kernels::LineCalls<kernels::max_line_calls>& calls, Protocol protocol, std::uint32_t /*blocks*/,
+  void launch(const kernels::LineLaunch& launch, Protocol protocol, std::uint32_t /*blocks*/, std::uint64_t /*vectors*/,
+              cudaStream_t /*stream*/) override {
+    kernels::run_on_host(launch, protocol);
+  }
+  void launch(const kernels::HopGroup<kernels::max_hop_calls>& group, std::uint32_t /*blocks*/,
               std::uint64_t /*vectors*/, cudaStream_t /*stream*/) override {
-    kernels::run_on_host(calls, protocol);
+    kernels::run_on_host(group);
+  }
+  void launch(const kernels::LoneHop& /*hop*/, std::uint32_t /*blocks*/, cudaStream_t /*stream*/) override {
+    throw std::logic_error("the host has no rows of threads");
   }
   void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t /*blocks*/,
               cudaStream_t /*stream*/) override {

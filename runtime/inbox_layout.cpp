@@ -11,21 +11,24 @@ namespace {
 
 constexpr Bytes probe_bytes = 128;
 
-/// Payloads. A rank's rings share a budget, since all their lines come round in turn and should stay in the cache.
+/// Payloads, which take twice as much on the wire.
 struct LineSizes {
   Bytes all_rings;
   Bytes shortest_ring;
   Bytes parcel_part;
   int parcel_parts;
 };
-constexpr LineSizes on_gpus{2 << 20, 256 << 10, 16 << 10, 8};
+constexpr LineSizes on_gpus{4 << 20, 128 << 10, 16 << 10, 8};
 constexpr LineSizes on_the_host{128 << 10, 32 << 10, 256, 1};
 
-/// A phase must also hold a frame for each of the two messages that may pass every rank.
-std::uint32_t ring_units_for(const LineSizes& sizes, Bytes ranks) {
-  const Bytes wanted = std::max(std::bit_floor(sizes.all_rings / std::max<Bytes>(ranks, 2)), sizes.shortest_ring);
-  return static_cast<std::uint32_t>(std::clamp<Bytes>(std::bit_ceil(ranks * 3 * 2 * kernels::frame_units),
-                                                      wanted / sizeof(kernels::Vector), 1 << 16));
+/// All of a ring's lines come round in turn, so a rank's rings should fit in a third of its cache. A phase must also
+/// hold a frame for each of the two messages that may pass every rank.
+std::uint32_t ring_units_for(const LineSizes& sizes, Bytes ranks, Bytes cache) {
+  constexpr Bytes most_units = 1 << 17;  // A position of 32 bits has no room for more, beside the stamp.
+  const Bytes share = std::bit_floor(std::min(sizes.all_rings, cache / 6) / std::max<Bytes>(ranks - 1, 1));
+  const Bytes wanted = std::max(share, sizes.shortest_ring) / sizeof(kernels::Vector);
+  return static_cast<std::uint32_t>(
+      std::min(most_units, std::max(wanted, std::bit_ceil(ranks * 4 * 2 * kernels::frame_units))));
 }
 
 class Offsets {
@@ -46,8 +49,7 @@ class Offsets {
 InboxLayout::InboxLayout(const Roster& roster, const LibraryCosts& library) {
   Offsets mailbox(probe_bytes);
   const bool on_host = roster.kind() == BackendKind::host;
-  LineSizes sizes = on_host ? on_the_host : on_gpus;
-  if (const char* e = getenv("XRING")) sizes.all_rings = atoi(e) << 10, sizes.shortest_ring = 1024;
+  const LineSizes& sizes = on_host ? on_the_host : on_gpus;
   const auto ranks = static_cast<Bytes>(roster.ranks());
   const Bytes neighbours = roster.neighbours().size();
   const auto add_fifos = [&](int count, Bytes slots, Bytes slot_bytes) {
@@ -57,14 +59,15 @@ InboxLayout::InboxLayout(const Roster& roster, const LibraryCosts& library) {
   };
   const Bytes slice = library.of(Protocol::simple).slice;
   fifos.at(static_cast<std::size_t>(Protocol::simple)) = add_fifos(library.max_channels, kernels::simple_slots, slice);
-  // The host has only one thread block.
-  const int parts = on_host ? 1 : library.max_channels;
-  fifos.at(parcel_fifos) = add_fifos(parts, kernels::simple_slots, on_host ? slice : slice / 2);
+  // A staged send and receive each have half of the thread blocks, and a direct send all. The host has only one.
+  const int sharing = !on_host && roster.shares_addresses() ? 2 : 1;
+  const int parts = on_host ? 1 : std::max(1, library.max_channels * sharing / 2);
+  fifos.at(parcel_fifos) = add_fifos(parts, kernels::simple_slots, slice / sharing);
   proxied_bytes = mailbox.end_on_page();
 
   parcel_lines = add_fifos(std::min(parts, sizes.parcel_parts), kernels::simple_slots,
                            frame_of(Protocol::ll).wire_bytes(static_cast<std::uint32_t>(sizes.parcel_part)));
-  ring_units = ring_units_for(sizes, neighbours);
+  ring_units = ring_units_for(sizes, neighbours, roster.cache_share());
   for (const Protocol protocol : {Protocol::ll, Protocol::ll128}) {
     fifos.at(static_cast<std::size_t>(protocol)) =
         add_fifos(1, 1, Bytes{ring_units} / kernels::frame_units * frame_of(protocol).wire);
@@ -81,7 +84,7 @@ InboxLayout::InboxLayout(const Roster& roster, const LibraryCosts& library) {
     scratch_bytes.at(index) = static_cast<std::uint32_t>(library.of(protocol).slice * scratch_slices);
     scratch.at(index) = inbox.reserve(Bytes{scratch_bytes.at(index)} * library.max_channels);
     ring_positions.at(index) = inbox.reserve(library.max_channels * sizeof(std::uint32_t), 128);
-    ring_arrivals.at(index) = inbox.reserve(sizeof(std::uint64_t), 128);
+    ring_notes.at(index) = inbox.reserve(sizeof(kernels::RingNotes), 128);
   }
   const auto row_words = kernels::window_row_words(std::min<std::uint32_t>(roster.ranks(), kernels::max_peers));
   window_table = inbox.reserve(Bytes{kernels::window_rows} * row_words * sizeof(std::uint64_t));

@@ -30,7 +30,7 @@ struct InboxLayout {
   std::array<Bytes, protocol_count> scratch{};
   std::array<std::uint32_t, protocol_count> scratch_bytes{};
   std::array<Bytes, protocol_count> ring_positions{};
-  std::array<Bytes, protocol_count> ring_arrivals{};
+  std::array<Bytes, protocol_count> ring_notes{};
   Bytes window_table = 0;
   Bytes mailbox_table = 0;
   Bytes header_table = 0;

@@ -19,14 +19,11 @@ constexpr int channels_through_host = 16;  // Each needs pinned memory for every
 Topology topology_for(const Roster& roster) {
   Topology topology = parse_topology("runtime", blank_settings(), flattened_settings(roster.kind()));
   LibraryCosts& library = topology.library;
-  std::map<std::array<char, 16>, int> users;
-  for (const Member& member : roster.members()) ++users[member.device.uuid];
-
-  Bytes cache_share = UINT64_MAX;
+  const Bytes cache_share = roster.cache_share();
   for (int rank = 0; rank < roster.ranks(); ++rank) {
     const DeviceInfo& device = roster[rank].device;
     // Blocks wait for each other, so those of all the ranks on a GPU must be resident at once.
-    const int sharers = users[device.uuid];
+    const int sharers = roster.sharers_of(rank);
     if (sharers > device.resident_blocks) {
       throw RuntimeError(ncclInvalidUsage, "{} ranks share a GPU that runs {} at most", sharers,
                          device.resident_blocks);
@@ -35,7 +32,6 @@ Topology topology_for(const Roster& roster) {
       library.max_channels = std::min(library.max_channels, channels_through_host);
     library.max_channels =
         std::min({library.max_channels, roster[rank].max_channels, device.resident_blocks / sharers});
-    cache_share = std::min(cache_share, device.cache_bytes / sharers);
   }
   const Bytes peers = std::min<Bytes>(roster.ranks(), kernels::max_peers);
   // A message may have a part for each rank, as far as a wave can hold them.

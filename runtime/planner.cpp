@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t recent_plans = 128;
 /// A direct call makes a rank that only sends wait for the others, which a short message does not repay.
 constexpr Bytes shortest_direct_call = 32 << 10;
-/// The costs of LL are those of a kernels::Hop. Following a program takes this much longer on a GPU.
+/// The costs of LL are those of a hop among a few ranks. Anything else takes this much longer on a GPU.
 constexpr double cost_of_a_program = 2.5;
 constexpr Bytes longest_direct_slice = 1 << 30;
 
@@ -43,8 +43,8 @@ Verdict verdict_on(const Algorithm* algorithm, Selector& selector, std::map<cons
 
 }  // namespace
 
-Planner::Planner(Fabric fabric, const Roster& roster, Transport slowest, std::uint32_t ring_units)
-    : fabric_(std::move(fabric)), roster_(roster), slowest_(slowest), phase_units_(kernels::longest_phase(ring_units)) {
+Planner::Planner(Fabric fabric, const Roster& roster, Transport slowest, std::uint32_t phase_units)
+    : fabric_(std::move(fabric)), roster_(roster), slowest_(slowest), phase_units_(phase_units) {
   for (const Member& member : roster.members()) min_channels_ = std::max(min_channels_, member.min_channels);
   min_channels_ = std::min(min_channels_, fabric_.topology().library.max_channels);
   force({});
@@ -104,7 +104,8 @@ Planner::Plan Planner::plan_for(Options& options, const Way& way, Bytes count_by
   Plan plan{selector.plan(choice, count_bytes), &selector.schedule(choice.algorithm)};
   if (way.is_direct) {
     plan.direct = direct_form_of(options, choice.algorithm);
-    plan.direct_slicing = selector.slice_evenly(choice, count_bytes, longest_direct_slice);
+    plan.direct_slicing = selector.slice_evenly(
+        choice, count_bytes, getenv("XSLICE") ? Bytes(atoi(getenv("XSLICE"))) << 10 : longest_direct_slice);
   }
   if (choice.protocol == Protocol::simple) return plan;
 
@@ -119,9 +120,7 @@ Planner::Plan Planner::plan_for(Options& options, const Way& way, Bytes count_by
   }
   plan.part_units = frame.wire_bytes(slicing.slice_bytes) / frame.wire * kernels::frame_units;
   plan.piece_units = static_cast<std::uint32_t>(plan.part_units * parts);
-  plan.hops = verdict.hops && choice.protocol == Protocol::ll && roster_.kind() != BackendKind::host &&
-              slicing.slices == 1 && slicing.pieces() * plan.piece_units <= phase_units_ &&
-              fabric_.ranks() * std::bit_ceil(plan.part_units) <= kernels::max_hop_threads;
+  plan.hops = verdict.hops && choice.protocol == Protocol::ll && slicing.pieces() * plan.piece_units <= phase_units_;
   return plan;
 }
 
@@ -129,7 +128,8 @@ Planner::Plan Planner::plan_for(Options& options, const Way& way, Bytes count_by
 Seconds Planner::time_of(const Plan& plan, Seconds staged) const {
   const LibraryCosts& costs = fabric_.topology().library;
   if (plan.direct != nullptr) return plan.direct->estimate(costs, plan.direct_slicing);
-  if (plan.piece_units == 0 || plan.hops) return staged;
+  const bool is_few = fabric_.ranks() <= static_cast<int>(kernels::max_lone_hop_ranks);
+  if (plan.piece_units == 0 || (plan.hops && is_few)) return staged;
   if (roster_.kind() != BackendKind::host)
     staged = costs.launch_latency + (staged - costs.launch_latency) * cost_of_a_program;
   const Bytes phases = divide_up(plan.candidate.slicing.pieces(), phase_units_ / plan.piece_units);

@@ -21,7 +21,7 @@ class Planner {
     // Only with the low-latency protocols.
     std::uint32_t part_units = 0;
     std::uint32_t piece_units = 0;
-    bool hops = false;  ///< Whether it fits a kernels::Hop.
+    bool hops = false;  ///< Whether it can run as a kernels::HopCall.
 
     // Only where the call is to use the ranks' buffers directly if it can.
     const DirectForm* direct = nullptr;
@@ -31,7 +31,7 @@ class Planner {
   };
 
   /// `roster` must outlast the planner.
-  Planner(Fabric fabric, const Roster& roster, Transport slowest, std::uint32_t ring_units);
+  Planner(Fabric fabric, const Roster& roster, Transport slowest, std::uint32_t phase_units);
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
   ~Planner() = default;

@@ -95,8 +95,8 @@ Verdict judge(const Schedule& schedule) {
                           });
   }
   for (int rank = 0; verdict.hops && rank < schedule.ranks(); ++rank) {
-    const std::optional<HopShape> shape = HopShape::of(schedule, rank);
-    verdict.hops = shape && verdict.parts == (shape->kind == kernels::Hop::reduces_and_shares ? 2 : 1);
+    const std::optional<kernels::HopShape> shape = hop_shape_of(schedule, rank);
+    verdict.hops = shape && verdict.parts == shape->hops();
   }
   return verdict;
 }
@@ -114,7 +114,7 @@ const ProgramTable::Entry& ProgramTable::entry(const Schedule& schedule, Protoco
 
 ProgramTable::Entry ProgramTable::load(const Schedule& schedule, Protocol protocol, const DirectForm* direct) {
   Entry entry{.variants = static_cast<std::uint32_t>(schedule.variants()), .peers = {}};
-  if (protocol == Protocol::ll) entry.hop = HopShape::of(schedule, rank_);
+  if (protocol == Protocol::ll) entry.hop = hop_shape_of(schedule, rank_).value_or(entry.hop);
   std::vector<std::vector<std::byte>> variants;
   for (int channel = 0; channel < schedule.variants(); ++channel) {
     const Unrolled program = schedule.unroll(rank_, channel);

@@ -29,7 +29,7 @@ class ProgramTable {
     std::uint32_t variants = 0;
     std::uint32_t most_lanes = 0;
     std::uint32_t first_direct_vector = 0;
-    std::optional<HopShape> hop = {};
+    kernels::HopShape hop = {};  ///< Where the verdict is that it hops.
     std::vector<int> peers;
   };
   /// Where a protocol's ring lies, from a peer or to it.

@@ -68,6 +68,7 @@ Roster::Roster(Bootstrap& bootstrap, const DeviceInfo& device, const Communicato
 
   std::map<std::uint64_t, std::uint64_t> hosts_of_cliques;
   for (const Member& member : members_) {
+    ++sharers_[member.device.uuid];
     uses_cliques_ =
         uses_cliques_ || hosts_of_cliques.try_emplace(member.device.clique, member.host).first->second != member.host;
   }
@@ -94,6 +95,23 @@ bool Roster::may_write_directly(int a, int b) const {
 bool Roster::may_share_host_memory(int a, int b) const {
   return kind() != BackendKind::host && island_of(a) == island_of(b) && members_[a].host == members_[b].host &&
          !members_[a].avoids_host_memory && !members_[b].avoids_host_memory;
+}
+
+bool Roster::all_agree_on(std::uint64_t Member::*field) const {
+  return std::ranges::count(members_, members_.front().*field, field) == ranks();
+}
+
+// AMD's GPUs keep users' memory coherent only between kernels.
+bool Roster::allows_direct_access() const {
+  return kind() != BackendKind::hip && ranks() > 1 && members_.size() <= kernels::max_peers &&
+         all_agree_on(&Member::host) && std::ranges::none_of(members_, &Member::avoids_direct_access);
+}
+
+Bytes Roster::cache_share() const {
+  Bytes least = UINT64_MAX;
+  for (int rank = 0; rank < ranks(); ++rank)
+    least = std::min(least, members_[rank].device.cache_bytes / sharers_of(rank));
+  return least;
 }
 
 }  // namespace tutti

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -49,12 +50,23 @@ class Roster {
   [[nodiscard]] std::vector<int> neighbours() const;
   [[nodiscard]] bool may_write_directly(int a, int b) const;
   [[nodiscard]] bool may_share_host_memory(int a, int b) const;
+  /// Whether ranks may use each other's buffers, if they can write each other's memory.
+  [[nodiscard]] bool allows_direct_access() const;
+  /// Whether they may do so by address, being in one process.
+  [[nodiscard]] bool shares_addresses() const { return allows_direct_access() && all_agree_on(&Member::process); }
+  /// How many ranks use this one's GPU.
+  [[nodiscard]] int sharers_of(int rank) const { return sharers_.at(members_[rank].device.uuid); }
+  /// The least that any rank has.
+  [[nodiscard]] Bytes cache_share() const;
 
  private:
+  [[nodiscard]] bool all_agree_on(std::uint64_t Member::*field) const;
+
   int rank_;
   AllowedChoices allowed_;
   bool reproducible_;
   std::vector<Member> members_;
+  std::map<std::array<char, 16>, int> sharers_;
   bool uses_cliques_ = false;
 };
 

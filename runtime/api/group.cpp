@@ -86,10 +86,10 @@ Seconds Group::simulate() {
 }
 
 void Group::Lane::launch(std::size_t index) const {
-  const std::size_t first = index * kernels::max_line_calls;
+  const std::size_t first = index * kernels::max_hop_calls;
   if (first >= requests.size()) return handle->formed().exchange(transfers);
   handle->formed().run(
-      std::span(requests).subspan(first, std::min<std::size_t>(kernels::max_line_calls, requests.size() - first)));
+      std::span(requests).subspan(first, std::min<std::size_t>(kernels::max_hop_calls, requests.size() - first)));
 }
 
 void Group::Lane::join_its_streams() const {

@@ -43,7 +43,7 @@ class Group {
 
     /// Each takes as many requests as could share a kernel, or all the transfers.
     [[nodiscard]] std::size_t launches() const {
-      return divide_up(requests.size(), kernels::max_line_calls) + (transfers.empty() ? 0 : 1);
+      return divide_up(requests.size(), kernels::max_hop_calls) + (transfers.empty() ? 0 : 1);
     }
     void launch(std::size_t index) const;
     void join_its_streams() const;

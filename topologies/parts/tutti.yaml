@@ -5,16 +5,16 @@ library:
   channel_latency: {value: 10 ns, origin: fitted}
   max_channels: 32
   ll:
-    step_latency: {value: 0.41 us, origin: fitted}
-    peer_latency: {value: 0.14 us, origin: fitted}
+    step_latency: {value: 0.45 us, origin: fitted}
+    peer_latency: {value: 0.07 us, origin: fitted}
     signal_latency: {value: 0 us, origin: fitted}
     block_bandwidth: {value: 89 GB/s, origin: fitted}
     slice: 16 KiB
     window: 64 KiB
   simple:
     step_latency: {value: 0.83 us, origin: fitted}
-    peer_latency: {value: 0.1 us, origin: fitted}
-    signal_latency: {value: 0.61 us, origin: fitted}
+    peer_latency: {value: 0.17 us, origin: fitted}
+    signal_latency: {value: 2.1 us, origin: fitted}
     block_bandwidth: {value: 80 GB/s, origin: fitted}
     slice: 256 KiB
     window: 256 KiB

@@ -121,13 +121,20 @@ class PretendBackend final : public Backend {
   [[nodiscard]] bool launch_blocks() const override { return true; }
   [[nodiscard]] bool peers_can_reach(const void* /*buffer*/) const override { return false; }
   [[nodiscard]] std::optional<SharedBuffer> share(const void* /*buffer*/, Bytes /*bytes*/) const override { return {}; }
-  [[nodiscard]] std::uint32_t line_capacity() const override { return host_->line_capacity(); }
+  [[nodiscard]] Limits limits() const override { return host_->limits(); }
   void launch(const kernels::Launch& launch, std::uint64_t vectors, cudaStream_t stream) override {
     host_->launch(launch, vectors, stream);
   }
-  void launch(const kernels::LineCalls<kernels::max_line_calls>& calls, Protocol protocol, std::uint32_t blocks,
-              std::uint64_t vectors, cudaStream_t stream) override {
-    host_->launch(calls, protocol, blocks, vectors, stream);
+  void launch(const kernels::LineLaunch& launch, Protocol protocol, std::uint32_t blocks, std::uint64_t vectors,
+              cudaStream_t stream) override {
+    host_->launch(launch, protocol, blocks, vectors, stream);
+  }
+  void launch(const kernels::HopGroup<kernels::max_hop_calls>& group, std::uint32_t blocks, std::uint64_t vectors,
+              cudaStream_t stream) override {
+    host_->launch(group, blocks, vectors, stream);
+  }
+  void launch(const kernels::LoneHop& hop, std::uint32_t blocks, cudaStream_t stream) override {
+    host_->launch(hop, blocks, stream);
   }
   void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,
               cudaStream_t stream) override {

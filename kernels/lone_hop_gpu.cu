@@ -1,17 +1,17 @@
 #include "kernels/entry_points.hpp"
 #include "kernels/phase.hpp"
-#include "kernels/ragged.hpp"
 #include "kernels/reduction.hpp"
+#include "kernels/tile.hpp"
 #include "kernels/waiting.hpp"
 
 namespace tutti::kernels {
 namespace {
 
-/// One thread's part in a Hop: one unit, for one rank. It needs no loop and no program, and that matters, since such a
-/// call's time is mostly that of the instructions that one warp runs once.
+/// One thread's part in a LoneHop: one unit, for one rank. It needs no loop and no program, and that matters, since
+/// such a call's time is mostly that of the instructions that one warp runs once.
 class HopThread {
  public:
-  TUTTI_INLINE explicit HopThread(const Hop& call)
+  TUTTI_INLINE explicit HopThread(const LoneHop& call)
       : call_(call),
         site_(call.site),
         peer_(thread_index() >> call.row_shift),
@@ -26,10 +26,8 @@ class HopThread {
     await_earlier_kernels();
     const std::uint32_t position = load_flag(call_.rings.position + blockIdx.x);
     Vector vector{};
-    if (left > 0 && row_.from != nullptr) {
-      vector = load_ragged(row_.from + at_, left, cache_hint(false));
-      if (__builtin_expect(call_.arithmetic.scaling != Scaling::none, 0)) vector = scaled(vector, call_.arithmetic);
-    }
+    if (left > 0 && row_.from != nullptr)
+      vector = contribution_of(load_ragged(row_.from + at_, left, cache_hint(false)), call_.arithmetic);
     first_unit_ = position + blockIdx.x * call_.piece_units;
     if (left > 0 && row_.from != nullptr && !is_own_) send(0, vector);
 
@@ -38,21 +36,21 @@ class HopThread {
     const bool is_clerk = blockIdx.x == 0 && unit_ < warp_width;
     const std::uint32_t consumed = is_clerk ? open_books(phase) : 0;
 
-    const bool reduces = call_.kind != Hop::copies;
+    const bool reduces = call_.kind != HopShape::copies;
     const bool receives = in_own_block && !is_own_ && (reduces || row_.to != nullptr);
     const bool arrived = !receives || receive(0, vector);
     if (reduces) operands[thread_index()] = vector;
     if (!barrier_all(arrived)) return;
     if (reduces && is_own_ && in_own_block) vector = reduce(operands);
 
-    if (call_.kind == Hop::reduces_and_shares) {
+    if (call_.kind == HopShape::reduces_and_shares) {
       if (is_own_) operands[thread_index()] = vector;
       barrier();
       const std::uint32_t second = call_.piece_units / 2;
       if (!is_own_ && in_own_block) send(second, operands[(site_.rank << call_.row_shift) + unit_]);
-      if (!is_own_ && left > 0 && !receive(second, vector)) return;
+      if (!warp_all(is_own_ || left == 0 || receive(second, vector))) return;
     }
-    if (left > 0 && row_.to != nullptr) store_ragged(row_.to + at_, left, vector, cache_hint(false));
+    if (row_.to != nullptr) store_in_row(row_.to + at_, left, vector);
 
     if (peer_ == (site_.rank == 0 ? 1 : 0)) phase.save_end({blockIdx.x, gridDim.x}, {unit_, 1U << call_.row_shift});
     if (is_clerk && !is_own_) close_books(phase, consumed);
@@ -87,10 +85,10 @@ class HopThread {
   }
 
   TUTTI_INLINE Vector reduce(const Vector* operands) const {
-    const std::uint32_t ranks = least(site_.ranks, +max_hop_ranks);
-    Vector batch[1][max_hop_ranks];
+    const std::uint32_t ranks = least(site_.ranks, +max_lone_hop_ranks);
+    Vector batch[1][max_lone_hop_ranks];
     TUTTI_UNROLL
-    for (std::uint32_t i = 0; i < max_hop_ranks; ++i)
+    for (std::uint32_t i = 0; i < max_lone_hop_ranks; ++i)
       batch[0][i] = operands[(least(i, ranks - 1) << call_.row_shift) + unit_];
     Partial unused;
     Vector result[1] = {};
@@ -109,7 +107,7 @@ class HopThread {
     }
     if (unit_ == 0) {
       phase.begin(*site_.signals_in(row_.boxes.outgoing, 0));
-      const std::uint32_t shared = call_.kind == Hop::reduces_and_shares ? call_.own_bytes : 0;
+      const std::uint32_t shared = call_.kind == HopShape::reduces_and_shares ? call_.own_bytes : 0;
       if (row_.from != nullptr) count_bytes(&site_.counters[peer_].bytes_sent, row_.bytes + shared);
     }
     return load_consumed();
@@ -120,7 +118,7 @@ class HopThread {
     if (phase.wipes()) phase.wipe(site_.slot_in(row_.boxes.outgoing, 0), {unit_, warp_width});
   }
 
-  const Hop& call_;
+  const LoneHop& call_;
   const Site& site_;
   std::uint32_t peer_;
   std::uint32_t unit_;
@@ -130,16 +128,16 @@ class HopThread {
   std::uint32_t first_unit_ = 0;
 };
 
-__global__ void __launch_bounds__(max_hop_threads, 1) run_hop(const Hop call, std::uint64_t* finished) {
-  __shared__ Vector operands[max_hop_threads];
+__global__ void __launch_bounds__(max_lone_hop_threads, 1) run_lone_hop(const LoneHop call, std::uint64_t* finished) {
+  __shared__ Vector operands[max_lone_hop_threads];
   HopThread(call).run(operands);
   finish_block(finished);
 }
 
 }  // namespace
 
-const void* gpu_hop_kernel() {
-  return reinterpret_cast<const void*>(run_hop);
+const void* gpu_lone_hop_kernel() {
+  return reinterpret_cast<const void*>(run_lone_hop);
 }
 
 }  // namespace tutti::kernels

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "kernels/phase.hpp"
+#include "kernels/waiting.hpp"
+
+namespace tutti::kernels {
+
+/// Takes a thread block from phase to phase. Its last warp, the clerk, keeps the books while the others move data.
+template <Protocol Kind>
+class RingWalk {
+ public:
+  TUTTI_INLINE RingWalk(const Site& site, const Rings& rings, Threads block)
+      : site_(site), rings_(rings), block_(block) {}
+
+  /// The index is past the count for other threads. The host's one thread is both.
+  TUTTI_INLINE static Threads clerks() { return {thread_index() + warp_width - thread_count(), warp_width}; }
+  TUTTI_INLINE static Threads movers() { return {thread_index(), warp_width == 1 ? 1 : thread_count() - warp_width}; }
+
+  /// Ends with a barrier.
+  TUTTI_INLINE void begin() {
+    await_earlier_kernels();
+    position_ = load_flag(rings_.position + block_.index);
+    barrier();
+  }
+  [[nodiscard]] TUTTI_INLINE std::uint32_t position() const { return position_; }
+
+  /// Returns false if this thread gave up waiting.
+  TUTTI_INLINE bool keep_books(std::uint32_t units, bool is_last) const {
+    if (clerks().index >= warp_width) return true;
+    const Phase<Kind> phase(rings_, position_, units);
+    if (is_last) phase.save_end(block_, clerks());
+    if (block_.index != 0) return true;
+
+    const std::uint32_t failure = load_flag(&site_.header->disagreement.code);
+    publish(phase);
+    const bool alive = await_room(phase);
+    if (failure != 0)
+      relay_disagreement(site_.header, site_.status);  // A rank that only sends may never wait and look.
+    if (!phase.wipes() || !warp_all(alive)) return alive;
+    for (std::uint32_t peer = 0; peer < site_.ranks; ++peer) {
+      if (peer != site_.rank) phase.wipe(site_.slot_in(site_.mailboxes[peer].outgoing, 0), clerks());
+    }
+    return true;
+  }
+
+  /// Waits for all blocks. Returns false, to all threads, if any has given up.
+  TUTTI_INLINE bool advance(std::uint32_t units, bool alive) {
+    position_ += units;
+    if (!barrier_all(alive)) return false;
+    if (thread_index() == 0 && block_.count > 1) {
+      constexpr std::uint64_t round = 1 << 16;  // What the blocks add up to, however many there are.
+      std::uint64_t* arrivals = &rings_.notes->arrivals;
+      const std::uint64_t goal = load_flag(arrivals) / round * round + round;
+      count_block(arrivals, block_.index == 0 ? round + 1 - block_.count : 1);
+      alive = wait_until(site_, [&] { return load_acquire(arrivals) >= goal; });
+    }
+    return barrier_all(alive);
+  }
+
+ private:
+  /// A warp tells and asks all peers at once. One thread takes long over it, and so keeps notes to do it seldom.
+  static constexpr bool keeps_notes = warp_width == 1;
+
+  TUTTI_INLINE void publish(const Phase<Kind>& phase) const {
+    if constexpr (keeps_notes) {
+      if (position_ - rings_.notes->published < rings_.slack()) return;
+      rings_.notes->published = position_;
+    }
+    TUTTI_ROLLED
+    for (std::uint32_t peer = clerks().index; peer < site_.ranks; peer += warp_width) {
+      if (peer != site_.rank) phase.begin(*site_.signals_in(site_.mailboxes[peer].outgoing, 0));
+    }
+  }
+
+  TUTTI_INLINE bool await_room(const Phase<Kind>& phase) const {
+    if (keeps_notes && phase.leaves_room(rings_.notes->consumed)) return true;
+    std::uint32_t slowest = position_;
+    TUTTI_ROLLED
+    for (std::uint32_t peer = clerks().index; peer < site_.ranks; peer += warp_width) {
+      if (peer == site_.rank) continue;
+      const std::uint32_t* consumed = &site_.signals_in(site_.mailboxes[peer].incoming, 0)->consumed;
+      std::uint32_t seen = 0;
+      if (!wait_until(site_, [&] { return phase.leaves_room(seen = load_flag(consumed)); })) return false;
+      if (static_cast<std::int32_t>(seen - slowest) < 0) slowest = seen;
+    }
+    if constexpr (keeps_notes) rings_.notes->consumed = slowest;
+    return true;
+  }
+
+  const Site& site_;
+  const Rings& rings_;
+  Threads block_;
+  std::uint32_t position_ = 0;
+};
+
+}  // namespace tutti::kernels
