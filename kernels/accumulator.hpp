@@ -11,6 +11,8 @@ namespace tutti::kernels {
 template <class T, class Pack = Vector>
 class Accumulator {
  public:
+  struct Add;
+
   Accumulator() = default;
   TUTTI_INLINE explicit Accumulator(const Pack& pack) {
     const auto elements = same_bits<Elements>(pack);
@@ -21,8 +23,8 @@ class Accumulator {
   /// Calls visit(operation) with what combine() needs for `op`.
   template <class Visit>
   TUTTI_INLINE static void with_operation(ReduceOp op, Visit visit) {
-    if (__builtin_expect(op == ReduceOp::sum || op == ReduceOp::avg, 1)) return visit(Sum{});
-    if (op == ReduceOp::prod) return visit(Product{});
+    if (__builtin_expect(op == ReduceOp::sum || op == ReduceOp::avg, 1)) return visit(Add{});
+    if (op == ReduceOp::prod) return visit(Multiply{});
     visit(Extreme{op == ReduceOp::max});
   }
 
@@ -48,7 +50,7 @@ class Accumulator {
     }
   }
 
-  TUTTI_OUTLINE static Pack divide(Pack pack, std::uint32_t ranks) {
+  TUTTI_INLINE static Pack divide(Pack pack, std::uint32_t ranks) {
     using Divisor = decltype(+Number{});  // Wide enough for any number of ranks.
     Accumulator quotient(pack);
     if constexpr (std::is_floating_point_v<Number>) {  // A power of two has an exact reciprocal, which is far cheaper.
@@ -62,7 +64,7 @@ class Accumulator {
   [[nodiscard]] TUTTI_INLINE Pack times(Wide<T> factor) const {
     Accumulator product = *this;
     TUTTI_UNROLL
-    for (Number& number : product.numbers_) number = static_cast<Number>(Product{}(number, factor));
+    for (Number& number : product.numbers_) number = static_cast<Number>(Multiply{}(number, factor));
     return product.result();
   }
 
@@ -76,22 +78,20 @@ class Accumulator {
   using Wrapping =
       typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::common_type<Number>>::type;
 
-  struct Sum {
-    static constexpr bool adds = true;
-
+ public:
+  struct Add {
     TUTTI_INLINE auto operator()(Number a, Number b) const {
       return static_cast<Wrapping>(a) + static_cast<Wrapping>(b);
     }
   };
-  struct Product {
-    static constexpr bool adds = false;
 
+ private:
+  struct Multiply {
     TUTTI_INLINE auto operator()(Number a, Number b) const {
       return static_cast<Wrapping>(a) * static_cast<Wrapping>(b);
     }
   };
   struct Extreme {
-    static constexpr bool adds = false;
     bool wants_max;
 
     TUTTI_INLINE Number operator()(Number a, Number b) const {

@@ -106,6 +106,8 @@ class Channel {
     slicing_ = launch_.direct.slicing;
   }
 
+  [[nodiscard]] TUTTI_INLINE bool is_direct() const { return is_direct_; }
+
   TUTTI_INLINE void save_state(Threads threads) const {
     TUTTI_ROLLED
     for (std::uint32_t i = threads.index; !is_direct_ && i < 2 * peers(); i += threads.count) {

@@ -44,7 +44,9 @@ class Courier {
       delivery.wipe_lines(exchange_.lines);
     }
     alive = alive && delivery.move_lines(site_, exchange_.lines);
-    if (barrier_all(alive) && thread_index() == 0) delivery.signal();
+    if (!barrier_all(alive)) return;
+    admit_next_kernel();
+    if (thread_index() == 0) delivery.signal();
   }
 
  private:

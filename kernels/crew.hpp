@@ -24,6 +24,7 @@ TUTTI_INLINE void run_waves(Channel& channel, Stage* stages) {
     for (Stage* stage = stages;; stage = next(stage)) {
       const bool open = gate<opened>(at_gate, true);
       const bool last = stage->last;
+      if (last && open && !channel.is_direct()) admit_next_kernel();
       if (open) channel.move(*stage, {thread_index(), movers});
       gate<moved>(at_gate, open);
       if (last || !open) return;

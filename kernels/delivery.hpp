@@ -111,7 +111,7 @@ class Delivery {
       const std::uint32_t at = Format::offset_of(unit);
       const std::uint32_t left = at < moving_ ? moving_ - at : 0;
       if (sends_) {
-        if (left > 0) Format::store(slot, unit, load_ragged(buffer_ + at, left, cache_hint(false)), flags);
+        if (left > 0) Format::store(slot, unit, load_ragged(buffer_ + at, left), flags);
         continue;
       }
       Format::Unit loaded{};

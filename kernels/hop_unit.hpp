@@ -104,11 +104,9 @@ class HopUnit {
     const std::uint32_t bytes = call_.bytes_of(rank);
     return at_ < bytes ? bytes - at_ : 0;
   }
-  TUTTI_INLINE Vector load(std::uint32_t rank) const {
-    return load_ragged(call_.input_for(rank) + at_, left_of(rank), cache_hint(false));
-  }
+  TUTTI_INLINE Vector load(std::uint32_t rank) const { return load_ragged(call_.input_for(rank) + at_, left_of(rank)); }
   TUTTI_INLINE void store(std::uint32_t rank, Vector vector) const {
-    store_ragged(call_.output_for(rank) + at_, left_of(rank), vector, cache_hint(false));
+    store_ragged(call_.output_for(rank) + at_, left_of(rank), vector);
   }
 
   TUTTI_INLINE void send_to(Range peers, std::uint32_t part, Vector vector) const {

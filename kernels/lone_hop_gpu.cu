@@ -27,7 +27,7 @@ class HopThread {
     const std::uint32_t position = load_flag(call_.rings.position + blockIdx.x);
     Vector vector{};
     if (left > 0 && row_.from != nullptr)
-      vector = contribution_of(load_ragged(row_.from + at_, left, cache_hint(false)), call_.arithmetic);
+      vector = contribution_of(load_ragged(row_.from + at_, left), call_.arithmetic);
     first_unit_ = position + blockIdx.x * call_.piece_units;
     if (left > 0 && row_.from != nullptr && !is_own_) send(0, vector);
 
@@ -38,9 +38,12 @@ class HopThread {
 
     const bool reduces = call_.kind != HopShape::copies;
     const bool receives = in_own_block && !is_own_ && (reduces || row_.to != nullptr);
-    const bool arrived = !receives || receive(0, vector);
+    const bool has_room = !is_clerk || is_own_ || close_books(phase, consumed);
+    const bool alive = (!receives || receive(0, vector)) && has_room;
     if (reduces) operands[thread_index()] = vector;
-    if (!barrier_all(arrived)) return;
+    if (!barrier_all(alive)) return;
+    if (call_.kind != HopShape::reduces_and_shares) admit_next_kernel();
+    if (peer_ == (site_.rank == 0 ? 1 : 0)) phase.save_end({blockIdx.x, gridDim.x}, {unit_, 1U << call_.row_shift});
     if (reduces && is_own_ && in_own_block) vector = reduce(operands);
 
     if (call_.kind == HopShape::reduces_and_shares) {
@@ -51,9 +54,6 @@ class HopThread {
       if (!warp_all(is_own_ || left == 0 || receive(second, vector))) return;
     }
     if (row_.to != nullptr) store_in_row(row_.to + at_, left, vector);
-
-    if (peer_ == (site_.rank == 0 ? 1 : 0)) phase.save_end({blockIdx.x, gridDim.x}, {unit_, 1U << call_.row_shift});
-    if (is_clerk && !is_own_) close_books(phase, consumed);
   }
 
  private:
@@ -86,10 +86,12 @@ class HopThread {
 
   TUTTI_INLINE Vector reduce(const Vector* operands) const {
     const std::uint32_t ranks = least(site_.ranks, +max_lone_hop_ranks);
-    Vector batch[1][max_lone_hop_ranks];
+    Vector batch[1][max_lone_hop_ranks] = {};
     TUTTI_UNROLL
-    for (std::uint32_t i = 0; i < max_lone_hop_ranks; ++i)
-      batch[0][i] = operands[(least(i, ranks - 1) << call_.row_shift) + unit_];
+    for (std::uint32_t i = 0; i < max_lone_hop_ranks; ++i) {
+      if (i >= 2 && i >= ranks) break;
+      batch[0][i] = operands[(i << call_.row_shift) + unit_];
+    }
     Partial unused;
     Vector result[1] = {};
     fold(call_.arithmetic, {0, ranks, true}, batch, unused, result);
@@ -113,9 +115,11 @@ class HopThread {
     return load_consumed();
   }
 
-  TUTTI_INLINE void close_books(const Phase<Protocol::ll>& phase, std::uint32_t consumed) const {
-    if (!phase.leaves_room(consumed) && !wait_until(site_, [&] { return phase.leaves_room(load_consumed()); })) return;
+  TUTTI_INLINE bool close_books(const Phase<Protocol::ll>& phase, std::uint32_t consumed) const {
+    if (!phase.leaves_room(consumed) && !wait_until(site_, [&] { return phase.leaves_room(load_consumed()); }))
+      return false;
     if (phase.wipes()) phase.wipe(site_.slot_in(row_.boxes.outgoing, 0), {unit_, warp_width});
+    return true;
   }
 
   const LoneHop& call_;

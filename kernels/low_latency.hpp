@@ -110,10 +110,9 @@ class LowLatency {
     if (!Format::reaches(bytes, unit)) return true;
     const std::uint32_t offset = Format::offset_of(unit);
     const std::uint32_t left = Format::has_payload(unit) && offset < bytes ? bytes - offset : 0;
-    const CacheHint hint = cache_hint(false);
     Vector vector{};
     if (wave.local_at < wave.sources) {
-      vector = load_ragged(address_of(ports[wave.local_at]) + offset, left, hint);
+      vector = load_ragged(address_of(ports[wave.local_at]) + offset, left);
       if (wave.reads_input) vector = contribution_of(vector, launch_.arithmetic);
     }
     const Flags flags = flags_at(position_, launch_.rings.units, launch_.signature);
@@ -132,7 +131,7 @@ class LowLatency {
     for (const LinePort* end = sink + wave.sinks - (last.ring == nullptr ? 1 : 0); sink != end; ++sink) {
       Format::store(sink->ring, in_ring(*sink, unit), vector, flags);
     }
-    if (last.ring == nullptr) store_ragged(address_of(last) + offset, left, vector, hint);
+    if (last.ring == nullptr) store_ragged(address_of(last) + offset, left, vector);
     return true;
   }
 

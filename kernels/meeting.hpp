@@ -64,6 +64,7 @@ class Meeting {
 
   TUTTI_INLINE void end(Threads threads) const {
     barrier();
+    admit_next_kernel();
     for_each_peer(threads, [&](std::uint32_t /*peer*/, Attendee& attendee) { attendee.visit().leave(); });
     bool alive = true;
     for_each_peer(threads, [&](std::uint32_t /*peer*/, Attendee& attendee) {

@@ -7,7 +7,7 @@
 namespace tutti::kernels {
 
 /// Moves plain data, which is what the Simple protocol's slots and users' buffers hold. A lane is cut so that the
-/// body is aligned at most of its ports:
+/// body starts on a cache line at most of its ports:
 ///
 ///   │ head │ body, in tiles │ tail │
 class Mover {
@@ -22,29 +22,41 @@ class Mover {
   /// For a wave with one source to a lane, and nothing to scale.
   TUTTI_INLINE void copy() const {
     if (!work_.routine) move_edges<1>();
-    skewed_ ? move_tiles<1, 8, true>() : move_tiles<1, 8, false>();
+    if (skewed_) return move_tiles<1, 8, true>();
+    is_short(2) ? move_tiles<1, 2, false>() : move_tiles<1, 8, false>();
   }
 
   /// Each shape keeps eight loads in flight for each thread, which is what hides the memory's latency.
   TUTTI_INLINE void move() const {
     if (wave_.sources == 1 && !scales_) return copy();
     if (!work_.routine) move_edges<8>();
-    if (wave_.sources <= 2) return skewed_ ? move_tiles<2, 4, true>() : move_tiles<2, 4, false>();
-    if (wave_.sources <= 4) return skewed_ ? move_tiles<4, 2, true>() : move_tiles<4, 2, false>();
+    if (!is_short(1)) {
+      if (wave_.sources <= 2) return skewed_ ? move_tiles<2, 4, true>() : move_tiles<2, 4, false>();
+      if (wave_.sources <= 4) return skewed_ ? move_tiles<4, 2, true>() : move_tiles<4, 2, false>();
+    }
     skewed_ ? move_tiles<8, 1, true>() : move_tiles<8, 1, false>();
   }
 
  private:
   static constexpr std::uint32_t vector_bytes = sizeof(Vector);
+  static constexpr std::uint32_t line_bytes = 128;
+  static constexpr std::uint32_t head_vectors = line_bytes / vector_bytes;
+  static constexpr std::uint32_t edge_vectors = head_vectors + 2;
 
   struct Body {
     std::uint32_t begin;
     std::uint32_t bytes;
   };
 
+  /// Whether tiles of so few rows give no warp more than one.
+  TUTTI_INLINE bool is_short(std::uint32_t rows) const {
+    const std::uint32_t tile_bytes = rows * Tile<1, false>::bytes;
+    return wave_.lanes * ((work_.longest + tile_bytes - 1) / tile_bytes) <= work_.threads.count / warp_width;
+  }
+
   TUTTI_INLINE std::uint32_t head_of(const Endpoint* ports) const {
     const std::uint32_t anchor = wave_.sources > 2 && wave_.sinks == 1 ? wave_.local_at == 0 : wave_.sources;
-    return (vector_bytes - skew_of(ports[anchor].address)) % vector_bytes;
+    return -static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(ports[anchor].address)) % line_bytes;
   }
 
   TUTTI_INLINE bool is_skewed() const {
@@ -77,30 +89,26 @@ class Mover {
       TUTTI_UNROLL
       for (int row = 0; row < Rows; ++row) results[row] = operands[row][0];
     } else {
-      if (__builtin_expect(scales_, 0)) scale(operands, first);
-      fold(arithmetic_, {first, wave_.sources, wave_.completes}, operands, partial, results);
+      const std::uint32_t inputs = wave_.local_at == Wave::everywhere ? ~0U
+                                   : wave_.local_at - first < Width   ? 1U << (wave_.local_at - first)
+                                                                      : 0;
+      fold(arithmetic_, {first, wave_.sources, wave_.completes, scales_ ? inputs : 0}, operands, partial, results);
     }
   }
 
-  template <int Rows, int Width>
-  TUTTI_INLINE void scale(Vector (&operands)[Rows][Width], std::uint32_t first) const {
-    TUTTI_UNROLL
-    for (std::uint32_t i = 0; i < Width; ++i) {
-      if (first + i >= wave_.sources || !wave_.is_local(first + i)) continue;
-      TUTTI_UNROLL
-      for (int row = 0; row < Rows; ++row) operands[row][i] = scaled(operands[row][i], arithmetic_);
-    }
-  }
-
-  /// The last threads, which have the fewest tiles, take each lane's head and the two vectors of its tail.
+  /// The last threads, which have the fewest tiles, take a vector each of the lanes' heads and tails.
   template <int Width>
   TUTTI_INLINE void move_edges() const {
     const Threads threads = work_.threads;
-    for (std::uint32_t item = threads.count - 1 - threads.index; item < 3 * wave_.lanes; item += threads.count) {
-      const Endpoint* ports = work_.ports_of(item / 3);
+    for (std::uint32_t item = threads.count - 1 - threads.index; item < edge_vectors * wave_.lanes;
+         item += threads.count) {
+      const Endpoint* ports = work_.ports_of(item / edge_vectors);
       const Body body = body_of(ports);
-      const std::uint32_t offset = item % 3 == 0 ? 0 : body.begin + body.bytes + (item % 3 - 1) * vector_bytes;
-      const std::uint32_t end = item % 3 == 0 ? body.begin : ports->bytes;
+      const std::uint32_t index = item % edge_vectors;
+      const bool in_head = index < head_vectors;
+      const std::uint32_t offset =
+          in_head ? index * vector_bytes : body.begin + body.bytes + (index - head_vectors) * vector_bytes;
+      const std::uint32_t end = in_head ? body.begin : ports->bytes;
       if (offset >= end) continue;
       Partial partial;
       Vector result[1] = {};
@@ -110,7 +118,7 @@ class Mover {
         TUTTI_UNROLL
         for (std::uint32_t i = 0; i < Width; ++i) {
           if (first + i >= wave_.sources) break;
-          operands[0][i] = load_ragged(ports[first + i].address + offset, end - offset, cache_hint(false));
+          operands[0][i] = load_ragged(ports[first + i].address + offset, end - offset);
         }
         reduce(operands, first, partial, result);
       }
@@ -144,31 +152,43 @@ class Mover {
   }
 
   template <int Width, int Rows, bool Skewed>
+  TUTTI_INLINE void take_batch(const Tile<Rows, Skewed>& tile, const Endpoint* ports, std::uint32_t offset,
+                               std::uint32_t first, Partial& partial, Vector (&results)[Rows]) const {
+    const auto is_source = [&](std::uint32_t i) { return i == 0 || first + i < wave_.sources; };
+    typename Tile<Rows, Skewed>::Loaded loaded[Width] = {};
+    Vector operands[Rows][Width];
+    TUTTI_UNROLL
+    for (std::uint32_t i = 0; i < Width; ++i) {
+      if (!is_source(i)) break;
+      const Endpoint& source = ports[first + i];
+      tile.load(source.address + offset, source.peer == Port::input, loaded[i]);
+    }
+    TUTTI_UNROLL
+    for (std::uint32_t i = 0; i < Width; ++i) {
+      if (Skewed && is_source(i)) tile.align(ports[first + i].address + offset, loaded[i]);
+      TUTTI_UNROLL
+      for (int row = 0; row < Rows; ++row) operands[row][i] = loaded[i].rows[row];
+    }
+    reduce(operands, first, partial, results);
+  }
+
+  template <int Width, int Rows, bool Skewed>
   TUTTI_INLINE void move_tile(const Tile<Rows, Skewed>& tile, const Endpoint* ports, std::uint32_t offset) const {
     Partial partial;
-    Vector results[Rows] = {};
-    TUTTI_ROLLED
-    for (std::uint32_t first = 0; first < (Rows > 1 ? 1 : wave_.sources); first += Width) {
-      const auto is_source = [&](std::uint32_t i) { return i == 0 || first + i < wave_.sources; };
-      typename Tile<Rows, Skewed>::Loaded loaded[Width] = {};
-      Vector operands[Rows][Width];
-      TUTTI_UNROLL
-      for (std::uint32_t i = 0; i < Width; ++i) {
-        const Endpoint* source = ports + first + i;
-        if (is_source(i)) tile.load(source->address + offset, cache_hint(source->peer == Port::input), loaded[i]);
-      }
-      TUTTI_UNROLL
-      for (std::uint32_t i = 0; i < Width; ++i) {
-        if (Skewed && is_source(i)) tile.align(ports[first + i].address + offset, loaded[i]);
-        TUTTI_UNROLL
-        for (int row = 0; row < Rows; ++row) operands[row][i] = loaded[i].rows[row];
-      }
-      reduce(operands, first, partial, results);
+    Vector results[Rows];
+    if constexpr (Rows > 1) {
+      take_batch<Width>(tile, ports, offset, 0, partial, results);
+    } else {
+      std::uint32_t first = 0;
+      TUTTI_ROLLED
+      do {
+        take_batch<Width>(tile, ports, offset, first, partial, results);
+      } while ((first += Width) < wave_.sources);
     }
     TUTTI_ROLLED
-    for (std::uint32_t sink = wave_.sources; sink < wave_.lane_ports(); ++sink) {
+    for (std::uint32_t sink = Width == 1 ? 1 : wave_.sources; sink < wave_.lane_ports(); ++sink) {
       if (is_redundant<Width>(ports, sink)) continue;
-      tile.store(ports[sink].address + offset, cache_hint(ports[sink].peer == Port::output), results);
+      tile.store(ports[sink].address + offset, ports[sink].peer == Port::output, results);
     }
   }
 

@@ -64,9 +64,7 @@ class MulticastChannel {
     const std::uint64_t offset = call_.slicing.offset_in_block(channel_, slice);
     const std::uint64_t source = launch_.layout.area(channel_, meetings_ - 1, move.from == Reach::own_copy);
     const std::uint64_t sink = launch_.layout.area(channel_, meetings_, move.to == Reach::all_copies);
-    const bool scales = move.from == Reach::user_buffer && call_.arithmetic.scaling != Scaling::none;
-    const CacheHint streams = cache_hint(true);
-    const CacheHint stays = cache_hint(false);
+    constexpr bool streams = true;
 
     const std::uint32_t stride = thread_count() * sizeof(Vector);
     const std::uint32_t end = move.blocks * call_.slicing.slice_bytes;
@@ -80,7 +78,7 @@ class MulticastChannel {
         if (move.from == Reach::user_buffer) {
           vectors[i] = load_ragged(call_.input + spot.in_buffer, spot.left, streams);
         } else if (move.from == Reach::own_copy) {
-          vectors[i] = load_data(views.own + source + spot.in_area, stays);
+          vectors[i] = load_data(views.own + source + spot.in_area);
         } else {
           vectors[i] = load_reduced<T>(views, source + spot.in_area, call_.arithmetic.op);
         }
@@ -92,8 +90,8 @@ class MulticastChannel {
         if (move.to == Reach::user_buffer) {
           store_ragged(call_.output + spot.in_buffer, spot.left, vectors[i], streams);
         } else if (move.to == Reach::own_copy) {
-          store_data(views.own + sink + spot.in_area, scales ? scaled(vectors[i], call_.arithmetic) : vectors[i],
-                     stays);
+          store_data(views.own + sink + spot.in_area,
+                     move.from == Reach::user_buffer ? contribution_of(vectors[i], call_.arithmetic) : vectors[i]);
         } else {
           store_to_all(views, sink + spot.in_area, vectors[i]);
         }

@@ -98,15 +98,15 @@ inline std::byte* const* copies_of(const MulticastViews& views) {
 template <class T>
 Vector load_reduced(const MulticastViews& views, std::uint64_t offset, ReduceOp op) {
   std::byte* const* copy = copies_of(views);
-  Accumulator<T> total(load_data(*copy + offset, {}));
+  Accumulator<T> total(load_data(*copy + offset));
   Accumulator<T>::with_operation(op, [&](auto operation) {
-    while (*++copy != nullptr) total.combine(Accumulator<T>(load_data(*copy + offset, {})), operation);
+    while (*++copy != nullptr) total.combine(Accumulator<T>(load_data(*copy + offset)), operation);
   });
   return total.result();
 }
 
 inline void store_to_all(const MulticastViews& views, std::uint64_t offset, Vector v) {
-  for (std::byte* const* copy = copies_of(views); *copy != nullptr; ++copy) store_data(*copy + offset, v, {});
+  for (std::byte* const* copy = copies_of(views); *copy != nullptr; ++copy) store_data(*copy + offset, v);
 }
 
 inline void release_to_all(const MulticastViews& views, std::uint64_t offset, std::uint64_t flag) {

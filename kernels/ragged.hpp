@@ -30,8 +30,8 @@ TUTTI_INLINE void store_piece(std::byte* address, const Vector& vector, std::uin
   *reinterpret_cast<Piece*>(address + at) = static_cast<Piece>(vector.word[at / 4] >> at % 4 * 8);
 }
 
-TUTTI_INLINE Vector load_ragged(const std::byte* address, std::uint32_t left, CacheHint hint) {
-  if (__builtin_expect(left >= sizeof(Vector) && skew_of(address) == 0, 1)) return load_data(address, hint);
+TUTTI_INLINE Vector load_ragged(const std::byte* address, std::uint32_t left, bool streams = false) {
+  if (__builtin_expect(left >= sizeof(Vector) && skew_of(address) == 0, 1)) return load_data(address, streams);
   Vector vector{};
   for_each_piece(skew_of(address) | least<std::uint32_t>(left, sizeof(Vector)), [&](std::uint32_t at, auto piece) {
     if (at < left) piece = *reinterpret_cast<const decltype(piece)*>(address + at);
@@ -46,8 +46,8 @@ TUTTI_OUTLINE void store_in_pieces(std::byte* address, std::uint32_t left, Vecto
   });
 }
 
-TUTTI_INLINE void store_ragged(std::byte* address, std::uint32_t left, Vector vector, CacheHint hint) {
-  if (__builtin_expect(left >= sizeof(Vector) && skew_of(address) == 0, 1)) return store_data(address, vector, hint);
+TUTTI_INLINE void store_ragged(std::byte* address, std::uint32_t left, Vector vector, bool streams = false) {
+  if (__builtin_expect(left >= sizeof(Vector) && skew_of(address) == 0, 1)) return store_data(address, vector, streams);
   store_in_pieces(address, left, vector);
 }
 

@@ -23,14 +23,13 @@ class Tile {
   /// `left` counts whole vectors' bytes from the tile's start. A skewed load may read one vector further.
   TUTTI_INLINE Tile(std::uint32_t lane, std::uint32_t left) : lane_(lane), left_(left) {}
 
-  TUTTI_INLINE void load(const std::byte* start, CacheHint hint, Loaded& loaded) const {
+  TUTTI_INLINE void load(const std::byte* start, bool streams, Loaded& loaded) const {
     const std::uint32_t skew = Skewed ? skew_of(start) : 0;
-    const std::uint32_t end = skew == 0 ? least(left_, +bytes) : least(left_, +bytes) + sizeof(Vector);
-    const std::byte* own = start - skew + at(0);
-    TUTTI_UNROLL
-    for (std::uint32_t row = 0; row < Rows + (Skewed ? 1 : 0); ++row) {
-      if (at(row) < end) loaded.rows[row] = load_data(own + row * row_bytes, hint);
-    }
+    const std::byte* own = here(start - skew + at(0));
+    const std::uint32_t end = least(left_, +bytes) + (skew == 0 ? 0 : sizeof(Vector));
+    for_rows<Rows + (Skewed ? 1 : 0)>(end, streams, [&](int row, bool hint) TUTTI_INLINE_LAMBDA {
+      loaded.rows[row] = load_data(own + row * row_bytes, hint);
+    });
   }
 
   /// Apart from load(), so that all of a step's loads are in flight before any is used.
@@ -45,17 +44,40 @@ class Tile {
     }
   }
 
-  TUTTI_INLINE void store(std::byte* start, CacheHint hint, const Vector (&rows)[Rows]) const {
-    if (Skewed && skew_of(start) != 0) return store_skewed(start, hint, rows);
-    std::byte* own = start + at(0);
-    TUTTI_UNROLL
-    for (std::uint32_t row = 0; row < Rows; ++row) {
-      if (at(row) < left_) store_data(own + row * row_bytes, rows[row], hint);
+  TUTTI_INLINE void store(std::byte* start, bool streams, const Vector (&rows)[Rows]) const {
+    if constexpr (Skewed) {
+      if (skew_of(start) != 0) return store_skewed(start, streams, rows);
     }
+    std::byte* own = here(start + at(0));
+    for_rows<Rows>(left_, streams,
+                   [&](int row, bool hint) TUTTI_INLINE_LAMBDA { store_data(own + row * row_bytes, rows[row], hint); });
   }
 
  private:
   TUTTI_INLINE std::uint32_t at(std::uint32_t row) const { return row * row_bytes + lane_ * sizeof(Vector); }
+
+  /// Those in which this thread's vector lies before `end`. A whole tile needs no test for each.
+  template <int Count, class Access>
+  TUTTI_INLINE void for_rows(std::uint32_t end, bool streams, Access access) const {
+    if (streams) return for_rows<Count>(end, [&](int row) TUTTI_INLINE_LAMBDA { access(row, true); });
+    for_rows<Count>(end, [&](int row) TUTTI_INLINE_LAMBDA { access(row, false); });
+  }
+  template <int Count, class Access>
+  TUTTI_INLINE void for_rows(std::uint32_t end, Access access) const {
+    const auto room = static_cast<std::int32_t>(end - at(0));
+    if (Rows > 1 && end >= bytes) {
+      TUTTI_UNROLL
+      for (int row = 0; row < Rows; ++row) access(row);
+    } else {
+      TUTTI_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        if (row * static_cast<std::int32_t>(row_bytes) < room) access(row);
+      }
+    }
+    if constexpr (Count > Rows) {
+      if (static_cast<std::int32_t>(bytes) < room) access(Rows);
+    }
+  }
 
   /// What the thread at `from_lane` passes: `wrapped` if it is at the end of a row, and otherwise `own`.
   TUTTI_INLINE static Vector pass(bool at_end, Vector wrapped, Vector own, std::uint32_t from_lane) {
@@ -79,7 +101,7 @@ class Tile {
     return low;
   }
 
-  TUTTI_INLINE void store_skewed(std::byte* start, CacheHint hint, const Vector (&rows)[Rows]) const {
+  TUTTI_INLINE void store_skewed(std::byte* start, bool streams, const Vector (&rows)[Rows]) const {
     const std::uint32_t skew = skew_of(start);
     TUTTI_UNROLL
     for (std::uint32_t row = 0; row < Rows; ++row) {
@@ -91,7 +113,7 @@ class Tile {
           pass(lane_ == warp_width - 1, rows[(row + Rows - 1) % Rows], rows[row], lane_ + warp_width - 1);
       const Vector shifted = straddle(before, rows[row], sizeof(Vector) - skew);
       if (row > 0 || lane_ > 0) {
-        store_data(start - skew + at(row), shifted, hint);
+        store_data(start - skew + at(row), shifted, streams);
         continue;
       }
       // This one holds the tile's last bytes and then its first.
@@ -111,9 +133,9 @@ TUTTI_INLINE void store_in_row(std::byte* address, std::uint32_t left, Vector ve
   if (__builtin_expect(skew_of(address) != 0, 0) && warp_all(left >= sizeof(Vector))) {
     const std::uint32_t lane = thread_index() % warp_width;
     const Vector row[1] = {vector};
-    return Row(lane, Row::bytes).store(address - lane * sizeof(Vector), cache_hint(false), row);
+    return Row(lane, Row::bytes).store(address - lane * sizeof(Vector), false, row);
   }
-  if (left > 0) store_ragged(address, left, vector, cache_hint(false));
+  if (left > 0) store_ragged(address, left, vector);
 }
 
 }  // namespace tutti::kernels

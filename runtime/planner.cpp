@@ -16,9 +16,9 @@ namespace {
 constexpr std::size_t recent_plans = 128;
 /// A direct call makes a rank that only sends wait for the others, which a short message does not repay.
 constexpr Bytes shortest_direct_call = 32 << 10;
-/// The costs of LL are those of a hop among a few ranks. Anything else takes this much longer on a GPU.
+/// The costs of LL are those of a kernels::LoneHop. Anything else takes this much longer on a GPU.
 constexpr double cost_of_a_program = 2.5;
-constexpr Bytes longest_direct_slice = 1 << 30;
+constexpr Bytes longest_direct_slice = 128 << 10;  // Channels that stay near each other are a little faster.
 
 std::uint64_t hash_of_call(const Call& call) {
   return hash_of(call.collective, call.count, call.type, call.op, call.root);
@@ -104,8 +104,7 @@ Planner::Plan Planner::plan_for(Options& options, const Way& way, Bytes count_by
   Plan plan{selector.plan(choice, count_bytes), &selector.schedule(choice.algorithm)};
   if (way.is_direct) {
     plan.direct = direct_form_of(options, choice.algorithm);
-    plan.direct_slicing = selector.slice_evenly(
-        choice, count_bytes, getenv("XSLICE") ? Bytes(atoi(getenv("XSLICE"))) << 10 : longest_direct_slice);
+    plan.direct_slicing = selector.slice_evenly(choice, count_bytes, longest_direct_slice);
   }
   if (choice.protocol == Protocol::simple) return plan;
 
@@ -128,8 +127,10 @@ Planner::Plan Planner::plan_for(Options& options, const Way& way, Bytes count_by
 Seconds Planner::time_of(const Plan& plan, Seconds staged) const {
   const LibraryCosts& costs = fabric_.topology().library;
   if (plan.direct != nullptr) return plan.direct->estimate(costs, plan.direct_slicing);
-  const bool is_few = fabric_.ranks() <= static_cast<int>(kernels::max_lone_hop_ranks);
-  if (plan.piece_units == 0 || (plan.hops && is_few)) return staged;
+  const Bytes threads = Bytes{std::bit_ceil(plan.part_units)} * fabric_.ranks();
+  const bool is_lone_hop = plan.hops && fabric_.ranks() <= static_cast<int>(kernels::max_lone_hop_ranks) &&
+                           threads <= kernels::max_lone_hop_threads && plan.candidate.slicing.slices == 1;
+  if (plan.piece_units == 0 || is_lone_hop) return staged;
   if (roster_.kind() != BackendKind::host)
     staged = costs.launch_latency + (staged - costs.launch_latency) * cost_of_a_program;
   const Bytes phases = divide_up(plan.candidate.slicing.pieces(), phase_units_ / plan.piece_units);

@@ -13,10 +13,12 @@ TUTTI_INLINE TUTTI_GLOBAL T* global(T* address) {
   return (TUTTI_GLOBAL T*)address;  // No named cast changes the address space.
 }
 
-TUTTI_INLINE Vector here(Vector v) {
-  return v;
+template <class T>
+TUTTI_INLINE T here(T value) {
+  return value;
 }
 TUTTI_INLINE void await_earlier_kernels() {}
+TUTTI_INLINE void admit_next_kernel() {}
 TUTTI_INLINE void count_bytes(std::uint64_t* total, std::uint64_t bytes) {
   __atomic_fetch_add(global(total), bytes, __ATOMIC_RELAXED);
 }
@@ -74,11 +76,6 @@ TUTTI_INLINE FrameUnit load_frame(const Vector* message, std::uint32_t unit) {
 }
 TUTTI_INLINE std::uint64_t flags_of_frame(const FrameUnit& unit) {
   return unit.flags;
-}
-
-struct CacheHint {};
-TUTTI_INLINE CacheHint cache_hint(bool /*streams*/) {
-  return {};
 }
 
 }  // namespace tutti::kernels

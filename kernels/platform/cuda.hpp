@@ -52,10 +52,24 @@ TUTTI_INLINE void await_earlier_kernels() {
 #endif
 }
 
-/// The same value, on which the compiler may not start work earlier. It would, for every type at once.
+/// Lets the next kernel start, and take multiprocessors. So no thread of the block may still wait for a kernel that
+/// has yet to start.
+TUTTI_INLINE void admit_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+/// The same value, on which the compiler may not start work earlier. It would, and run out of registers.
 TUTTI_INLINE Vector here(Vector v) {
   asm volatile("" : "+r"(v.word[0]), "+r"(v.word[1]), "+r"(v.word[2]), "+r"(v.word[3]));
   return v;
+}
+
+template <class T>
+TUTTI_INLINE T* here(T* address) {
+  asm volatile("" : "+l"(address));
+  return address;
 }
 
 /// Sees a peer's latest write, and orders nothing.
@@ -133,25 +147,32 @@ TUTTI_INLINE std::uint64_t flags_of_frame(const FrameUnit& unit) {
   return __shfl_sync(frame_mask(), std::uint64_t{unit.data.word[1]} << 32 | unit.data.word[0], 7, 8);
 }
 
-/// Data that streams through once should leave the L2 cache first, so that the FIFOs stay in it.
-using CacheHint = std::uint64_t;
-TUTTI_INLINE CacheHint cache_hint(bool streams) {
-  CacheHint first;
-  CacheHint normal;
-  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
-  asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
-  return streams ? first : normal;
-}
-TUTTI_INLINE Vector load_data(const std::byte* aligned, CacheHint hint) {
+/// Data that `streams` through once leaves the L2 cache first, so that the FIFOs stay in it.
+TUTTI_INLINE Vector load_data(const std::byte* aligned, bool streams = false) {
   Vector v;
-  asm volatile("ld.global.cg.L2::cache_hint.v4.u32 {%0, %1, %2, %3}, [%4], %5;"
-               : "=r"(v.word[0]), "=r"(v.word[1]), "=r"(v.word[2]), "=r"(v.word[3])
-               : "l"(aligned), "l"(hint));
+  if (streams) {
+    asm volatile(
+        "{ .reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p;"
+        "  ld.global.cg.L2::cache_hint.v4.u32 {%0, %1, %2, %3}, [%4], p; }"
+        : "=r"(v.word[0]), "=r"(v.word[1]), "=r"(v.word[2]), "=r"(v.word[3])
+        : "l"(aligned));
+  } else {
+    asm volatile("ld.global.cg.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(v.word[0]), "=r"(v.word[1]), "=r"(v.word[2]), "=r"(v.word[3])
+                 : "l"(aligned));
+  }
   return v;
 }
-TUTTI_INLINE void store_data(std::byte* aligned, Vector v, CacheHint hint) {
-  asm volatile("st.global.cg.L2::cache_hint.v4.u32 [%0], {%1, %2, %3, %4}, %5;" ::"l"(aligned), "r"(v.word[0]),
-               "r"(v.word[1]), "r"(v.word[2]), "r"(v.word[3]), "l"(hint));
+TUTTI_INLINE void store_data(std::byte* aligned, Vector v, bool streams = false) {
+  if (streams) {
+    asm volatile(
+        "{ .reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p;"
+        "  st.global.cg.L2::cache_hint.v4.u32 [%0], {%1, %2, %3, %4}, p; }" ::"l"(aligned),
+        "r"(v.word[0]), "r"(v.word[1]), "r"(v.word[2]), "r"(v.word[3]));
+  } else {
+    asm volatile("st.global.cg.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(aligned), "r"(v.word[0]), "r"(v.word[1]),
+                 "r"(v.word[2]), "r"(v.word[3]));
+  }
 }
 
 }  // namespace tutti::kernels

@@ -54,11 +54,11 @@ TUTTI_INLINE bool any_in_frame(bool value) {
 
 // Data passes through once, so it is to stay in no cache.
 using NativeVector = std::uint32_t __attribute__((ext_vector_type(4), may_alias));
-TUTTI_INLINE Vector load_data(const std::byte* aligned, CacheHint /*hint*/) {
+TUTTI_INLINE Vector load_data(const std::byte* aligned, bool /*streams*/ = false) {
   const NativeVector v = __builtin_nontemporal_load(global(reinterpret_cast<const NativeVector*>(aligned)));
   return {{v.x, v.y, v.z, v.w}};
 }
-TUTTI_INLINE void store_data(std::byte* aligned, Vector v, CacheHint /*hint*/) {
+TUTTI_INLINE void store_data(std::byte* aligned, Vector v, bool /*streams*/ = false) {
   const NativeVector native{v.word[0], v.word[1], v.word[2], v.word[3]};
   __builtin_nontemporal_store(native, global(reinterpret_cast<NativeVector*>(aligned)));
 }

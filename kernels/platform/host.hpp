@@ -67,12 +67,12 @@ TUTTI_INLINE void store_flag(Word* flag, Value value) {
 }
 
 // GCC 12 merges an access that it knows to be aligned with its unaligned twin, and CPUs gain nothing from knowing.
-TUTTI_INLINE Vector load_data(const std::byte* address, CacheHint /*hint*/) {
+TUTTI_INLINE Vector load_data(const std::byte* address, bool /*streams*/ = false) {
   Vector v;
   std::memcpy(&v, address, sizeof v);
   return v;
 }
-TUTTI_INLINE void store_data(std::byte* address, Vector v, CacheHint /*hint*/) {
+TUTTI_INLINE void store_data(std::byte* address, Vector v, bool /*streams*/ = false) {
   std::memcpy(address, &v, sizeof v);
 }
 

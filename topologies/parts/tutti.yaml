@@ -2,13 +2,13 @@
 schema: 1
 library:
   launch_latency: {value: 1.3 us, origin: fitted}
-  channel_latency: {value: 10 ns, origin: fitted}
+  channel_latency: {value: 8 ns, origin: fitted}
   max_channels: 32
   ll:
     step_latency: {value: 0.45 us, origin: fitted}
     peer_latency: {value: 0.07 us, origin: fitted}
     signal_latency: {value: 0 us, origin: fitted}
-    block_bandwidth: {value: 89 GB/s, origin: fitted}
+    block_bandwidth: {value: 64 GB/s, origin: fitted}
     slice: 16 KiB
     window: 64 KiB
   simple:
