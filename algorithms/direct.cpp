@@ -142,11 +142,11 @@ Unrolled program_of(const Lanes& lanes, std::uint32_t widest_wave) {
 
 }  // namespace
 
-// The two meetings cost what sending every peer an empty message of Simple, and receiving theirs, does.
+// Each of the two meetings costs what an empty message of Simple to every peer does.
 Seconds DirectForm::estimate(const LibraryCosts& costs, const Slicing& slicing) const {
   const ProtocolCosts& simple = costs.of(Protocol::simple);
   return costs.launch_latency + slicing.channels * costs.channel_latency +
-         2 * (simple.step_latency + peers * simple.peer_latency) + simple.signal_latency +
+         2 * (simple.step_latency + peers * simple.peer_latency + simple.signal_latency) +
          simple.block_bandwidth.time_for(static_cast<double>(slicing.block_bytes) * busiest / slicing.channels);
 }
 

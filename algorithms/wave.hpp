@@ -65,9 +65,6 @@ struct Wave {
   bool reads_input;
   bool completes;
 
-  [[nodiscard]] TUTTI_ANYWHERE constexpr bool is_local(std::uint32_t source) const {
-    return local_at == source || local_at == everywhere;
-  }
   [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t lane_ports() const { return sources + sinks; }
   [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t ports() const { return lanes * lane_ports(); }
 };

@@ -99,7 +99,9 @@ class Channel {
     for (std::uint32_t i = threads.count - 1 - threads.index; i < ports; i += threads.count) {
       const Port port = all_ports()[i];
       if (port.is_local() || port.is_source) continue;
-      count_bytes(&site_.counters_of(0, port.peer).bytes_sent, slicing_.length_of(port.block));
+      Counters& counters = site_.counters_of(0, port.peer);
+      count_bytes(&counters.bytes_sent, slicing_.length_of(port.block));
+      count_bytes(&counters.bytes_direct, slicing_.length_of(port.block));
     }
     is_direct_ = true;
     program_ += launch_.direct.first_vector;
@@ -166,9 +168,14 @@ class Channel {
     return result;
   }
 
-  TUTTI_INLINE void move(const Stage& stage, Threads threads) const {
-    move_wave(launch_.arithmetic, {stage.wave, stage.endpoints, threads, slicing_.slice_bytes, stage.routine});
+  TUTTI_INLINE void move(const Stage& stage, Threads threads, bool edges = true) const {
+    move_wave(launch_.arithmetic, work_of(stage, threads), edges);
   }
+#ifdef TUTTI_HELPER_WARPS
+  TUTTI_INLINE void move_edges(const Stage& stage, Threads threads) const {
+    Mover(launch_.arithmetic, work_of(stage, threads)).move_edges();
+  }
+#endif
 
   TUTTI_INLINE void close(const Stage& stage, Threads threads) const {
     TUTTI_ROLLED
@@ -191,13 +198,23 @@ class Channel {
  private:
   static constexpr std::uint32_t slots = simple_slots;
 
-  TUTTI_INLINE const ProgramHeader& header() const { return *reinterpret_cast<const ProgramHeader*>(program_); }
-  TUTTI_INLINE const Port* all_ports() const { return reinterpret_cast<const Port*>(&header() + 1); }
+  TUTTI_INLINE Work work_of(const Stage& stage, Threads threads) const {
+    return {stage.wave, stage.endpoints, threads, slicing_.slice_bytes, stage.routine};
+  }
+
+  TUTTI_INLINE const ProgramHeader& header() const {
+    return *reinterpret_cast<const ProgramHeader*>(program_);
+  }
+  TUTTI_INLINE const Port* all_ports() const {
+    return reinterpret_cast<const Port*>(&header() + 1);
+  }
   TUTTI_INLINE Link& link(std::int32_t peer, bool is_source) const {
     return shared_.links[2 * (peer - Port::scratch) + (is_source ? 1 : 0)];
   }
 
-  TUTTI_INLINE bool is_cached() const { return launch_.program_vectors <= cached_program_bytes / sizeof(Vector); }
+  TUTTI_INLINE bool is_cached() const {
+    return launch_.program_vectors <= cached_program_bytes / sizeof(Vector);
+  }
 
   // Without a list, the links can be loaded along with the program.
   TUTTI_INLINE const ProgramHeader& stored_header() const {

@@ -25,7 +25,7 @@ TUTTI_INLINE void run_waves(Channel& channel, Stage* stages) {
       const bool open = gate<opened>(at_gate, true);
       const bool last = stage->last;
       if (last && open && !channel.is_direct()) admit_next_kernel();
-      if (open) channel.move(*stage, {thread_index(), movers});
+      if (open) channel.move(*stage, {thread_index(), movers}, !channel.is_direct());
       gate<moved>(at_gate, open);
       if (last || !open) return;
     }
@@ -35,6 +35,8 @@ TUTTI_INLINE void run_waves(Channel& channel, Stage* stages) {
       const Opened result = channel.open(*stage, playhead, warp);
       stage->routine = warp_all(result.routine);
       if (!gate<opened>(at_gate, result.alive)) break;
+      // No signal follows a direct wave, so this warp can spare the movers its slow edges.
+      if (channel.is_direct() && !stage->routine) channel.move_edges(*stage, warp);
     }
     channel.save_state(warp);
   } else {

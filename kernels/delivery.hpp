@@ -87,18 +87,10 @@ class Delivery {
   TUTTI_INLINE bool move(const Site& site, const FifoSet& lines) const {
     if (moving_ == 0 || (is_direct_ && !sends_)) return true;
     if (in_lines_) return move_lines(site, lines);
-    Endpoint ports[2] = {};
-    std::byte* other = is_direct_ ? target_ + done_ : slots_ + message_ % simple_slots * site.fifos.slot_bytes;
-    ports[0].address = sends_ ? buffer_ + done_ : other;
-    ports[1].address = sends_ ? other : buffer_ + done_;
-    ports[0].peer = sends_ ? Port::input : 0;
-    ports[1].peer = sends_ && !is_direct_ ? 0 : Port::output;
-    ports[0].bytes = ports[1].bytes = moving_;
-    copy_wave({{0, 1, 1, 1, 0, 0, false, false},
-               ports,
-               {thread_index(), thread_count()},
-               moving_,
-               ports[0].is_routine() && ports[1].is_routine()});
+    const Span own{buffer_ + done_, true};
+    const Span other{is_direct_ ? target_ + done_ : slots_ + message_ % simple_slots * site.fifos.slot_bytes,
+                     is_direct_};
+    copy_bytes(sends_ ? own : other, sends_ ? other : own, moving_);
     return true;
   }
 
@@ -133,6 +125,7 @@ class Delivery {
     if (sends_) {
       if (!in_lines_) announce(*remote_, message_, moving_, is_direct_ ? ~signature_ : signature_);
       count_bytes(&counters_->bytes_sent, moving_);
+      if (is_direct_) count_bytes(&counters_->bytes_direct, moving_);
     } else {
       store_flag(&remote_->consumed, message_ + 1);
     }

@@ -101,7 +101,8 @@ struct LoneHop {
   std::uint32_t own_bytes;  ///< Of each block that arrives first.
   std::uint32_t piece_bytes;
   std::uint32_t piece_units;
-  std::uint32_t row_shift;  ///< A row has 2 to the power of this many threads.
+  std::uint32_t row_threads;     ///< Whole warps.
+  std::uint32_t row_reciprocal;  ///< 2^20 over that, rounded up.
   std::uint32_t signature;
   HopShape::Kind kind;
   HopRow rows[max_lone_hop_ranks];

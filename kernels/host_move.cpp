@@ -14,7 +14,9 @@ constexpr std::uint32_t run_bytes = 8 << 10;
 using Pack = std::array<std::byte, 128>;
 
 [[gnu::noinline]] void move_in_tiles(const Arithmetic& arithmetic, const Work& work) {
-  Mover(arithmetic, work).move();
+  const Mover mover(arithmetic, work);
+  mover.move_edges();
+  mover.move_bodies();
 }
 
 template <class T>
@@ -62,8 +64,6 @@ void reduce_lane(const Arithmetic& arithmetic, const Work& work, const Endpoint*
   move_in_tiles(arithmetic, lane);
 }
 
-}  // namespace
-
 void copy_wave(const Work& work) {
   for (std::uint32_t lane = 0; lane < work.wave.lanes; ++lane) {
     const Endpoint* ports = work.ports_of(lane);
@@ -74,7 +74,9 @@ void copy_wave(const Work& work) {
   }
 }
 
-void move_wave(const Arithmetic& arithmetic, const Work& work) {
+}  // namespace
+
+void move_wave(const Arithmetic& arithmetic, const Work& work, bool /*edges*/) {
   const Wave& wave = work.wave;
   if ((wave.reads_input && arithmetic.scaling != Scaling::none) || divides_last(arithmetic, wave.completes)) {
     return move_in_tiles(arithmetic, work);

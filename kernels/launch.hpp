@@ -54,6 +54,7 @@ struct alignas(32) Counters {
   std::uint32_t consumed;     ///< By the peer, when last seen.
   std::uint32_t visits;
   std::uint64_t bytes_sent;
+  std::uint64_t bytes_direct;  ///< Those of them that passed no FIFO.
 };
 
 /// Each rank has an inbox in its own memory, which starts with this, zeroed like the rest.

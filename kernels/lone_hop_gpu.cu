@@ -14,8 +14,8 @@ class HopThread {
   TUTTI_INLINE explicit HopThread(const LoneHop& call)
       : call_(call),
         site_(call.site),
-        peer_(thread_index() >> call.row_shift),
-        unit_(thread_index() - (peer_ << call.row_shift)),
+        peer_(thread_index() * call.row_reciprocal >> 20),
+        unit_(thread_index() - peer_ * call.row_threads),
         row_(call.rows[peer_]),
         at_(blockIdx.x * call.piece_bytes + Format::offset_of(unit_)),
         is_own_(peer_ == site_.rank) {}
@@ -43,14 +43,14 @@ class HopThread {
     if (reduces) operands[thread_index()] = vector;
     if (!barrier_all(alive)) return;
     if (call_.kind != HopShape::reduces_and_shares) admit_next_kernel();
-    if (peer_ == (site_.rank == 0 ? 1 : 0)) phase.save_end({blockIdx.x, gridDim.x}, {unit_, 1U << call_.row_shift});
+    if (peer_ == (site_.rank == 0 ? 1 : 0)) phase.save_end({blockIdx.x, gridDim.x}, {unit_, call_.row_threads});
     if (reduces && is_own_ && in_own_block) vector = reduce(operands);
 
     if (call_.kind == HopShape::reduces_and_shares) {
       if (is_own_) operands[thread_index()] = vector;
       barrier();
       const std::uint32_t second = call_.piece_units / 2;
-      if (!is_own_ && in_own_block) send(second, operands[(site_.rank << call_.row_shift) + unit_]);
+      if (!is_own_ && in_own_block) send(second, operands[site_.rank * call_.row_threads + unit_]);
       if (!warp_all(is_own_ || left == 0 || receive(second, vector))) return;
     }
     if (row_.to != nullptr) store_in_row(row_.to + at_, left, vector);
@@ -90,7 +90,7 @@ class HopThread {
     TUTTI_UNROLL
     for (std::uint32_t i = 0; i < max_lone_hop_ranks; ++i) {
       if (i >= 2 && i >= ranks) break;
-      batch[0][i] = operands[(i << call_.row_shift) + unit_];
+      batch[0][i] = operands[i * call_.row_threads + unit_];
     }
     Partial unused;
     Vector result[1] = {};

@@ -19,17 +19,18 @@ class Mover {
         scales_(wave_.reads_input && arithmetic.scaling != Scaling::none),
         skewed_(!work.routine && is_skewed()) {}
 
-  /// For a wave with one source to a lane, and nothing to scale.
-  TUTTI_INLINE void copy() const {
-    if (!work_.routine) move_edges<1>();
+  TUTTI_INLINE void move_edges() const { only_copies() ? copy_edges() : move_edges<8>(); }
+
+  // These two are for a wave with one source to a lane, and nothing to scale.
+  TUTTI_INLINE void copy_edges() const { move_edges<1>(); }
+  TUTTI_INLINE void copy_bodies() const {
     if (skewed_) return move_tiles<1, 8, true>();
     is_short(2) ? move_tiles<1, 2, false>() : move_tiles<1, 8, false>();
   }
 
   /// Each shape keeps eight loads in flight for each thread, which is what hides the memory's latency.
-  TUTTI_INLINE void move() const {
-    if (wave_.sources == 1 && !scales_) return copy();
-    if (!work_.routine) move_edges<8>();
+  TUTTI_INLINE void move_bodies() const {
+    if (only_copies()) return copy_bodies();
     if (!is_short(1)) {
       if (wave_.sources <= 2) return skewed_ ? move_tiles<2, 4, true>() : move_tiles<2, 4, false>();
       if (wave_.sources <= 4) return skewed_ ? move_tiles<4, 2, true>() : move_tiles<4, 2, false>();
@@ -47,6 +48,8 @@ class Mover {
     std::uint32_t begin;
     std::uint32_t bytes;
   };
+
+  TUTTI_INLINE bool only_copies() const { return wave_.sources == 1 && !scales_; }
 
   /// Whether tiles of so few rows give no warp more than one.
   TUTTI_INLINE bool is_short(std::uint32_t rows) const {
@@ -99,6 +102,7 @@ class Mover {
   /// The last threads, which have the fewest tiles, take a vector each of the lanes' heads and tails.
   template <int Width>
   TUTTI_INLINE void move_edges() const {
+    if (work_.routine) return;
     const Threads threads = work_.threads;
     for (std::uint32_t item = threads.count - 1 - threads.index; item < edge_vectors * wave_.lanes;
          item += threads.count) {

@@ -46,6 +46,9 @@ set(direct_tests large_calls_test.cpp)
 if(NOT TUTTI_SANITIZE MATCHES thread) # These are slow under TSan, which cannot see between processes anyway.
   list(PREPEND direct_tests windows_test.cpp misalignments_test.cpp) # Windows first: they fork ranks that use the GPU.
 endif()
+if(NOT TUTTI_SANITIZE) # It moves 2 GiB in short calls.
+  list(APPEND direct_tests stamps_test.cpp)
+endif()
 tutti_tests(direct SOURCES ${direct_tests} USES tutti_test_call)
 
 tutti_tests(bootstrap SOURCES bootstrap_test.cpp bootstrap_failure_test.cpp bootstrap_network_test.cpp

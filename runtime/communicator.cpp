@@ -329,7 +329,7 @@ std::optional<Choice> Communicator::last_choice() {
   return last_choice_;
 }
 
-Bytes Communicator::bytes_sent(int peer) {
+Bytes Communicator::bytes_sent(int peer, std::uint64_t kernels::Counters::*which) {
   if (peer < 0 || peer >= ranks()) throw RuntimeError(ncclInvalidArgument, "there is no rank {}", peer);
   const std::lock_guard lock(calling_);
   Bytes total = 0;
@@ -337,7 +337,7 @@ Bytes Communicator::bytes_sent(int peer) {
     const kernels::Site site = site_for(set);
     for (std::uint32_t fifo = 0; fifo < site.fifos.count; ++fifo) {
       Bytes sent = 0;
-      backend_->copy(&sent, &site.counters[fifo * ranks() + peer].bytes_sent, sizeof sent);
+      backend_->copy(&sent, &(site.counters[fifo * ranks() + peer].*which), sizeof sent);
       total += sent;
     }
   }

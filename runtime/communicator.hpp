@@ -57,7 +57,7 @@ class Communicator {
 
   void force(const Constraints& constraints);
   [[nodiscard]] std::optional<Choice> last_choice();
-  [[nodiscard]] Bytes bytes_sent(int peer);
+  [[nodiscard]] Bytes bytes_sent(int peer, std::uint64_t kernels::Counters::*which = &kernels::Counters::bytes_sent);
 
  private:
   [[nodiscard]] std::uint32_t most_blocks() const { return launch_blocks() ? 1 : max_channels(); }

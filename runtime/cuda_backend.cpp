@@ -191,7 +191,7 @@ class CudaBackend final : public Backend {
   }
 
   void launch(const kernels::LoneHop& hop, std::uint32_t blocks, cudaStream_t stream) override {
-    enqueue(kernels::gpu_lone_hop_kernel(), blocks, hop.site.ranks << hop.row_shift, &hop, stream);
+    enqueue(kernels::gpu_lone_hop_kernel(), blocks, hop.site.ranks * hop.row_threads, &hop, stream);
   }
 
   void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,

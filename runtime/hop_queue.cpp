@@ -76,8 +76,8 @@ void HopQueue::add(const kernels::HopCall& call, Bytes input_bytes, Bytes output
 bool HopQueue::try_alone(const kernels::HopCall& call) {
   const kernels::Site& site = group_->site;
   const std::uint32_t pieces = how_many(call.block_bytes, call.piece_bytes);
-  const std::uint32_t row_shift = std::bit_width(std::max(call.part_units, limits_.warp_width) - 1);
-  if (site.ranks > limits_.lone_hop_ranks || site.ranks << row_shift > kernels::max_lone_hop_threads ||
+  const std::uint32_t row_threads = how_many(call.part_units, limits_.warp_width) * limits_.warp_width;
+  if (site.ranks > limits_.lone_hop_ranks || site.ranks * row_threads > kernels::max_lone_hop_threads ||
       pieces > group_->rings.copies) {
     return false;
   }
@@ -88,7 +88,8 @@ bool HopQueue::try_alone(const kernels::HopCall& call) {
                        .own_bytes = call.bytes_of(site.rank),
                        .piece_bytes = call.piece_bytes,
                        .piece_units = call.part_units * shape.hops(),
-                       .row_shift = row_shift,
+                       .row_threads = row_threads,
+                       .row_reciprocal = how_many(1 << 20, row_threads),
                        .signature = call.signature,
                        .kind = shape.kind,
                        .rows = {}};

@@ -127,7 +127,7 @@ Planner::Plan Planner::plan_for(Options& options, const Way& way, Bytes count_by
 Seconds Planner::time_of(const Plan& plan, Seconds staged) const {
   const LibraryCosts& costs = fabric_.topology().library;
   if (plan.direct != nullptr) return plan.direct->estimate(costs, plan.direct_slicing);
-  const Bytes threads = Bytes{std::bit_ceil(plan.part_units)} * fabric_.ranks();
+  const Bytes threads = divide_up(plan.part_units, 32) * 32 * fabric_.ranks();
   const bool is_lone_hop = plan.hops && fabric_.ranks() <= static_cast<int>(kernels::max_lone_hop_ranks) &&
                            threads <= kernels::max_lone_hop_threads && plan.candidate.slicing.slices == 1;
   if (plan.piece_units == 0 || is_lone_hop) return staged;
@@ -148,22 +148,18 @@ std::optional<Planner::Way> Planner::choose(const Call& call, Options& options, 
     const int breaches =
         (constraints_.algorithm != nullptr || allowed.allows(call.collective, *choice.algorithm) ? 0 : 2) +
         (allowed.allows(call.collective, choice.protocol) ? 0 : 1);
-    const auto consider = [&](bool is_direct) {
-      const Way way{choice, is_direct};
-      const Seconds time = time_of(plan_for(options, way, count_bytes), candidate.estimate);
-      if (breaches == fewest_breaches && time >= shortest) return;
-      best = way;
-      fewest_breaches = breaches;
-      shortest = time;
-    };
     // Judging a large schedule is slow, so only a choice that may win is judged.
     const bool may_go_direct =
         allows_direct_ && count_bytes >= shortest_direct_call && choice.protocol == Protocol::simple;
     const bool may_win =
         breaches < fewest_breaches || (breaches == fewest_breaches && (may_go_direct || candidate.estimate < shortest));
     if (!may_win || !can_run(call, options, choice)) continue;
-    consider(false);
-    if (may_go_direct && direct_form_of(options, choice.algorithm) != nullptr) consider(true);
+    const Way way{choice, may_go_direct && direct_form_of(options, choice.algorithm) != nullptr};
+    const Seconds time = time_of(plan_for(options, way, count_bytes), candidate.estimate);
+    if (breaches == fewest_breaches && time >= shortest) continue;
+    best = way;
+    fewest_breaches = breaches;
+    shortest = time;
   }
   if (!best && (constraints_.algorithm != nullptr || reduces(call.collective))) {
     throw InputError("{} {} at {} ranks",

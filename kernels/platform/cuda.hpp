@@ -147,15 +147,18 @@ TUTTI_INLINE std::uint64_t flags_of_frame(const FrameUnit& unit) {
   return __shfl_sync(frame_mask(), std::uint64_t{unit.data.word[1]} << 32 | unit.data.word[0], 7, 8);
 }
 
+TUTTI_INLINE std::uint64_t evict_first() {
+  std::uint64_t policy;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+  return policy;
+}
 /// Data that `streams` through once leaves the L2 cache first, so that the FIFOs stay in it.
 TUTTI_INLINE Vector load_data(const std::byte* aligned, bool streams = false) {
   Vector v;
   if (streams) {
-    asm volatile(
-        "{ .reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p;"
-        "  ld.global.cg.L2::cache_hint.v4.u32 {%0, %1, %2, %3}, [%4], p; }"
-        : "=r"(v.word[0]), "=r"(v.word[1]), "=r"(v.word[2]), "=r"(v.word[3])
-        : "l"(aligned));
+    asm volatile("ld.global.cg.L2::cache_hint.v4.u32 {%0, %1, %2, %3}, [%4], %5;"
+                 : "=r"(v.word[0]), "=r"(v.word[1]), "=r"(v.word[2]), "=r"(v.word[3])
+                 : "l"(aligned), "l"(evict_first()));
   } else {
     asm volatile("ld.global.cg.v4.u32 {%0, %1, %2, %3}, [%4];"
                  : "=r"(v.word[0]), "=r"(v.word[1]), "=r"(v.word[2]), "=r"(v.word[3])
@@ -165,10 +168,8 @@ TUTTI_INLINE Vector load_data(const std::byte* aligned, bool streams = false) {
 }
 TUTTI_INLINE void store_data(std::byte* aligned, Vector v, bool streams = false) {
   if (streams) {
-    asm volatile(
-        "{ .reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p;"
-        "  st.global.cg.L2::cache_hint.v4.u32 [%0], {%1, %2, %3, %4}, p; }" ::"l"(aligned),
-        "r"(v.word[0]), "r"(v.word[1]), "r"(v.word[2]), "r"(v.word[3]));
+    asm volatile("st.global.cg.L2::cache_hint.v4.u32 [%0], {%1, %2, %3, %4}, %5;" ::"l"(aligned), "r"(v.word[0]),
+                 "r"(v.word[1]), "r"(v.word[2]), "r"(v.word[3]), "l"(evict_first()));
   } else {
     asm volatile("st.global.cg.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(aligned), "r"(v.word[0]), "r"(v.word[1]),
                  "r"(v.word[2]), "r"(v.word[3]));

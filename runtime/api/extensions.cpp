@@ -32,3 +32,10 @@ ncclResult_t tuttiCommLastChoice(ncclComm_t comm, tuttiChoice_t* choice) {
 ncclResult_t tuttiCommBytesSent(ncclComm_t comm, int peer, unsigned long long* bytes) {
   return guarded([&] { required(bytes, "the place for the count") = Handle::of(comm).idle().bytes_sent(peer); });
 }
+
+ncclResult_t tuttiCommBytesDirect(ncclComm_t comm, int peer, unsigned long long* bytes) {
+  return guarded([&] {
+    required(bytes, "the place for the count") =
+        Handle::of(comm).idle().bytes_sent(peer, &kernels::Counters::bytes_direct);
+  });
+}

@@ -33,6 +33,9 @@ ncclResult_t tuttiCommLastChoice(ncclComm_t comm, tuttiChoice_t* choice);
 /* The payload that this rank's executor has moved to `peer`, in the calls that have finished. */
 ncclResult_t tuttiCommBytesSent(ncclComm_t comm, int peer, unsigned long long* bytes);
 
+/* How much of that went from buffer to buffer, without being staged. */
+ncclResult_t tuttiCommBytesDirect(ncclComm_t comm, int peer, unsigned long long* bytes);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -123,29 +123,6 @@ TEST_F(HostApi, AllRanksGetTheSameBitsFromInexactData) {
   }
 }
 
-TEST_F(HostApi, OldLinesDoNotPassForNewOnesWhenTheirStampComesRound) {
-  for (const char* protocol : {"ll", "ll128"}) {
-    std::vector<ncclComm_t> comms(2);
-    ASSERT_NCCL(ncclCommInitAll(comms.data(), 2, nullptr));
-    for (ncclComm_t comm : comms) ASSERT_NCCL(tuttiCommForce(comm, {"one_shot", protocol, 1}));
-    const auto broadcast = [&](int rank, int call) {
-      std::vector<int> data(call % (1 << 16) == 0 ? 500 : 1, rank == 0 ? call : -1);
-      ASSERT_NCCL(ncclBcast(data.data(), data.size(), ncclInt32, 0, comms[rank], nullptr));
-      ASSERT_EQ(data, std::vector<int>(data.size(), call)) << protocol;
-    };
-    for (int call = 0; call < 1 << 16; ++call) {
-      broadcast(0, call);
-      broadcast(1, call);
-    }
-    // The receiver goes first, and finds only what the first long call left in the slot.
-    std::thread receiver(broadcast, 1, 1 << 16);
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    broadcast(0, 1 << 16);
-    receiver.join();
-    for (ncclComm_t comm : comms) ASSERT_NCCL(ncclCommDestroy(comm));
-  }
-}
-
 TEST_F(HostApi, RanksThatDisagreeAllGetAnError) {
   for (const char* protocol : {"ll", "simple"}) {
     for (const bool on_count : {false, true}) {

@@ -24,6 +24,23 @@ inline std::vector<TestCall> large_calls(int ranks, DataType type, Bytes bytes =
   return calls;
 }
 
+/// Whether any rank has sent anything directly while `calls` ran.
+template <class Calls>
+bool goes_direct(Rank& rank, const Calls& calls) {
+  const auto total = [&] {
+    unsigned long long sum = 0;
+    for (int peer = 0; peer < rank.ranks; ++peer) {
+      unsigned long long bytes = 0;
+      EXPECT_EQ(tuttiCommBytesDirect(rank.comm, peer, &bytes), ncclSuccess);
+      sum += bytes;
+    }
+    return sum;
+  };
+  const unsigned long long before = total();
+  calls();
+  return sum_over(rank.comm, rank, total() > before ? 1 : 0) > 0;
+}
+
 /// Makes calls on new data each time, and checks their outputs, their inputs, and the bytes on both sides of each.
 class CheckedCaller {
  public:

@@ -1,5 +1,6 @@
 // What must hold for large calls and messages, whether they are staged or use a peer's buffers.
 #include "runtime/tests/checked_caller.hpp"
+#include "runtime/tests/scoped_variable.hpp"
 #include "runtime/tests/watchdog.hpp"
 
 namespace tutti {
@@ -71,6 +72,25 @@ TEST_P(LargeCalls, ALatePeerLeavesAnAbortedRanksBuffersAlone) {
 }
 
 // NCCL does not promise this, but programs rely on what its buffers hold.
+TEST_P(LargeCalls, AreDirectWithinAProcessUnlessThatIsTurnedOff) {
+  for (const bool disabled : {false, true}) {
+    const ScopedVariable setting("NCCL_P2P_DIRECT_DISABLE", disabled ? "1" : "0");
+    on_ranks(3, [&](Rank& rank) {
+      CheckedCaller caller(rank);
+      const auto room = [&] { return rank.reserve(2 * large_call_bytes) + CheckedCaller::guard_bytes; };
+      std::byte* input = room();
+      std::byte* output = room();
+      for (const TestCall& call : large_calls(rank.ranks, DataType::f32)) {
+        const auto make = [&] {
+          if (rank.id == 0) std::this_thread::sleep_for(std::chrono::milliseconds(20));  // Its receiver is there first.
+          caller.out_of_place(call, input, output);
+        };
+        EXPECT_EQ(goes_direct(rank, make), !disabled && GetParam() != Setting::processes) << call.description();
+      }
+    });
+  }
+}
+
 TEST_P(LargeCalls, TwoRanksMayBothSendBeforeTheyReceive) {
   on_ranks(2, [](Rank& rank) {
     const Watchdog watchdog("sending before receiving");

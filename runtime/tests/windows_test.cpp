@@ -57,6 +57,25 @@ void call_in(const Rank& rank, CheckedCaller& caller, std::byte* pair) {
   call_in(rank, caller, pair, pair + buffer_room);
 }
 
+TEST_P(Windows, LargeCallsAreDirectOnlyWhileTheirWindowIsRegistered) {
+  on_three_processes([](Rank& rank, CheckedCaller& caller) {
+    std::byte* pair = rank.reserve(pair_room);
+    const auto expect_direct = [&](bool expected) {
+      for (const TestCall& call : large_calls(rank.ranks, DataType::f32)) {
+        if (call.by_messages) continue;  // A sender that comes early stages what it can.
+        EXPECT_EQ(goes_direct(rank, [&] { caller.out_of_place(call, pair + page, pair + buffer_room + page); }),
+                  expected)
+            << call.description();
+      }
+    };
+    expect_direct(false);
+    ncclWindow_t window = register_window(rank, pair, pair_room);
+    expect_direct(true);
+    ASSERT_NCCL(ncclCommWindowDeregister(rank.comm, window));
+    expect_direct(false);
+  });
+}
+
 TEST_P(Windows, EachRankHasItsOwnOffsets) {
   on_three_processes([](Rank& rank, CheckedCaller& caller) {
     rank.reserve(rank.id * page);

@@ -3,7 +3,7 @@ schema: 1
 extends: hgx-h100
 gpu:
   # Above the datasheet, since the FIFOs stay in the L2 cache.
-  memory_bandwidth: {value: 4.4 TB/s, origin: fitted}
+  memory_bandwidth: {value: 5.6 TB/s, origin: fitted}
   memory_efficiency: {value: 100%, origin: fitted}
 nvlink: {reduces: false}
 network: {reduces: false}

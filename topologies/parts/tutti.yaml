@@ -12,10 +12,10 @@ library:
     slice: 16 KiB
     window: 64 KiB
   simple:
-    step_latency: {value: 0.83 us, origin: fitted}
-    peer_latency: {value: 0.17 us, origin: fitted}
-    signal_latency: {value: 2.1 us, origin: fitted}
-    block_bandwidth: {value: 80 GB/s, origin: fitted}
+    step_latency: {value: 1 us, origin: fitted}
+    peer_latency: {value: 0.24 us, origin: fitted}
+    signal_latency: {value: 0.7 us, origin: fitted}
+    block_bandwidth: {value: 90 GB/s, origin: fitted}
     slice: 256 KiB
     window: 256 KiB
   ll128:
