@@ -143,11 +143,17 @@ Unrolled program_of(const Lanes& lanes, std::uint32_t widest_wave) {
 }  // namespace
 
 // Each of the two meetings costs what an empty message of Simple to every peer does.
-Seconds DirectForm::estimate(const LibraryCosts& costs, const Slicing& slicing) const {
-  const ProtocolCosts& simple = costs.of(Protocol::simple);
-  return costs.launch_latency + slicing.channels * costs.channel_latency +
-         2 * (simple.step_latency + peers * simple.peer_latency + simple.signal_latency) +
-         simple.block_bandwidth.time_for(static_cast<double>(slicing.block_bytes) * busiest / slicing.channels);
+Seconds DirectForm::estimate(const Job& job) const {
+  const ProtocolCosts& simple = job.costs->of(Protocol::simple);
+  const Slicing& slicing = job.slicing;
+  Seconds moving =
+      simple.block_bandwidth.time_for(static_cast<double>(slicing.block_bytes) * busiest / slicing.channels);
+  const ResourceTimes busy(job);
+  for (int resource = 0; resource < std::ssize(job.graph->resources); ++resource) {
+    if (job.graph->resources[resource].kind != LinkKind::memory)
+      moving = std::max(moving, slicing.slices * busy.in_slice(resource));
+  }
+  return job.launch() + 2 * (simple.step_latency + peers * simple.peer_latency + simple.signal_latency) + moving;
 }
 
 std::optional<DirectForm> direct_form(const Schedule& schedule, int rank, std::uint32_t widest_wave) {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "algorithms/job.hpp"
 #include "algorithms/schedule.hpp"
-#include "models/library_costs.hpp"
 
 namespace tutti {
 
@@ -17,7 +17,8 @@ struct DirectForm {
   int peers = 0;
   int busiest = 0;  ///< The most blocks that any rank loads and stores.
 
-  [[nodiscard]] Seconds estimate(const LibraryCosts& costs, const Slicing& slicing) const;
+  /// `job` is the same call, staged. Its links carry the same bytes.
+  [[nodiscard]] Seconds estimate(const Job& job) const;
 };
 
 /// Nothing where a message is of neither kind. A wave has at most `widest_wave` ports, or one lane.

@@ -11,6 +11,7 @@ struct Stage {
   Wave wave;
   bool last;
   bool routine;
+  std::uint32_t longest;
   Endpoint endpoints[max_wave_ports];
 };
 
@@ -69,8 +70,8 @@ class Channel {
     await_earlier_kernels();
     const std::uint32_t middle = threads.count / 2;
     TUTTI_ROLLED
-    for (std::uint32_t i = (threads.index + threads.count - middle) % threads.count; i < 2 * peers();
-         i += threads.count) {
+    for (std::uint32_t i = threads.index >= middle ? threads.index - middle : threads.index + threads.count - middle;
+         i < 2 * peers(); i += threads.count) {
       const std::uint32_t rank = rank_of(i / 2);
       const bool is_source = i % 2 != 0;
       const Mailboxes boxes = site_.mailboxes[rank];
@@ -108,8 +109,6 @@ class Channel {
     slicing_ = launch_.direct.slicing;
   }
 
-  [[nodiscard]] TUTTI_INLINE bool is_direct() const { return is_direct_; }
-
   TUTTI_INLINE void save_state(Threads threads) const {
     TUTTI_ROLLED
     for (std::uint32_t i = threads.index; !is_direct_ && i < 2 * peers(); i += threads.count) {
@@ -129,7 +128,10 @@ class Channel {
     const std::uint64_t offset = slicing_.offset_in_block(channel_, playhead.slice());
     stage.wave = wave;
     stage.last = playhead.is_last();
+    stage.longest = slicing_.slice_bytes;
     Opened result;
+    // A direct wave waits for nobody, and so would never notice a failure.
+    if (is_direct_ && playhead.slice() % 64 == 63) result.alive = !must_give_up(site_.header, site_.status);
     TUTTI_ROLLED
     for (std::uint32_t first = 0; first < wave.ports(); first += threads.count) {
       const std::uint32_t i = first + threads.index;
@@ -168,14 +170,9 @@ class Channel {
     return result;
   }
 
-  TUTTI_INLINE void move(const Stage& stage, Threads threads, bool edges = true) const {
-    move_wave(launch_.arithmetic, work_of(stage, threads), edges);
+  TUTTI_INLINE void move(const Stage& stage, Threads threads, Share share) const {
+    move_wave(launch_.arithmetic, {stage.wave, stage.endpoints, threads, stage.longest, stage.routine}, share);
   }
-#ifdef TUTTI_HELPER_WARPS
-  TUTTI_INLINE void move_edges(const Stage& stage, Threads threads) const {
-    Mover(launch_.arithmetic, work_of(stage, threads)).move_edges();
-  }
-#endif
 
   TUTTI_INLINE void close(const Stage& stage, Threads threads) const {
     TUTTI_ROLLED
@@ -198,23 +195,13 @@ class Channel {
  private:
   static constexpr std::uint32_t slots = simple_slots;
 
-  TUTTI_INLINE Work work_of(const Stage& stage, Threads threads) const {
-    return {stage.wave, stage.endpoints, threads, slicing_.slice_bytes, stage.routine};
-  }
-
-  TUTTI_INLINE const ProgramHeader& header() const {
-    return *reinterpret_cast<const ProgramHeader*>(program_);
-  }
-  TUTTI_INLINE const Port* all_ports() const {
-    return reinterpret_cast<const Port*>(&header() + 1);
-  }
+  TUTTI_INLINE const ProgramHeader& header() const { return *reinterpret_cast<const ProgramHeader*>(program_); }
+  TUTTI_INLINE const Port* all_ports() const { return reinterpret_cast<const Port*>(&header() + 1); }
   TUTTI_INLINE Link& link(std::int32_t peer, bool is_source) const {
     return shared_.links[2 * (peer - Port::scratch) + (is_source ? 1 : 0)];
   }
 
-  TUTTI_INLINE bool is_cached() const {
-    return launch_.program_vectors <= cached_program_bytes / sizeof(Vector);
-  }
+  TUTTI_INLINE bool is_cached() const { return launch_.program_vectors <= cached_program_bytes / sizeof(Vector); }
 
   // Without a list, the links can be loaded along with the program.
   TUTTI_INLINE const ProgramHeader& stored_header() const {
@@ -238,9 +225,14 @@ class Channel {
     }
     const std::uint64_t expected = arrival_flag(endpoint.message, launch_.signature);
     std::uint64_t seen = 0;
-    return wait_until(
-        site_, [&] { return (seen = load_acquire(&own.arrived[endpoint.message % slots])) == expected; },
-        [&] { return seen >> 32 == expected >> 32 ? std::int32_t{endpoint.rank} : -1; });
+    const auto has_arrived = [&] { return (seen = load_acquire(&own.arrived[endpoint.message % slots])) == expected; };
+    // A peer that offers its buffers before it has sent the message is in another call.
+    const auto odd_peer = [&] {
+      Offered offered{};
+      const bool offers = Visit(&own, state.remote, state.counters->visits).find(offered);
+      return !has_arrived() && (offers || seen >> 32 == expected >> 32) ? std::int32_t{endpoint.rank} : -1;
+    };
+    return wait_until(site_, has_arrived, odd_peer);
   }
 
   const Launch& launch_;

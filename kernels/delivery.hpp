@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/gather.hpp"
 #include "kernels/move.hpp"
 #include "kernels/tile.hpp"
 #include "kernels/visit.hpp"
@@ -80,6 +81,9 @@ class Delivery {
     for (std::uint32_t line = thread_index(); line < lines.slot_bytes / sizeof(Vector); line += thread_count()) {
       store_line(reinterpret_cast<Vector*>(line_slot(lines)) + line, {});
     }
+    // Messages in lines leave this flag alone, whose number would come round too.
+    if (thread_index() == 0)
+      store_flag(&remote_->arrived[message_ % simple_slots], arrival_flag(message_ - simple_slots, 0));
     barrier();
   }
 
@@ -106,14 +110,11 @@ class Delivery {
         if (left > 0) Format::store(slot, unit, load_ragged(buffer_ + at, left), flags);
         continue;
       }
-      Format::Unit loaded{};
-      std::uint32_t differences = 0;
-      const auto has_come = [&] {
-        return (differences = Format::differences(loaded = Format::load(slot, unit), flags)) == 0;
-      };
-      const auto odd_peer = [&] { return Flags::are_of_another_call(differences) || has_plain_message() ? peer_ : -1; };
-      if (!warp_all(left == 0 || wait_until(site, has_come, odd_peer))) return false;
-      store_in_row(buffer_ + at, left, Format::payload(loaded));
+      Vector payload{};
+      const auto load = [&] { return Format::load(slot, unit); };
+      if (!warp_all(left == 0 || take_unit(site, peer_, load, flags, payload, [&] { return has_plain_message(); })))
+        return false;
+      store_in_row(buffer_ + at, left, payload);
     }
     return true;
   }
@@ -144,7 +145,7 @@ class Delivery {
 
  private:
   using Format = Lines<Protocol::ll>;
-  static constexpr std::uint32_t longest_direct = 1 << 30;
+  static constexpr std::uint32_t longest_direct = 64 << 20;  // Between two, it looks for a failure.
   /// Ranks that launch together are seldom further apart, and a staged message costs about as much.
   static constexpr std::uint8_t looks_for_an_offer = 16;
 
@@ -159,8 +160,9 @@ class Delivery {
   }
 
   TUTTI_INLINE bool has_chosen_a_way(const Site& site, const Windows& windows) {
-    if (window_ == no_window || is_direct_) return true;
+    if (window_ == no_window) return true;
     const std::uint32_t failure = load_flag(&site.header->disagreement.code);
+    if (is_direct_) return failure == 0;
     Offered offered{};
     if (!visit().find(offered)) {
       if (looks_ < looks_for_an_offer) ++looks_;

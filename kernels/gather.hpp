@@ -42,6 +42,22 @@ TUTTI_INLINE bool gather(const Site& site, const Sources& sources, std::uint32_t
   return true;
 }
 
+/// The same for one unit of LL from `peer`, which `is_odd()` may find to be in another call.
+template <class Load, class IsOdd>
+TUTTI_INLINE bool take_unit(const Site& site, std::uint32_t peer, Load load, Flags flags, Vector& payload,
+                            IsOdd is_odd) {
+  using Format = Lines<Protocol::ll>;
+  std::uint32_t differences = 0;
+  const auto has_come = [&] {
+    const Format::Unit loaded = load();
+    payload = Format::payload(loaded);
+    return (differences = Format::differences(loaded, flags)) == 0;
+  };
+  return wait_until(site, has_come, [&] {
+    return Flags::are_of_another_call(differences) || is_odd() ? static_cast<std::int32_t>(peer) : -1;
+  });
+}
+
 /// `vector` is the local operand, and then the result.
 template <class Format, std::uint32_t Width, class Sources>
 TUTTI_INLINE bool gather_and_reduce(const Site& site, const Sources& sources, Batch all, std::uint32_t local_at,

@@ -24,7 +24,7 @@ class HopRunner {
     for (first_ = 0;; first_ = end_) {
       end_ = first_ + group_.calls[first_].phase_calls;
       const std::uint32_t units = group_.calls[end_ - 1].end_unit;
-      bool alive = walk_.keep_books(units, end_ == group_.count);
+      bool alive = walk_.keep_books(units, group_.calls[end_ - 1].signature, end_ == group_.count);
       if (Walk::clerks().index < warp_width) count_sent();
       if (Walk::movers().index < Walk::movers().count) alive = alive && move();
       if (end_ == group_.count || !walk_.advance(units, alive)) return;
@@ -66,7 +66,8 @@ class HopRunner {
       TUTTI_ROLLED
       for (std::uint32_t item = first; item < items; item += stride) {
         const HopCall& call = call_of(item, items);
-        const HopUnit unit(site_, rings_, group_.rings.units, call, walk_.position(), item + lane - call.first_item);
+        const HopUnit unit(site_, rings_, group_.rings.units, call, {walk_.position(), walk_.history()},
+                           item + lane - call.first_item);
         if (!unit.is_empty() && !stage(unit)) return false;
       }
       return true;

@@ -44,7 +44,7 @@ struct HopCall {
   std::uint32_t block_bytes;
   std::uint32_t piece_bytes;
   std::uint32_t part_units;
-  std::uint32_t signature;
+  std::uint32_t signature;  ///< Plus those of the kernel's earlier calls.
   // Within its phase, where it lies in the rings and among the threads.
   std::uint32_t first_unit;
   std::uint32_t end_unit;

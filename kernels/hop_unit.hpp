@@ -12,15 +12,15 @@ class HopUnit {
  public:
   /// `rings` has each rank's two rings, and `position` is that of the phase.
   TUTTI_INLINE HopUnit(const Site& site, const Mailboxes* rings, std::uint32_t ring_units, const HopCall& call,
-                       std::uint32_t position, std::uint32_t item)
+                       RingPosition position, std::uint32_t item)
       : site_(site), rings_(rings), call_(call), shape_(call.shape), ring_mask_(ring_units - 1) {
     const std::uint32_t piece = item / call.part_units;
     const std::uint32_t unit = item - piece * call.part_units;
-    const std::uint32_t start = position + call.first_unit + piece * call.part_units * shape_.hops();
+    const std::uint32_t start = position.units + call.first_unit + piece * call.part_units * shape_.hops();
     at_ = Format::offset_of(unit) < call.piece_bytes ? piece * call.piece_bytes + Format::offset_of(unit)
                                                      : call.block_bytes;
     in_ring_ = start + unit;
-    flags_ = flags_at(start, ring_units, call.signature);
+    flags_ = flags_at(start, ring_units, position.history + call.signature);
   }
 
   [[nodiscard]] TUTTI_INLINE bool is_empty() const { return at_ >= call_.block_bytes; }

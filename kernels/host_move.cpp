@@ -76,7 +76,7 @@ void copy_wave(const Work& work) {
 
 }  // namespace
 
-void move_wave(const Arithmetic& arithmetic, const Work& work, bool /*edges*/) {
+void move_wave(const Arithmetic& arithmetic, const Work& work, Share /*share*/) {
   const Wave& wave = work.wave;
   if ((wave.reads_input && arithmetic.scaling != Scaling::none) || divides_last(arithmetic, wave.completes)) {
     return move_in_tiles(arithmetic, work);

@@ -12,8 +12,14 @@ struct RingNotes {
   std::uint32_t consumed;   ///< By every peer, when last seen.
 };
 
+/// Where the calls so far have left a rank.
+struct alignas(8) RingPosition {
+  std::uint32_t units;
+  std::uint32_t history;  ///< The sum of their signatures. Flags carry it, and so expose a call that nobody read.
+};
+
 struct Rings {
-  std::uint32_t* position;  ///< A copy for each thread block.
+  RingPosition* position;  ///< A copy for each thread block.
   RingNotes* notes;
   std::uint32_t units;  ///< Of each ring; a power of two.
   std::uint32_t copies;

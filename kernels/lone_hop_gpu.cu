@@ -1,8 +1,8 @@
 #include "kernels/entry_points.hpp"
+#include "kernels/gather.hpp"
+#include "kernels/hop_launch.hpp"
 #include "kernels/phase.hpp"
-#include "kernels/reduction.hpp"
 #include "kernels/tile.hpp"
-#include "kernels/waiting.hpp"
 
 namespace tutti::kernels {
 namespace {
@@ -24,15 +24,16 @@ class HopThread {
     const std::uint32_t left = left_of(row_.bytes);
     const bool in_own_block = left_of(call_.own_bytes) > 0;
     await_earlier_kernels();
-    const std::uint32_t position = load_flag(call_.rings.position + blockIdx.x);
+    const RingPosition position = load_position(call_.rings, blockIdx.x);
     Vector vector{};
     if (left > 0 && row_.from != nullptr)
       vector = contribution_of(load_ragged(row_.from + at_, left), call_.arithmetic);
-    first_unit_ = position + blockIdx.x * call_.piece_units;
+    signature_ = position.history + call_.signature;
+    first_unit_ = position.units + blockIdx.x * call_.piece_units;
     if (left > 0 && row_.from != nullptr && !is_own_) send(0, vector);
 
     // The books are kept while the data is on its way.
-    const Phase<Protocol::ll> phase(call_.rings, position, gridDim.x * call_.piece_units);
+    const Phase<Protocol::ll> phase(call_.rings, position.units, gridDim.x * call_.piece_units);
     const bool is_clerk = blockIdx.x == 0 && unit_ < warp_width;
     const std::uint32_t consumed = is_clerk ? open_books(phase) : 0;
 
@@ -43,7 +44,8 @@ class HopThread {
     if (reduces) operands[thread_index()] = vector;
     if (!barrier_all(alive)) return;
     if (call_.kind != HopShape::reduces_and_shares) admit_next_kernel();
-    if (peer_ == (site_.rank == 0 ? 1 : 0)) phase.save_end({blockIdx.x, gridDim.x}, {unit_, call_.row_threads});
+    if (peer_ == (site_.rank == 0 ? 1 : 0))
+      phase.save_end(signature_, {blockIdx.x, gridDim.x}, {unit_, call_.row_threads});
     if (reduces && is_own_ && in_own_block) vector = reduce(operands);
 
     if (call_.kind == HopShape::reduces_and_shares) {
@@ -67,21 +69,15 @@ class HopThread {
   TUTTI_INLINE std::uint32_t in_ring(std::uint32_t part) const {
     return (first_unit_ + part + unit_) & (call_.rings.units - 1);
   }
-  TUTTI_INLINE Flags flags() const { return flags_at(first_unit_, call_.rings.units, call_.signature); }
+  TUTTI_INLINE Flags flags() const { return flags_at(first_unit_, call_.rings.units, signature_); }
 
   TUTTI_INLINE void send(std::uint32_t part, Vector vector) const {
     Format::store(site_.slot_in(row_.boxes.outgoing, 0), in_ring(part), vector, flags());
   }
 
   TUTTI_INLINE bool receive(std::uint32_t part, Vector& vector) const {
-    std::uint32_t differences = 0;
-    const auto has_come = [&] {
-      const Format::Unit loaded = Format::load(site_.slot_in(row_.boxes.incoming, 0), in_ring(part));
-      vector = Format::payload(loaded);
-      return (differences = Format::differences(loaded, flags())) == 0;
-    };
-    return wait_until(site_, has_come,
-                      [&] { return Flags::are_of_another_call(differences) ? static_cast<std::int32_t>(peer_) : -1; });
+    const auto load = [&] { return Format::load(site_.slot_in(row_.boxes.incoming, 0), in_ring(part)); };
+    return take_unit(site_, peer_, load, flags(), vector, [] { return false; });
   }
 
   TUTTI_INLINE Vector reduce(const Vector* operands) const {
@@ -130,6 +126,7 @@ class HopThread {
   std::uint32_t at_;
   bool is_own_;
   std::uint32_t first_unit_ = 0;
+  std::uint32_t signature_ = 0;
 };
 
 __global__ void __launch_bounds__(max_lone_hop_threads, 1) run_lone_hop(const LoneHop call, std::uint64_t* finished) {

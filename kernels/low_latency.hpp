@@ -25,10 +25,11 @@ class LowLatency {
     }
     Walk walk(site_, launch_.rings, block_);
     walk.begin();
+    signature_ = walk.history() + launch_.signature;
     for (std::uint32_t first = 0;; first += launch_.phase_pieces) {
       const std::uint32_t pieces = least(launch_.pieces - first, launch_.phase_pieces);
       const bool is_last = first + pieces == launch_.pieces;
-      alive_ = walk.keep_books(pieces * launch_.piece_units, is_last);
+      alive_ = walk.keep_books(pieces * launch_.piece_units, launch_.signature, is_last);
       TUTTI_ROLLED
       for (std::uint32_t i = block_.index; i < pieces; i += block_.count) {
         offset_ = std::uint64_t{first + i} * launch_.slicing.slice_bytes;
@@ -115,7 +116,7 @@ class LowLatency {
       vector = load_ragged(address_of(ports[wave.local_at]) + offset, left);
       if (wave.reads_input) vector = contribution_of(vector, launch_.arithmetic);
     }
-    const Flags flags = flags_at(position_, launch_.rings.units, launch_.signature);
+    const Flags flags = flags_at(position_, launch_.rings.units, signature_);
     const Sources sources{*this, ports, unit};
     if (wave.sources > 1) {
       if (!gather_and_reduce<Format, 4>(site_, sources, {0, wave.sources, wave.completes}, wave.local_at, flags,
@@ -139,6 +140,7 @@ class LowLatency {
   const Site& site_;
   Threads block_;
   bool alive_ = true;
+  std::uint32_t signature_ = 0;
   // Of the current piece: where it lies in its blocks, and in the rings.
   std::uint64_t offset_ = 0;
   std::uint32_t position_ = 0;

@@ -41,14 +41,17 @@ class Meeting {
     quick_fence();
     for_each_peer(threads, [&](std::uint32_t peer, Attendee& attendee) {
       Offered theirs{};
-      bool found = false;
       const auto is_welcome = [&] {
         const std::uint32_t failure = load_flag(&site_.header->disagreement.code);
-        found = attendee.visit().find(theirs);
-        return found && theirs.signature == own.signature && failure == 0;
+        return attendee.visit().find(theirs) && theirs.signature == own.signature && failure == 0;
       };
+      // A peer that sends a message before it has made an offer is in another call.
       const auto odd_peer = [&] {
-        return found && theirs.signature != own.signature ? static_cast<std::int32_t>(peer) : -1;
+        const std::uint32_t message = site_.counters_of(channel_, peer).messages[1];
+        const bool sends = load_acquire(&attendee.own->arrived[message % simple_slots]) >> 32 == message + 1;
+        return (attendee.visit().find(theirs) ? theirs.signature != own.signature : sends)
+                   ? static_cast<std::int32_t>(peer)
+                   : -1;
       };
       alive = alive && wait_until(site_, is_welcome, odd_peer);
       direct = direct && theirs.input.window == own.input.window && theirs.output.window == own.output.window;
@@ -57,13 +60,16 @@ class Meeting {
     });
     if (barrier_all(alive && direct)) return Outcome::direct;
     alive = barrier_all(alive);
-    for_each_peer(threads, [&](std::uint32_t /*peer*/, Attendee& attendee) { attendee.visit().withdraw(); });
+    withdraw(threads);
     if (!alive) see_all_off(threads);
     return alive ? Outcome::staged : Outcome::failed;
   }
 
-  TUTTI_INLINE void end(Threads threads) const {
-    barrier();
+  TUTTI_INLINE void end(Threads threads, bool completed) const {
+    if (!barrier_all(completed)) {
+      withdraw(threads);
+      return see_all_off(threads);
+    }
     admit_next_kernel();
     for_each_peer(threads, [&](std::uint32_t /*peer*/, Attendee& attendee) { attendee.visit().leave(); });
     bool alive = true;
@@ -82,6 +88,9 @@ class Meeting {
     }
   }
 
+  TUTTI_INLINE void withdraw(Threads threads) const {
+    for_each_peer(threads, [&](std::uint32_t /*peer*/, Attendee& attendee) { attendee.visit().withdraw(); });
+  }
   TUTTI_INLINE void see_all_off(Threads threads) const {
     for_each_peer(threads, [&](std::uint32_t /*peer*/, Attendee& attendee) { attendee.visit().see_off(site_); });
   }

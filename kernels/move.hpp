@@ -15,13 +15,18 @@ struct Span {
   bool is_users;
 };
 
+/// Which parts of a wave's lanes some threads take. The host's one thread takes both.
+struct Share {
+  bool edges;
+  bool bodies;
+};
+
 #ifdef TUTTI_GPU
 
-/// Without `edges`, other threads must take those.
-TUTTI_INLINE void move_wave(const Arithmetic& arithmetic, const Work& work, bool edges) {
+TUTTI_INLINE void move_wave(const Arithmetic& arithmetic, const Work& work, Share share) {
   const Mover mover(arithmetic, work);
-  if (edges) mover.move_edges();
-  mover.move_bodies();
+  if (share.edges) mover.move_edges();
+  if (share.bodies) mover.move_bodies();
 }
 
 TUTTI_INLINE void copy_bytes(Span from, Span to, std::uint32_t bytes) {
@@ -50,7 +55,7 @@ TUTTI_INLINE void copy_bytes(Span from, Span to, std::uint32_t bytes) {
 
 #else
 
-void move_wave(const Arithmetic& arithmetic, const Work& work, bool edges);
+void move_wave(const Arithmetic& arithmetic, const Work& work, Share share);
 
 inline void copy_bytes(Span from, Span to, std::uint32_t bytes) {
   std::memmove(to.address, from.address, bytes);

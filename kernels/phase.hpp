@@ -2,6 +2,7 @@
 
 #include "kernels/line_launch.hpp"
 #include "kernels/lines.hpp"
+#include "kernels/small_float.hpp"
 
 namespace tutti::kernels {
 
@@ -11,6 +12,10 @@ namespace tutti::kernels {
 /// The last piece to use any of a piece's lines began more than half a lap earlier, so half laps can serve as stamps.
 TUTTI_INLINE Flags flags_at(std::uint32_t position, std::uint32_t ring_units, std::uint32_t signature) {
   return Flags::of(position >> (bit_width(ring_units) - 2), signature);
+}
+
+TUTTI_INLINE RingPosition load_position(const Rings& rings, std::uint32_t block) {
+  return same_bits<RingPosition>(load_flag(reinterpret_cast<const std::uint64_t*>(rings.position + block)));
 }
 
 /// A stretch of the rings that a rank works on at once. As it begins, the rank tells its peers that all before it has
@@ -41,11 +46,11 @@ class Phase {
   }
 
   /// After a barrier. Each block reads a position of its own, so none has to wait for others before it changes that.
-  TUTTI_INLINE void save_end(Threads block, Threads threads) const {
+  TUTTI_INLINE void save_end(std::uint32_t history, Threads block, Threads threads) const {
     TUTTI_ROLLED
     for (std::uint32_t i = block.index + threads.index * block.count; i < rings_.copies;
          i += threads.count * block.count) {
-      rings_.position[i] = start_ + units_;
+      rings_.position[i] = {start_ + units_, history};
     }
   }
 

@@ -19,16 +19,20 @@ class RingWalk {
   /// Ends with a barrier.
   TUTTI_INLINE void begin() {
     await_earlier_kernels();
-    position_ = load_flag(rings_.position + block_.index);
+    const RingPosition start = load_position(rings_, block_.index);
+    position_ = start.units;
+    history_ = start.history;
     barrier();
   }
   [[nodiscard]] TUTTI_INLINE std::uint32_t position() const { return position_; }
+  /// Of the calls before this kernel.
+  [[nodiscard]] TUTTI_INLINE std::uint32_t history() const { return history_; }
 
-  /// Returns false if this thread gave up waiting.
-  TUTTI_INLINE bool keep_books(std::uint32_t units, bool is_last) const {
+  /// `signatures` is the sum of the kernel's, up to this phase. Returns false if this thread gave up waiting.
+  TUTTI_INLINE bool keep_books(std::uint32_t units, std::uint32_t signatures, bool is_last) const {
     if (clerks().index >= warp_width) return true;
     const Phase<Kind> phase(rings_, position_, units);
-    if (is_last) phase.save_end(block_, clerks());
+    if (is_last) phase.save_end(history_ + signatures, block_, clerks());
     if (block_.index != 0) return true;
 
     const std::uint32_t failure = load_flag(&site_.header->disagreement.code);
@@ -91,6 +95,7 @@ class RingWalk {
   const Rings& rings_;
   Threads block_;
   std::uint32_t position_ = 0;
+  std::uint32_t history_ = 0;
 };
 
 }  // namespace tutti::kernels

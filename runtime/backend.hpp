@@ -88,6 +88,8 @@ class Backend {
 
   /// Whether ranks of this process that can write this one's inbox can use the buffer too.
   [[nodiscard]] virtual bool peers_can_reach(const void* buffer) const = 0;
+  /// Of the allocation that holds it, or 0 where that cannot be shared. Unlike an address, it is never used again.
+  [[nodiscard]] virtual std::uint64_t identity_of(const void* buffer) const = 0;
   [[nodiscard]] virtual std::optional<SharedBuffer> share(const void* buffer, Bytes bytes) const = 0;
 
   /// Null where the device has no multicast.
@@ -100,6 +102,13 @@ class Backend {
     std::uint32_t warp_width;
     std::uint32_t hop_calls;       ///< Of one launch.
     std::uint32_t lone_hop_ranks;  ///< 0 where a thread block is one thread.
+
+    [[nodiscard]] std::uint32_t in_whole_warps(std::uint32_t threads) const {
+      return (threads + warp_width - 1) / warp_width * warp_width;
+    }
+    [[nodiscard]] bool fit_a_lone_hop(std::uint32_t ranks, std::uint32_t part_units) const {
+      return ranks <= lone_hop_ranks && ranks * in_whole_warps(part_units) <= kernels::max_lone_hop_threads;
+    }
   };
   [[nodiscard]] virtual Limits limits() const = 0;
   // `vectors` is the most that one thread block moves at once.

@@ -34,7 +34,7 @@ Communicator::Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Boo
       multicast_(*bootstrap_, *backend_, roster_, transports_.slowest(), topology_.library, site_for(0)),
       direct_(*bootstrap_, *backend_, roster_, transports_, layout_),
       planner_(fabric_for(topology_, roster_, transports_, multicast_.works()), roster_, transports_.slowest(),
-               rings_for(Protocol::ll).longest_phase()),
+               rings_for(Protocol::ll).longest_phase(), backend_->limits()),
       programs_(*backend_, rank(),
                 [this](Protocol protocol, int peer, bool incoming) {
                   const kernels::Mailboxes& boxes = transports_.mailboxes(peer);
@@ -120,7 +120,7 @@ kernels::Site Communicator::site_for(std::size_t fifo_set) const {
 kernels::Rings Communicator::rings_for(Protocol protocol) const {
   std::byte* inbox = transports_.inbox().address();
   const auto index = static_cast<std::size_t>(protocol);
-  return {reinterpret_cast<std::uint32_t*>(inbox + layout_.ring_positions[index]),
+  return {reinterpret_cast<kernels::RingPosition*>(inbox + layout_.ring_positions[index]),
           reinterpret_cast<kernels::RingNotes*>(inbox + layout_.ring_notes[index]), layout_.ring_units, most_blocks()};
 }
 
@@ -287,7 +287,10 @@ void Communicator::launch_parcels(std::span<const Transfer> transfers) {
 
 kernels::Window Communicator::add_window(void* buffer, Bytes bytes) {
   const std::lock_guard lock(calling_);
+  is_adding_a_window_ = true;
+  check_health();
   const kernels::Window window = direct_.add_window(buffer, bytes);
+  is_adding_a_window_ = false;
   if (direct_.is_possible()) planner_.allow_direct_calls();
   return window;
 }
@@ -306,6 +309,7 @@ Seconds Communicator::estimate(const Request& request) {
 void Communicator::abort() {
   aborted_ = true;
   std::atomic_ref(transports_.inbox().status()->abort).store(1);
+  if (is_adding_a_window_) bootstrap_->cancel();
 }
 
 void Communicator::drain() {

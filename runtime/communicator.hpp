@@ -39,7 +39,8 @@ class Communicator {
   /// their order.
   void exchange(std::span<const Transfer> transfers);
   [[nodiscard]] Seconds estimate(const Request& request);
-  /// Ranks in several processes must call it together.
+  [[nodiscard]] bool maps_windows() const { return direct_.maps_windows(); }
+  /// Where it maps windows, all ranks must call this together.
   kernels::Window add_window(void* buffer, Bytes bytes);
   /// Waits for the calls that may be using it.
   void remove_window(kernels::Window window);
@@ -85,6 +86,7 @@ class Communicator {
   Packer packer_;
   std::optional<Choice> last_choice_;
   std::atomic<bool> has_forced_algorithm_ = false;
+  std::atomic<bool> is_adding_a_window_ = false;
   std::atomic<bool> aborted_ = false;
   std::mutex calling_;
 };

@@ -149,12 +149,13 @@ class CudaBackend final : public Backend {
     return memory;
   }
 
-  [[nodiscard]] bool peers_can_reach(const void* buffer) const override {
-    return !plain_allocation_of(buffer, device_).empty();
+  [[nodiscard]] bool peers_can_reach(const void* buffer) const override { return identity_of(buffer) != 0; }
+  [[nodiscard]] std::uint64_t identity_of(const void* buffer) const override {
+    return plain_allocation_of(buffer, device_).identity;
   }
 
   [[nodiscard]] std::optional<SharedBuffer> share(const void* buffer, Bytes bytes) const override {
-    const std::span<std::byte> allocation = plain_allocation_of(buffer, device_);
+    const std::span<std::byte> allocation = plain_allocation_of(buffer, device_).memory;
     return SharedBuffer::within(allocation.data(), allocation.size(), buffer, bytes,
                                 [&] { return handle_of(device_, allocation.data()); });
   }

@@ -24,7 +24,8 @@ kernels::Window DirectAccess::window_of(const void* buffer, Bytes bytes) const {
   if (in_one_process_) return backend_.peers_can_reach(buffer) ? kernels::whole_process : kernels::no_window;
   for (const auto& [window, mapped] : windows_) {
     const Bytes offset = std::bit_cast<std::uintptr_t>(buffer) - mapped.start;
-    if (offset < mapped.bytes && bytes <= mapped.bytes - offset) return window;
+    if (offset < mapped.bytes && bytes <= mapped.bytes - offset && backend_.identity_of(buffer) == mapped.identity)
+      return window;
   }
   return kernels::no_window;
 }
@@ -36,7 +37,12 @@ kernels::Window DirectAccess::add_window(void* buffer, Bytes bytes) {
     std::uintptr_t address;
     std::bitset<kernels::window_rows> taken;
   };
-  Card own{bytes == 0 ? std::nullopt : backend_.share(buffer, bytes), std::bit_cast<std::uintptr_t>(buffer), {}};
+  Card own{{}, std::bit_cast<std::uintptr_t>(buffer), {}};
+  try {
+    if (bytes > 0) own.shared = backend_.share(buffer, bytes);
+  } catch (const RuntimeError& error) {
+    log(Subsystem::reg, "the window at {} cannot be shared: {}", buffer, error.what());
+  }
   for (const auto& entry : windows_) own.taken.set(entry.first);
   const std::vector<Card> cards = bootstrap_.all_gather(own);
 
@@ -50,7 +56,7 @@ kernels::Window DirectAccess::add_window(void* buffer, Bytes bytes) {
     return kernels::no_window;
   }
 
-  Mapped mapped{own.address, bytes, {}};
+  Mapped mapped{own.address, bytes, backend_.identity_of(buffer), {}};
   std::vector<std::uint64_t> row = {bytes};
   try {
     for (int peer = 0; peer < roster_.ranks(); ++peer) {

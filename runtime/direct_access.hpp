@@ -17,10 +17,11 @@ class DirectAccess {
 
   /// Equal on all ranks. Once true, it stays so.
   [[nodiscard]] bool is_possible() const { return in_one_process_ || has_had_windows_; }
+  [[nodiscard]] bool maps_windows() const { return maps_windows_; }
   [[nodiscard]] const std::uint64_t* table() const { return table_; }
   [[nodiscard]] kernels::Window window_of(const void* buffer, Bytes bytes) const;
 
-  /// Where there is anything to map, all ranks call it together. Memory that any cannot share gives no window.
+  /// Where it maps windows, all ranks call it together. Memory that any cannot share gives no window.
   kernels::Window add_window(void* buffer, Bytes bytes);
   /// No kernel of this rank may be running.
   void remove_window(kernels::Window window);
@@ -29,6 +30,7 @@ class DirectAccess {
   struct Mapped {
     std::uintptr_t start;
     Bytes bytes;
+    std::uint64_t identity;  ///< A program may free the memory, and get its address again.
     std::vector<std::unique_ptr<Memory>> peers;
   };
 

@@ -8,8 +8,12 @@
 // What only CUDA's driver offers, from 12.5 on. Without it, calls are staged and each records an event.
 namespace tutti {
 
+struct PlainAllocation {
+  std::span<std::byte> memory = {};
+  std::uint64_t identity = 0;
+};
 /// The allocation of cudaMalloc() on `device` that holds the buffer, or nothing. Peer access covers no other kind.
-std::span<std::byte> plain_allocation_of(const void* buffer, int device);
+PlainAllocation plain_allocation_of(const void* buffer, int device);
 
 bool streams_can_await_counts();
 /// What follows on the stream waits until the count in GPU memory has reached `goal`. It takes no multiprocessor.

@@ -3,7 +3,7 @@
 
 namespace tutti {
 
-std::span<std::byte> plain_allocation_of(const void* /*buffer*/, int /*device*/) {
+PlainAllocation plain_allocation_of(const void* /*buffer*/, int /*device*/) {
   return {};
 }
 

@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "algorithms/chooser.hpp"
+
 namespace tutti {
 namespace {
 
@@ -12,7 +14,7 @@ using kernels::HopShape;
 constexpr std::uint32_t unit_bytes = sizeof(kernels::Vector);
 
 std::uint32_t how_many(std::uint32_t length, std::uint32_t each) {
-  return (length + each - 1) / each;
+  return static_cast<std::uint32_t>(divide_up(length, each));
 }
 
 }  // namespace
@@ -61,10 +63,11 @@ void HopQueue::add(const kernels::HopCall& call, Bytes input_bytes, Bytes output
   phase_footprint_.writes.cover(footprint.writes);
 
   kernels::HopCall& added = group_->calls[count_] = call;
+  if (count_ > 0) added.signature += group_->calls[count_ - 1].signature;
   added.first_unit = joins ? group_->calls[count_ - 1].end_unit : 0;
   added.first_item = joins ? group_->calls[count_ - 1].end_item : 0;
   added.end_unit = added.first_unit + units;
-  added.end_item = added.first_item + how_many(items, limits_.warp_width) * limits_.warp_width;
+  added.end_item = added.first_item + limits_.in_whole_warps(items);
   most_items_ = std::max(most_items_, added.end_item);
 
   kernels::HopCall& head = group_->calls[phase_start_];
@@ -76,9 +79,8 @@ void HopQueue::add(const kernels::HopCall& call, Bytes input_bytes, Bytes output
 bool HopQueue::try_alone(const kernels::HopCall& call) {
   const kernels::Site& site = group_->site;
   const std::uint32_t pieces = how_many(call.block_bytes, call.piece_bytes);
-  const std::uint32_t row_threads = how_many(call.part_units, limits_.warp_width) * limits_.warp_width;
-  if (site.ranks > limits_.lone_hop_ranks || site.ranks * row_threads > kernels::max_lone_hop_threads ||
-      pieces > group_->rings.copies) {
+  const std::uint32_t row_threads = limits_.in_whole_warps(call.part_units);
+  if (!limits_.fit_a_lone_hop(site.ranks, call.part_units) || pieces > group_->rings.copies) {
     return false;
   }
   const HopShape shape = call.shape;

@@ -15,8 +15,10 @@ namespace {
 constexpr std::size_t most_shared = 128;
 
 struct Allocation {
-  explicit Allocation(Bytes length) : bytes(length), file(length), mapping(file.map(0, length)) {}
+  Allocation(std::uint64_t serial, Bytes length)
+      : identity(serial), bytes(length), file(length), mapping(file.map(0, length)) {}
 
+  std::uint64_t identity;
   Bytes bytes;
   SharedFile file;
   std::unique_ptr<Memory> mapping;
@@ -25,6 +27,14 @@ struct Allocation {
 struct Allocations {
   std::mutex mutex;
   std::map<std::uintptr_t, std::unique_ptr<Allocation>, std::greater<>> by_address;
+  std::uint64_t made = 0;
+
+  /// The caller holds the mutex.
+  const Allocation* holding(const void* buffer) const {
+    const auto address = std::bit_cast<std::uintptr_t>(buffer);
+    const auto found = by_address.lower_bound(address);
+    return found == by_address.end() || address - found->first >= found->second->bytes ? nullptr : found->second.get();
+  }
 };
 
 /// Never destroyed, since programs free memory while they exit.
@@ -46,7 +56,12 @@ std::shared_ptr<void> allocate_on_host(Bytes bytes) {
   Allocations& all = shared_allocations();
   std::unique_lock lock(all.mutex);
   if (bytes < page_bytes || all.by_address.size() == most_shared) return ordinary;
-  auto allocation = std::make_unique<Allocation>(bytes);
+  std::unique_ptr<Allocation> allocation;
+  try {
+    allocation = std::make_unique<Allocation>(++all.made, bytes);
+  } catch (const RuntimeError&) {  // The process is out of descriptors.
+    return ordinary;
+  }
   void* address = allocation->mapping->address();
   all.by_address[std::bit_cast<std::uintptr_t>(address)] = std::move(allocation);
   lock.unlock();
@@ -56,13 +71,20 @@ std::shared_ptr<void> allocate_on_host(Bytes bytes) {
           }};
 }
 
+std::uint64_t identity_of_host_allocation(const void* buffer) {
+  Allocations& all = shared_allocations();
+  const std::lock_guard lock(all.mutex);
+  const Allocation* found = all.holding(buffer);
+  return found == nullptr ? 0 : found->identity;
+}
+
 std::optional<SharedBuffer> share_host_allocation(const void* buffer, Bytes bytes) {
   Allocations& all = shared_allocations();
   const std::lock_guard lock(all.mutex);
-  const auto found = all.by_address.lower_bound(std::bit_cast<std::uintptr_t>(buffer));
-  if (found == all.by_address.end()) return std::nullopt;
-  return SharedBuffer::within(found->second->mapping->address(), found->second->bytes, buffer, bytes,
-                              [&] { return found->second->file.handle(); });
+  const Allocation* found = all.holding(buffer);
+  if (found == nullptr) return std::nullopt;
+  return SharedBuffer::within(found->mapping->address(), found->bytes, buffer, bytes,
+                              [&] { return found->file.handle(); });
 }
 
 }  // namespace tutti

@@ -10,7 +10,8 @@ namespace tutti {
 
 /// Aligned to a page.
 std::shared_ptr<void> allocate_on_host(Bytes bytes);
-/// Nothing for other memory.
+// These give 0 and nothing for other memory.
+std::uint64_t identity_of_host_allocation(const void* buffer);
 std::optional<SharedBuffer> share_host_allocation(const void* buffer, Bytes bytes);
 
 }  // namespace tutti

@@ -52,6 +52,9 @@ class HostBackend final : public Backend {
   }
 
   [[nodiscard]] bool peers_can_reach(const void* /*buffer*/) const override { return true; }
+  [[nodiscard]] std::uint64_t identity_of(const void* buffer) const override {
+    return identity_of_host_allocation(buffer);
+  }
   [[nodiscard]] std::optional<SharedBuffer> share(const void* buffer, Bytes bytes) const override {
     return share_host_allocation(buffer, bytes);
   }

@@ -83,7 +83,8 @@ InboxLayout::InboxLayout(const Roster& roster, const LibraryCosts& library) {
     const auto index = static_cast<std::size_t>(protocol);
     scratch_bytes.at(index) = static_cast<std::uint32_t>(library.of(protocol).slice * scratch_slices);
     scratch.at(index) = inbox.reserve(Bytes{scratch_bytes.at(index)} * library.max_channels);
-    ring_positions.at(index) = inbox.reserve(library.max_channels * sizeof(std::uint32_t), 128);
+    if (protocol == Protocol::simple) continue;
+    ring_positions.at(index) = inbox.reserve(library.max_channels * sizeof(kernels::RingPosition), 128);
     ring_notes.at(index) = inbox.reserve(sizeof(kernels::RingNotes), 128);
   }
   const auto row_words = kernels::window_row_words(std::min<std::uint32_t>(roster.ranks(), kernels::max_peers));

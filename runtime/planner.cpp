@@ -43,8 +43,9 @@ Verdict verdict_on(const Algorithm* algorithm, Selector& selector, std::map<cons
 
 }  // namespace
 
-Planner::Planner(Fabric fabric, const Roster& roster, Transport slowest, std::uint32_t phase_units)
-    : fabric_(std::move(fabric)), roster_(roster), slowest_(slowest), phase_units_(phase_units) {
+Planner::Planner(Fabric fabric, const Roster& roster, Transport slowest, std::uint32_t phase_units,
+                 Backend::Limits limits)
+    : fabric_(std::move(fabric)), roster_(roster), slowest_(slowest), phase_units_(phase_units), limits_(limits) {
   for (const Member& member : roster.members()) min_channels_ = std::max(min_channels_, member.min_channels);
   min_channels_ = std::min(min_channels_, fabric_.topology().library.max_channels);
   force({});
@@ -124,12 +125,11 @@ Planner::Plan Planner::plan_for(Options& options, const Way& way, Bytes count_by
 }
 
 // Between two phases, all thread blocks stop as they would between two launches.
-Seconds Planner::time_of(const Plan& plan, Seconds staged) const {
+Seconds Planner::time_of(Selector& selector, const Plan& plan, Seconds staged) const {
   const LibraryCosts& costs = fabric_.topology().library;
-  if (plan.direct != nullptr) return plan.direct->estimate(costs, plan.direct_slicing);
-  const Bytes threads = divide_up(plan.part_units, 32) * 32 * fabric_.ranks();
-  const bool is_lone_hop = plan.hops && fabric_.ranks() <= static_cast<int>(kernels::max_lone_hop_ranks) &&
-                           threads <= kernels::max_lone_hop_threads && plan.candidate.slicing.slices == 1;
+  if (plan.direct != nullptr) return plan.direct->estimate(selector.job(plan.candidate, Detail::rough));
+  const bool is_lone_hop =
+      plan.hops && plan.candidate.slicing.slices == 1 && limits_.fit_a_lone_hop(fabric_.ranks(), plan.part_units);
   if (plan.piece_units == 0 || is_lone_hop) return staged;
   if (roster_.kind() != BackendKind::host)
     staged = costs.launch_latency + (staged - costs.launch_latency) * cost_of_a_program;
@@ -155,7 +155,7 @@ std::optional<Planner::Way> Planner::choose(const Call& call, Options& options, 
         breaches < fewest_breaches || (breaches == fewest_breaches && (may_go_direct || candidate.estimate < shortest));
     if (!may_win || !can_run(call, options, choice)) continue;
     const Way way{choice, may_go_direct && direct_form_of(options, choice.algorithm) != nullptr};
-    const Seconds time = time_of(plan_for(options, way, count_bytes), candidate.estimate);
+    const Seconds time = time_of(options.selector, plan_for(options, way, count_bytes), candidate.estimate);
     if (breaches == fewest_breaches && time >= shortest) continue;
     best = way;
     fewest_breaches = breaches;
@@ -196,7 +196,7 @@ Seconds Planner::estimate(const Call& call) {
   const Plan* chosen = plan(call);
   Selector& selector = options_for(call).selector;
   if (chosen == nullptr) return selector.candidates(call.count_bytes(), {}).front().estimate;
-  return time_of(*chosen, tutti::estimate(selector.job(chosen->candidate, Detail::rough)));
+  return time_of(selector, *chosen, tutti::estimate(selector.job(chosen->candidate, Detail::rough)));
 }
 
 }  // namespace tutti

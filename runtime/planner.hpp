@@ -31,7 +31,7 @@ class Planner {
   };
 
   /// `roster` must outlast the planner.
-  Planner(Fabric fabric, const Roster& roster, Transport slowest, std::uint32_t phase_units);
+  Planner(Fabric fabric, const Roster& roster, Transport slowest, std::uint32_t phase_units, Backend::Limits limits);
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
   ~Planner() = default;
@@ -65,7 +65,7 @@ class Planner {
   const DirectForm* direct_form_of(Options& options, const Algorithm* algorithm) const;
   [[nodiscard]] bool can_run(const Call& call, Options& options, const Choice& choice) const;
   Plan plan_for(Options& options, const Way& way, Bytes count_bytes) const;
-  [[nodiscard]] Seconds time_of(const Plan& plan, Seconds staged) const;
+  [[nodiscard]] Seconds time_of(Selector& selector, const Plan& plan, Seconds staged) const;
   std::optional<Way> choose(const Call& call, Options& options, Bytes count_bytes) const;
   void forget();
 
@@ -73,6 +73,7 @@ class Planner {
   const Roster& roster_;
   Transport slowest_;
   std::uint32_t phase_units_;
+  Backend::Limits limits_;
   int min_channels_ = 1;
   bool allows_direct_ = false;
   Constraints constraints_;

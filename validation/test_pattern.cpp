@@ -13,7 +13,7 @@ namespace {
 using kernels::narrow;
 using kernels::widen;
 
-constexpr std::uint64_t period = 4093;
+constexpr std::uint64_t period_length = 4093;
 constexpr std::uint64_t periods_per_copy = 256;
 constexpr std::uint64_t periods_read_back = 4;
 
@@ -73,7 +73,7 @@ void append(std::vector<std::byte>& bytes, T element) {
 /// The period from `first` on, repeated as often as one copy to or from a device needs.
 std::vector<std::byte> tiled(const std::vector<std::byte>& once, std::uint64_t first, Bytes needed) {
   std::vector<std::byte> rotated = once;
-  const auto shift = static_cast<std::ptrdiff_t>(first % period * (once.size() / period));
+  const auto shift = static_cast<std::ptrdiff_t>(first % period_length * (once.size() / period_length));
   std::rotate(rotated.begin(), rotated.begin() + shift, rotated.end());
   std::vector<std::byte> bytes;
   for (std::uint64_t i = 0; i < periods_per_copy && bytes.size() < needed; ++i) {
@@ -107,7 +107,7 @@ TestPattern::TestPattern(const Call& call, int ranks, std::uint64_t seed) : call
   kernels::with_element(call.type, [&]<class T>(T) {
     using Number = kernels::Wide<T>;
     std::vector<Number> values(ranks);
-    for (std::uint64_t index = 0; index < period; ++index) {
+    for (std::uint64_t index = 0; index < period_length; ++index) {
       const std::uint64_t element_hash = hash_of(seed, index);
       for (int rank = 0; rank < ranks; ++rank) {
         const std::uint64_t bits = hash_of(element_hash, rank) | (call.op == ReduceOp::prod ? 1 : 0);

@@ -66,6 +66,10 @@ TUTTI_INLINE Vector here(Vector v) {
   return v;
 }
 
+TUTTI_INLINE std::uint32_t here(std::uint32_t value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
 template <class T>
 TUTTI_INLINE T* here(T* address) {
   asm volatile("" : "+l"(address));

@@ -38,9 +38,15 @@ kernels::Window forget(Registrations& ledger, const void* handle) {
 
 /// An empty window takes part too, since the other ranks' may not be.
 void map_window(Handle& handle, const void* window, void* buffer, Bytes bytes) {
-  if (handle.stage() != Handle::Stage::working && handle.stage() != Handle::Stage::forming) return;
   const kernels::Window mapped = handle.formed().add_window(buffer, bytes);
-  if (mapped != kernels::no_window && handle.windows.find(window)) handle.windows.add(window, {bytes, mapped});
+  if (mapped == kernels::no_window) return;
+  if (!handle.windows.find(window)) return handle.formed().remove_window(mapped);  // Its group deregistered it too.
+  handle.windows.add(window, {bytes, mapped});
+}
+
+bool may_map_windows(Handle& handle) {
+  const Handle::Stage stage = handle.stage();
+  return stage == Handle::Stage::forming || (stage == Handle::Stage::working && handle.formed().maps_windows());
 }
 
 }  // namespace
@@ -82,18 +88,20 @@ ncclResult_t ncclCommDeregister(ncclComm_t comm, void* handle) {
 TUTTI_ALIAS(ncclCommDeregister);
 
 ncclResult_t ncclCommWindowRegister(ncclComm_t comm, void* buffer, size_t bytes, ncclWindow_t* window, int flags) {
-  return guarded([&] {
+  const ncclResult_t result = grouped([&](Group& group) {
     required(window, "the place for the window") = nullptr;
     if ((flags & ~NCCL_WIN_COLL_SYMMETRIC) != 0) {
       throw RuntimeError(ncclInvalidArgument, "a window has no flags {:#x}", flags);
     }
     // NCCL takes a null buffer of any size for an empty window.
     if (buffer == nullptr) bytes = 0;
-    const auto handle = Handle::of(comm).shared_from_this();  // Another thread may abort.
-    *window = static_cast<ncclWindow_t>(record(handle->windows, buffer, bytes));
-    const auto map = [&owner = *handle, made = *window, buffer, bytes] { map_window(owner, made, buffer, bytes); };
-    Group::current() == nullptr ? map() : Group::current()->add_job(*handle, map);
+    Handle& handle = Handle::of(comm);
+    *window = static_cast<ncclWindow_t>(record(handle.windows, buffer, bytes));
+    if (may_map_windows(handle))
+      group.add_job(handle, [&handle, made = *window, buffer, bytes] { map_window(handle, made, buffer, bytes); });
   });
+  if (window != nullptr && result != ncclSuccess && result != ncclInProgress) *window = nullptr;
+  return result;
 }
 TUTTI_ALIAS(ncclCommWindowRegister);
 

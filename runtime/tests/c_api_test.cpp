@@ -74,6 +74,27 @@ TEST_F(HostApi, ARankThatOnlySentLearnsOfADisagreementAtItsNextCall) {
   for (ncclComm_t comm : comms) ASSERT_NCCL(ncclCommDestroy(comm));
 }
 
+TEST_F(HostApi, RanksThatAllOnlySentLearnOfADisagreementWhenTheyNextReceive) {
+  on_threads(2, [](int rank, ncclComm_t comm) {
+    int value = rank;
+    const ncclResult_t first = ncclBcast(&value, 1, ncclInt32, rank, comm, nullptr);
+    EXPECT_THAT(first, testing::AnyOf(ncclSuccess, ncclInvalidUsage));
+    EXPECT_EQ(ncclAllReduce(&value, &value, 1, ncclInt32, ncclSum, comm, nullptr), ncclInvalidUsage);
+  });
+}
+
+TEST_F(HostApi, ADirectCallAndAStagedOneDisagree) {
+  for (const bool root_is_direct : {false, true}) {
+    on_threads(2, [&](int rank, ncclComm_t comm) {
+      ASSERT_NCCL(tuttiCommForce(comm, {"one_shot", "simple", 1}));
+      std::vector<int> data((rank == 0) == root_is_direct ? 100'000 : 100);
+      const ncclResult_t result = ncclBcast(data.data(), data.size(), ncclInt32, 0, comm, nullptr);
+      if (rank == 0 && !root_is_direct) return;  // It only sends, and may have finished.
+      EXPECT_EQ(result, ncclInvalidUsage);
+    });
+  }
+}
+
 TEST_F(HostApi, BadArgumentsAreRefusedAndChangeNothing) {
   EXPECT_EQ(ncclGroupEnd(), ncclInvalidUsage);
   ncclComm_t none = nullptr;

@@ -154,6 +154,39 @@ TEST_P(Windows, MemoryMayBeFreedAndReplaced) {
   });
 }
 
+TEST_P(Windows, AnOldOneDoesNotStandForNewMemoryAtItsAddress) {
+  on_three_processes([](Rank& rank, CheckedCaller& caller) {
+    for (int generation = 0; generation < 4; ++generation) {
+      Rank owner(on_gpu(), pair_room, nullptr);
+      std::byte* memory = owner.reserve(pair_room);
+      call_in(rank, caller, memory);
+      ASSERT_NCCL(ncclGroupStart());
+      ncclWindow_t window = register_window(rank, memory, pair_room);
+      if (generation % 2 == 0) ncclCommWindowDeregister(rank.comm, window);
+      ASSERT_NCCL(ncclGroupEnd());
+      EXPECT_EQ(goes_direct(rank, [&] { call_in(rank, caller, memory); }), generation % 2 != 0);
+    }
+  });
+}
+
+TEST_P(Windows, RevokingEndsARegistrationThatWaits) {
+  on_three_processes([](Rank& rank, CheckedCaller& /*caller*/) {
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    config.blocking = 0;
+    ncclComm_t comm = nullptr;
+    ASSERT_NCCL(ncclCommSplit(rank.comm, 0, rank.id, &comm, &config));
+    if (rank.id == 0) {
+      ncclWindow_t window = nullptr;
+      EXPECT_EQ(ncclCommWindowRegister(comm, rank.reserve(pair_room), pair_room, &window, 0), ncclInProgress);
+      ncclResult_t state = ncclCommRevoke(comm, NCCL_REVOKE_DEFAULT);
+      while (state == ncclInProgress && ncclCommGetAsyncError(comm, &state) == ncclSuccess) std::this_thread::yield();
+      EXPECT_EQ(state, ncclSuccess);
+    }
+    EXPECT_EQ(sum_over(rank.comm, rank, 1), rank.ranks);
+    ASSERT_NCCL(ncclCommAbort(comm));
+  });
+}
+
 TEST_P(Windows, ThereMayBeHundreds) {
   on_three_processes([](Rank& rank, CheckedCaller& caller) {
     constexpr int count = 400;

@@ -120,6 +120,7 @@ class PretendBackend final : public Backend {
   void copy(void* to, const void* from, Bytes bytes) override { host_->copy(to, from, bytes); }
   [[nodiscard]] bool launch_blocks() const override { return true; }
   [[nodiscard]] bool peers_can_reach(const void* /*buffer*/) const override { return false; }
+  [[nodiscard]] std::uint64_t identity_of(const void* /*buffer*/) const override { return 0; }
   [[nodiscard]] std::optional<SharedBuffer> share(const void* /*buffer*/, Bytes /*bytes*/) const override { return {}; }
   [[nodiscard]] Limits limits() const override { return host_->limits(); }
   void launch(const kernels::Launch& launch, std::uint64_t vectors, cudaStream_t stream) override {

@@ -2,8 +2,8 @@
 
   python3 validation/peers/pytorch/against_nccl.py build/lib/libtutti.so /path/to/libnccl.so.2
 
-The same worker runs twice, with each library preloaded. Sharing a GPU needs NCCL 2.30 or later. Small calls are bound
-by Python and PyTorch, whose interpreter lock the ranks share. Exits with 1 if a result is wrong or a worker fails.
+The same worker runs twice, with each library preloaded. Sharing a GPU needs NCCL 2.30 or later. Without --graph, small
+calls are bound by PyTorch and the interpreter lock that the ranks share. Exits with 1 on a wrong result or a failure.
 """
 
 import argparse
@@ -30,6 +30,7 @@ def run_worker(library: Path, arguments: argparse.Namespace) -> tuple[list[Timin
     """The timings that it made, and whether it finished."""
     command = [sys.executable, str(Path(__file__).with_name("gpu_worker.py"))]
     command += ["--ranks", *map(str, arguments.ranks), "--sizes", *map(str, arguments.sizes)]
+    command += ["--graph"] if arguments.graph else []
     cap = {"NCCL_MAX_CTAS": str(min(32, MULTIPROCESSORS // max(arguments.ranks)))}
     environment = SETTINGS | cap | dict(os.environ) | {"LD_PRELOAD": str(library.resolve())}
     try:
@@ -55,6 +56,7 @@ def main() -> int:
     parser.add_argument("nccl", type=Path, help="NCCL's libnccl.so.2")
     parser.add_argument("--ranks", type=int, nargs="+", default=[2, 4], choices=range(2, 9))
     parser.add_argument("--sizes", type=int, nargs="+", default=SIZES, help="bytes of the larger buffer")
+    parser.add_argument("--graph", action="store_true", help="capture the calls in CUDA graphs, and time replays")
     parser.add_argument("--timeout", type=float, default=30, help="seconds for each library's worker")
     arguments = parser.parse_args()
     for library in (arguments.tutti, arguments.nccl):

@@ -65,13 +65,29 @@ class Team:
         torch.cuda.synchronize()
         return max(self.threads.map(run_rank, range(self.ranks))) / repeats
 
-    def measure(self, collective: str, size: int) -> Timing:
+    def capture(self, rank: int, call: Callable[[], object], repeats: int) -> Callable[[], object]:
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.stream(self.streams[rank]):
+            graph.capture_begin(capture_error_mode="thread_local")
+            for _ in range(repeats):
+                call()
+            graph.capture_end()
+        return graph.replay
+
+    def measure(self, collective: str, size: int, in_graphs: bool) -> Timing:
         faulthandler.dump_traceback_later(HUNG_AFTER_SECONDS, exit=True)
         parts = [CheckedCall(collective, rank, self.ranks, size, memory) for rank, memory in enumerate(self.memories)]
         calls = [part.through_pytorch(group) for part, group in zip(parts, self.groups)]
         self.run(calls, 3)
         repeats = min(50, max(4, 500_000_000 // size))
-        seconds = statistics.median(self.run(calls, repeats) for _ in range(BATCHES))
+        if in_graphs:
+            repeats *= 4
+            replays = [self.capture(rank, call, repeats) for rank, call in enumerate(calls)]
+            self.run(replays, 1)
+            seconds = statistics.median(self.run(replays, 1) for _ in range(BATCHES)) / repeats
+            calls = [self.capture(rank, call, 1) for rank, call in enumerate(calls)]
+        else:
+            seconds = statistics.median(self.run(calls, repeats) for _ in range(BATCHES))
         for part in parts:
             part.refill()
         self.run(calls, 1)
@@ -82,6 +98,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ranks", type=int, nargs="+", required=True)
     parser.add_argument("--sizes", type=int, nargs="+", required=True)
+    parser.add_argument("--graph", action="store_true")
     arguments = parser.parse_args()
     # The loader only warns of a library that it cannot preload, and PyTorch's own NCCL would be timed instead.
     library = os.environ.get("LD_PRELOAD")
@@ -95,7 +112,7 @@ def main() -> None:
         teams.append(Team(ranks, max(arguments.sizes)))
         for collective in COLLECTIVES:
             for size in arguments.sizes:
-                print(json.dumps(teams[-1].measure(collective, size)._asdict()), flush=True)
+                print(json.dumps(teams[-1].measure(collective, size, arguments.graph)._asdict()), flush=True)
     sys.stderr.flush()
     os._exit(0)
 
