@@ -69,7 +69,7 @@ class Delivery {
     const std::uint32_t consumed = sends_ ? load_flag(&own_->consumed) : 0;
     message_ = counters_->messages[sends_ ? 0 : 1];
     moving_ = static_cast<std::uint32_t>(bytes_);
-    return !sends_ || message_ - consumed < simple_slots || wait_until(site, [&] { return has_room(); });
+    return !sends_ || leaves_room(consumed) || wait_until(site, [&] { return has_room(); });
   }
 
   [[nodiscard]] TUTTI_INLINE bool wipes_lines() const {
@@ -151,7 +151,11 @@ class Delivery {
 
   TUTTI_INLINE Visit visit() const { return {own_, remote_, first_}; }
   TUTTI_INLINE bool is_visiting() const { return started_ && window_ != no_window && !is_complete(); }
-  TUTTI_INLINE bool has_room() const { return message_ - load_flag(&own_->consumed) < simple_slots; }
+  /// A warp that has nothing to send may come so late that the message has been consumed.
+  TUTTI_INLINE bool leaves_room(std::uint32_t consumed) const {
+    return static_cast<std::int32_t>(consumed + simple_slots - message_) > 0;
+  }
+  TUTTI_INLINE bool has_room() const { return leaves_room(load_flag(&own_->consumed)); }
   TUTTI_INLINE std::byte* line_slot(const FifoSet& lines) const {
     return line_slots_ + message_ % simple_slots * lines.slot_bytes;
   }
