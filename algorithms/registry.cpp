@@ -44,6 +44,10 @@ std::vector<const Algorithm*> algorithms_for(Collective collective, const Layout
   return applicable;
 }
 
+const Algorithm& first_algorithm_that_needs(Needs needs) {
+  return *std::ranges::find(all_algorithms(), needs, &Algorithm::needs);
+}
+
 std::span<const Algorithm> vendor_algorithms() {
   static const std::vector<Algorithm> algorithms = {catalog::chained_tree(), catalog::ring(), catalog::nvls(),
                                                     catalog::nvls_tree(),    catalog::pat(),  catalog::p2p()};

@@ -14,5 +14,7 @@ std::vector<const Algorithm*> algorithms_for(Collective collective, const Layout
 const Algorithm& find_algorithm(std::string_view name, Library library = Library::tutti);
 /// Those of NCCL and RCCL.
 std::span<const Algorithm> vendor_algorithms();
+/// The plainest that uses such a switch.
+const Algorithm& first_algorithm_that_needs(Needs needs);
 
 }  // namespace tutti

@@ -13,8 +13,8 @@ tutti_library(runtime
   SOURCES allowed_choices.cpp bootstrap.cpp bootstrap/call.cpp bootstrap/interfaces.cpp bootstrap/listener.cpp
           bootstrap/member.cpp bootstrap/rendezvous.cpp bootstrap/switchboard.cpp communicator.cpp
           direct_access.cpp hop_queue.cpp hop_shape.cpp host_allocations.cpp host_backend.cpp inbox_layout.cpp
-          local_fabric.cpp parcels.cpp planner.cpp program_table.cpp
-          roster.cpp shared_memory.cpp transports.cpp ${flattened}
+          launcher.cpp local_fabric.cpp parcels.cpp planner.cpp program_table.cpp roster.cpp shared_memory.cpp
+          transports.cpp ${flattened}
   USES tutti_algorithms tutti_environment tutti_kernels_host Threads::Threads)
 
 # It opens a namespace whose names later sources use for other things.

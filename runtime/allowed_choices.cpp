@@ -16,7 +16,8 @@ using Mask = std::uint64_t;
 
 Mask algorithm_named(std::string_view name) {
   const bool in_network = same_name(name, "CollnetDirect") || same_name(name, "CollnetChain");
-  return Mask{1} << (&find_algorithm(in_network ? "sharp" : name) - all_algorithms().data());
+  return Mask{1} << (&(in_network ? first_algorithm_that_needs(Needs::network) : find_algorithm(name)) -
+                     all_algorithms().data());
 }
 
 Mask protocol_named(std::string_view name) {

@@ -4,9 +4,7 @@
 #include <mutex>
 #include <optional>
 
-#include "runtime/direct_access.hpp"
-#include "runtime/hop_queue.hpp"
-#include "runtime/nvlink/multicast.hpp"
+#include "runtime/launcher.hpp"
 #include "runtime/parcels.hpp"
 #include "runtime/planner.hpp"
 #include "runtime/request.hpp"
@@ -61,14 +59,6 @@ class Communicator {
   [[nodiscard]] Bytes bytes_sent(int peer, std::uint64_t kernels::Counters::*which = &kernels::Counters::bytes_sent);
 
  private:
-  [[nodiscard]] std::uint32_t most_blocks() const { return launch_blocks() ? 1 : max_channels(); }
-  [[nodiscard]] kernels::Site site_for(std::size_t fifo_set) const;
-  [[nodiscard]] kernels::Arithmetic arithmetic_of(const Request& request) const;
-  [[nodiscard]] kernels::DirectLaunch direct_launch_for(const Request& request, const Planner::Plan& plan) const;
-  [[nodiscard]] kernels::Launch launch_for(const Request& request, const Planner::Plan& plan) const;
-  [[nodiscard]] kernels::Rings rings_for(Protocol protocol) const;
-  void queue_hop(const Request& request, const Planner::Plan& plan);
-  void launch_lines(const Request& request, const Planner::Plan& plan);
   void launch(const Request& request, bool is_alone);
   void launch_parcels(std::span<const Transfer> transfers);
 
@@ -81,8 +71,7 @@ class Communicator {
   Multicast multicast_;
   DirectAccess direct_;
   Planner planner_;
-  ProgramTable programs_;
-  HopQueue hops_;
+  Launcher launcher_;
   Packer packer_;
   std::optional<Choice> last_choice_;
   std::atomic<bool> has_forced_algorithm_ = false;

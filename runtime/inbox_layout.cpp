@@ -49,6 +49,7 @@ class Offsets {
 InboxLayout::InboxLayout(const Roster& roster, const LibraryCosts& library) {
   Offsets mailbox(probe_bytes);
   const bool on_host = roster.kind() == BackendKind::host;
+  most_blocks = on_host ? 1 : library.max_channels;
   const LineSizes& sizes = on_host ? on_the_host : on_gpus;
   const auto ranks = static_cast<Bytes>(roster.ranks());
   const Bytes neighbours = roster.neighbours().size();
@@ -92,6 +93,12 @@ InboxLayout::InboxLayout(const Roster& roster, const LibraryCosts& library) {
   mailbox_table = inbox.reserve(ranks * sizeof(kernels::Mailboxes));
   header_table = inbox.reserve((neighbours + 1) * sizeof(kernels::InboxHeader*));
   bytes = inbox.end_on_page();
+}
+
+kernels::Rings InboxLayout::rings_in(std::byte* inbox, Protocol protocol) const {
+  const auto index = static_cast<std::size_t>(protocol);
+  return {reinterpret_cast<kernels::RingPosition*>(inbox + ring_positions.at(index)),
+          reinterpret_cast<kernels::RingNotes*>(inbox + ring_notes.at(index)), ring_units, most_blocks};
 }
 
 }  // namespace tutti

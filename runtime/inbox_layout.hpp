@@ -19,6 +19,9 @@ inline constexpr std::size_t parcel_fifos = protocol_count;
 struct InboxLayout {
   InboxLayout(const Roster& roster, const LibraryCosts& library);
 
+  [[nodiscard]] kernels::Rings rings_in(std::byte* inbox, Protocol protocol) const;
+
+  std::uint32_t most_blocks = 1;  ///< Of one kernel. The host has only one.
   std::array<kernels::FifoSet, fifo_set_count> fifos{};
   kernels::FifoSet parcel_lines{};
   std::uint32_t ring_units = 0;

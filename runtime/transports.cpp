@@ -55,6 +55,18 @@ Transports::Transports(Bootstrap& bootstrap, Backend& backend, const Roster& ros
   backend.copy(inbox_->address() + layout.mailbox_table, mailboxes_.data(), std::span(mailboxes_).size_bytes());
 }
 
+kernels::Site Transports::site_for(std::size_t fifo_set) const {
+  std::byte* inbox = inbox_->address();
+  return {.header = reinterpret_cast<kernels::InboxHeader*>(inbox),
+          .headers = reinterpret_cast<kernels::InboxHeader* const*>(inbox + layout_.header_table),
+          .status = inbox_->status(),
+          .mailboxes = reinterpret_cast<const kernels::Mailboxes*>(inbox + layout_.mailbox_table),
+          .counters = reinterpret_cast<kernels::Counters*>(inbox + layout_.counters[fifo_set]),
+          .fifos = layout_.fifos[fifo_set],
+          .rank = static_cast<std::uint32_t>(roster_.rank()),
+          .ranks = static_cast<std::uint32_t>(roster_.ranks())};
+}
+
 Bytes Transports::place_of(int rank) const {
   return (std::ranges::lower_bound(neighbours_, rank) - neighbours_.begin()) * layout_.mailbox_bytes;
 }

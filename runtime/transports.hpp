@@ -20,6 +20,7 @@ class Transports {
   Transports(Bootstrap& bootstrap, Backend& backend, const Roster& roster, const InboxLayout& layout);
 
   [[nodiscard]] const Inbox& inbox() const { return *inbox_; }
+  [[nodiscard]] kernels::Site site_for(std::size_t fifo_set) const;
   /// Between any two ranks of the job, and between any two of one island.
   [[nodiscard]] Transport slowest() const { return slowest_; }
   [[nodiscard]] Transport slowest_in_island() const { return slowest_in_island_; }

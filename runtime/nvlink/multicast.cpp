@@ -143,7 +143,8 @@ bool Multicast::share(Bootstrap& bootstrap) {
 
 // An all-reduce of one vector for each owner uses every kind of access.
 void Multicast::probe(Backend& backend, const kernels::Site& site) {
-  const Schedule schedule(find_algorithm("nvls"), Collective::all_reduce, {.domain_starts = {0, shape_.ranks}});
+  const Schedule schedule(first_algorithm_that_needs(Needs::nvswitch), Collective::all_reduce,
+                          {.domain_starts = {0, shape_.ranks}});
   constexpr std::uint32_t block_bytes = sizeof(kernels::Vector);
   const Bytes bytes = Bytes{block_bytes} * schedule.blocks();
   const auto multiples_of = [&](int factor) {
