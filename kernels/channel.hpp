@@ -141,7 +141,7 @@ class Channel {
       std::byte* base = state.base;
       if (is_direct_ && !port.is_local()) {
         base = port.is_source ? shared_.attendees[port.peer].input : shared_.attendees[port.peer].output;
-        port.peer = port.is_source ? Port::input : Port::output;
+        port.peer = Port::output;  // Local from here on. As an input it would leave the cache early, which is slower.
       }
       const std::uint32_t message = state.messages;
       converge();  // Every part of a message reads its number before the last part counts it.

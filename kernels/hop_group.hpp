@@ -27,7 +27,7 @@ class HopRunner {
       bool alive = walk_.keep_books(units, group_.calls[end_ - 1].signature, end_ == group_.count);
       if (Walk::clerks().index < warp_width) count_sent();
       if (Walk::movers().index < Walk::movers().count) alive = alive && move();
-      if (end_ == group_.count || !walk_.advance(units, alive)) return;
+      if (end_ == group_.count || !walk_.advance(units, alive, group_.calls[end_].phase_depends)) return;
     }
   }
 

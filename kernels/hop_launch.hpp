@@ -53,6 +53,7 @@ struct HopCall {
   HopShape shape;
   // Of the phase that it begins.
   std::uint8_t phase_calls;
+  bool phase_depends : 1;  ///< On earlier ones.
   bool phase_reduces : 1;
   bool phase_copies : 1;
 

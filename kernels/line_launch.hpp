@@ -5,14 +5,13 @@
 // What the runtime and the kernels of the low-latency protocols share.
 namespace tutti::kernels {
 
-/// A rank's own notes on its rings. They are in memory so that graphs can replay.
+/// What the host's kernels remember of a rank's peers.
 struct RingNotes {
-  std::uint64_t arrivals;   ///< Of thread blocks, between phases.
   std::uint32_t published;  ///< The position that peers were last told of.
   std::uint32_t consumed;   ///< By every peer, when last seen.
 };
 
-/// Where the calls so far have left a rank.
+/// Where the calls so far have left a rank. It is in memory so that graphs can replay.
 struct alignas(8) RingPosition {
   std::uint32_t units;
   std::uint32_t history;  ///< The sum of their signatures. Flags carry it, and so expose a call that nobody read.

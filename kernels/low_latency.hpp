@@ -37,7 +37,7 @@ class LowLatency {
         const LineWave* program = cached ? reinterpret_cast<const LineWave*>(cache) : program_of(first + i);
         if (!run_piece(program, i == block_.index)) return;
       }
-      if (is_last || !walk.advance(pieces * launch_.piece_units, alive_)) return;
+      if (is_last || !walk.advance(pieces * launch_.piece_units, alive_, false)) return;
     }
   }
 

@@ -14,8 +14,11 @@ TUTTI_INLINE Flags flags_at(std::uint32_t position, std::uint32_t ring_units, st
   return Flags::of(position >> (bit_width(ring_units) - 2), signature);
 }
 
+TUTTI_INLINE std::uint64_t* position_word(const Rings& rings, std::uint32_t block) {
+  return reinterpret_cast<std::uint64_t*>(rings.position + block);
+}
 TUTTI_INLINE RingPosition load_position(const Rings& rings, std::uint32_t block) {
-  return same_bits<RingPosition>(load_flag(reinterpret_cast<const std::uint64_t*>(rings.position + block)));
+  return same_bits<RingPosition>(load_flag(position_word(rings, block)));
 }
 
 /// A stretch of the rings that a rank works on at once. As it begins, the rank tells its peers that all before it has
@@ -50,7 +53,7 @@ class Phase {
     TUTTI_ROLLED
     for (std::uint32_t i = block.index + threads.index * block.count; i < rings_.copies;
          i += threads.count * block.count) {
-      rings_.position[i] = {start_ + units_, history};
+      store_flag(position_word(rings_, i), same_bits<std::uint64_t>(RingPosition{start_ + units_, history}));
     }
   }
 

@@ -10,13 +10,20 @@
 namespace tutti::kernels {
 
 template <class T>
+TUTTI_INLINE T low_bytes(std::uint64_t bits) {
+  struct Padded {
+    T element;
+    std::byte rest[2 * sizeof bits - sizeof(T)];
+  };
+  const std::uint64_t words[2] = {bits, 0};
+  return same_bits<Padded>(words).element;
+}
+
+template <class T>
 TUTTI_INLINE Vector scaled_as(Vector vector, const Arithmetic& how) {
   if (how.scaling == Scaling::divided) return Accumulator<T>::divide(vector, how.ranks);
-  struct Bits {
-    T at[sizeof how.factor / sizeof(T)];
-  };
   const T* stored = reinterpret_cast<const T*>(how.factor_address);
-  return Accumulator<T>(vector).times(widen(stored == nullptr ? same_bits<Bits>(how.factor).at[0] : *stored));
+  return Accumulator<T>(vector).times(widen(stored == nullptr ? low_bytes<T>(how.factor) : *stored));
 }
 
 TUTTI_OUTLINE Vector scaled(Vector vector, Arithmetic how) {
@@ -78,7 +85,7 @@ TUTTI_OUTLINE void fold_any(Arithmetic how, Batch batch, Vector* operands, std::
 template <class T, int Rows, int Width>
 TUTTI_INLINE void add_up(std::uint32_t count, const Vector (&operands)[Rows][Width], Vector (&results)[Rows]) {
   using Sum = Accumulator<T>;
-  Sum sums[Rows];
+  Sum sums[Rows] = {};
   TUTTI_UNROLL
   for (std::uint32_t i = 0; i < Width; ++i) {
     if (i >= 2 && i >= count) break;

@@ -33,7 +33,8 @@ class RingWalk {
     if (clerks().index >= warp_width) return true;
     const Phase<Kind> phase(rings_, position_, units);
     if (is_last) phase.save_end(history_ + signatures, block_, clerks());
-    if (block_.index != 0) return true;
+    if (block_.index != 0) return is_last || await_room(phase);
+    if (!is_first_ && !await_blocks()) return false;
 
     const std::uint32_t failure = load_flag(&site_.header->disagreement.code);
     publish(phase);
@@ -47,23 +48,39 @@ class RingWalk {
     return true;
   }
 
-  /// Waits for all blocks. Returns false, to all threads, if any has given up.
-  TUTTI_INLINE bool advance(std::uint32_t units, bool alive) {
+  /// Blocks wait for each other only where the next phase `depends` on this one. Returns false, to all threads, if any
+  /// has given up.
+  TUTTI_INLINE bool advance(std::uint32_t units, bool alive, bool depends) {
+    depends = depends || Phase<Kind>(rings_, position_, units).wipes();
     position_ += units;
+    is_first_ = false;
     if (!barrier_all(alive)) return false;
-    if (thread_index() == 0 && block_.count > 1) {
-      constexpr std::uint64_t round = 1 << 16;  // What the blocks add up to, however many there are.
-      std::uint64_t* arrivals = &rings_.notes->arrivals;
-      const std::uint64_t goal = load_flag(arrivals) / round * round + round;
-      count_block(arrivals, block_.index == 0 ? round + 1 - block_.count : 1);
-      alive = wait_until(site_, [&] { return load_acquire(arrivals) >= goal; });
+    if (block_.count == 1) return true;
+    if (clerks().index == 0) {
+      const auto progress = same_bits<std::uint64_t>(RingPosition{position_, history_});
+      std::uint64_t* own = position_word(rings_, block_.index);
+      depends ? store_release_on_gpu(own, progress) : store_flag(own, progress);
     }
-    return barrier_all(alive);
+    return !depends || barrier_all(clerks().index >= warp_width || await_blocks());
   }
 
  private:
   /// A warp tells and asks all peers at once. One thread takes long over it, and so keeps notes to do it seldom.
   static constexpr bool keeps_notes = warp_width == 1;
+
+  /// Until all have reached this phase.
+  TUTTI_INLINE bool await_blocks() const {
+    bool alive = true;
+    TUTTI_ROLLED
+    for (std::uint32_t other = clerks().index; other < block_.count; other += warp_width) {
+      const auto has_reached = [&] {
+        const auto theirs = same_bits<RingPosition>(load_acquire(position_word(rings_, other)));
+        return static_cast<std::int32_t>(theirs.units - position_) >= 0;
+      };
+      alive = alive && (other == block_.index || wait_until(site_, has_reached));
+    }
+    return warp_all(alive);
+  }
 
   TUTTI_INLINE void publish(const Phase<Kind>& phase) const {
     if constexpr (keeps_notes) {
@@ -96,6 +113,7 @@ class RingWalk {
   Threads block_;
   std::uint32_t position_ = 0;
   std::uint32_t history_ = 0;
+  bool is_first_ = true;
 };
 
 }  // namespace tutti::kernels

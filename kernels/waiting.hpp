@@ -58,7 +58,7 @@ TUTTI_INLINE bool wait_until(const Site& site, Ready ready, OddPeer odd_peer = {
 TUTTI_INLINE void finish_block(std::uint64_t* finished) {
   if (finished == nullptr) return;
   barrier();
-  if (thread_index() == 0) count_block(finished, 1);
+  if (thread_index() == 0) count_block(finished);
 }
 
 }  // namespace tutti::kernels

@@ -29,11 +29,10 @@ HopQueue::HopQueue(Backend& backend, const Transports& transports, const kernels
   group_->rings = rings;
 }
 
-bool HopQueue::joins_phase(std::uint32_t units, const Footprint& footprint) const {
-  if (count_ == 0 || group_->calls[count_ - 1].end_unit + units > group_->rings.longest_phase()) return false;
-  return !phase_footprint_.conflicts_with(footprint) ||
-         std::none_of(&footprints_.at(phase_start_), footprints_.data() + count_,
-                      [&](const Footprint& earlier) { return earlier.conflicts_with(footprint); });
+bool HopQueue::depends_on_unfinished(const Footprint& footprint) const {
+  return count_ > 0 && unfinished_.conflicts_with(footprint) &&
+         std::any_of(&footprints_.at(first_unfinished_), footprints_.data() + count_,
+                     [&](const Footprint& earlier) { return earlier.conflicts_with(footprint); });
 }
 
 void HopQueue::add(const kernels::HopCall& call, Bytes input_bytes, Bytes output_bytes, cudaStream_t stream) {
@@ -53,14 +52,17 @@ void HopQueue::add(const kernels::HopCall& call, Bytes input_bytes, Bytes output
   const std::uint32_t units = (full_pieces + 1) * call.part_units * call.shape.hops();
   const std::uint32_t items =
       full_pieces * call.part_units + how_many(call.block_bytes - full_pieces * call.piece_bytes, unit_bytes);
-  const bool joins = joins_phase(units, footprint);
-  if (!joins) {
-    phase_start_ = count_;
-    phase_footprint_ = {};
+  const bool depends = depends_on_unfinished(footprint);
+  const bool joins =
+      count_ > 0 && !depends && group_->calls[count_ - 1].end_unit + units <= group_->rings.longest_phase();
+  if (!joins) phase_start_ = count_;
+  if (depends || count_ == 0) {
+    first_unfinished_ = count_;
+    unfinished_ = {};
   }
   footprints_.at(count_) = footprint;
-  phase_footprint_.reads.cover(footprint.reads);
-  phase_footprint_.writes.cover(footprint.writes);
+  unfinished_.reads.cover(footprint.reads);
+  unfinished_.writes.cover(footprint.writes);
 
   kernels::HopCall& added = group_->calls[count_] = call;
   if (count_ > 0) added.signature += group_->calls[count_ - 1].signature;
@@ -72,6 +74,7 @@ void HopQueue::add(const kernels::HopCall& call, Bytes input_bytes, Bytes output
 
   kernels::HopCall& head = group_->calls[phase_start_];
   head.phase_calls = static_cast<std::uint8_t>(++count_ - phase_start_);
+  if (!joins) head.phase_depends = depends;
   head.phase_reduces = (joins && head.phase_reduces) || call.shape.kind != HopShape::copies;
   head.phase_copies = (joins && head.phase_copies) || call.shape.receives_from != HopShape::nobody;
 }

@@ -7,7 +7,7 @@
 namespace tutti {
 
 /// Gathers hops into as few launches as it can. A call that touches what an earlier one writes, or writes what it
-/// reads, begins a new phase.
+/// reads, begins a phase that waits for it.
 class HopQueue {
  public:
   /// `backend` and `transports` must outlast the queue.
@@ -36,7 +36,7 @@ class HopQueue {
     }
   };
 
-  [[nodiscard]] bool joins_phase(std::uint32_t units, const Footprint& footprint) const;
+  [[nodiscard]] bool depends_on_unfinished(const Footprint& footprint) const;
   bool try_alone(const kernels::HopCall& call);
 
   Backend& backend_;
@@ -48,7 +48,9 @@ class HopQueue {
   std::uint32_t count_ = 0;
   std::uint32_t most_items_ = 0;
   std::uint32_t phase_start_ = 0;
-  Footprint phase_footprint_;  // Covers those of all its calls.
+  // The calls since the last phase that waits for all before it, and what covers their footprints.
+  std::uint32_t first_unfinished_ = 0;
+  Footprint unfinished_;
 };
 
 }  // namespace tutti

@@ -124,7 +124,7 @@ Planner::Plan Planner::plan_for(Options& options, const Way& way, Bytes count_by
   return plan;
 }
 
-// Between two phases, all thread blocks stop as they would between two launches.
+// Phases do not overlap, so each further one costs about as much as a launch.
 Seconds Planner::time_of(Selector& selector, const Plan& plan, Seconds staged) const {
   const LibraryCosts& costs = fabric_.topology().library;
   if (plan.direct != nullptr) return plan.direct->estimate(selector.job(plan.candidate, Detail::rough));

@@ -22,8 +22,8 @@ TUTTI_INLINE void admit_next_kernel() {}
 TUTTI_INLINE void count_bytes(std::uint64_t* total, std::uint64_t bytes) {
   __atomic_fetch_add(global(total), bytes, __ATOMIC_RELAXED);
 }
-TUTTI_INLINE void count_block(std::uint64_t* blocks, std::uint64_t weight) {
-  __atomic_fetch_add(global(blocks), weight, __ATOMIC_RELEASE);
+TUTTI_INLINE void count_block(std::uint64_t* blocks) {
+  __atomic_fetch_add(global(blocks), 1, __ATOMIC_RELEASE);
 }
 #pragma GCC diagnostic push
 #ifdef __SANITIZE_THREAD__
@@ -42,6 +42,9 @@ TUTTI_INLINE std::uint64_t load_acquire(const std::uint64_t* flag) {
 }
 TUTTI_INLINE void store_release(std::uint64_t* flag, std::uint64_t value) {
   __atomic_store_n(global(flag), value, __ATOMIC_RELEASE);
+}
+TUTTI_INLINE void store_release_on_gpu(std::uint64_t* flag, std::uint64_t value) {
+  store_release(flag, value);
 }
 TUTTI_INLINE Vector load_line(const Vector* line) {
   const auto* halves = global(reinterpret_cast<const std::uint64_t*>(line));

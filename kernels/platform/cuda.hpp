@@ -35,9 +35,9 @@ TUTTI_INLINE void converge() {
 TUTTI_INLINE void count_bytes(std::uint64_t* total, std::uint64_t bytes) {
   asm volatile("red.relaxed.gpu.global.add.u64 [%0], %1;" ::"l"(total), "l"(bytes));
 }
-/// Adds to a count that only this GPU uses, after all that the block wrote before its last barrier.
-TUTTI_INLINE void count_block(std::uint64_t* blocks, std::uint64_t weight) {
-  asm volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(blocks), "l"(weight) : "memory");
+/// Adds one to a count that only this GPU uses, after all that the block wrote before its last barrier.
+TUTTI_INLINE void count_block(std::uint64_t* blocks) {
+  asm volatile("red.release.gpu.global.add.u64 [%0], 1;" ::"l"(blocks) : "memory");
 }
 TUTTI_INLINE std::uint32_t shuffle(std::uint32_t value, std::uint32_t from_lane) {
   return __shfl_sync(~0U, value, static_cast<int>(from_lane));
@@ -109,6 +109,10 @@ TUTTI_INLINE std::uint64_t load_acquire(const std::uint64_t* flag) {
 /// Follows all that the block wrote before its last barrier.
 TUTTI_INLINE void store_release(std::uint64_t* flag, std::uint64_t value) {
   asm volatile("st.release.sys.global.u64 [%0], %1;" ::"l"(flag), "l"(value) : "memory");
+}
+/// Likewise, for a flag that only this GPU reads.
+TUTTI_INLINE void store_release_on_gpu(std::uint64_t* flag, std::uint64_t value) {
+  asm volatile("st.release.gpu.global.u64 [%0], %1;" ::"l"(flag), "l"(value) : "memory");
 }
 /// Each half of a line is read and written whole.
 TUTTI_INLINE Vector load_line(const Vector* line) {
