@@ -110,6 +110,32 @@ TEST_F(CudaApi, CallsKeepTheirOrderAcrossStreamsAndGraphReplays) {
   }
 }
 
+TEST_F(CudaApi, CallsThatRecordedNoEventAreWaitedFor) {
+  for (const bool in_a_graph : {false, true}) {
+    const std::array<Workbench, ranks> benches = {Workbench(1000, 1), Workbench(1000, 1)};
+    std::barrier captured(ranks);
+    on_threads(ranks, [&](int rank, ncclComm_t comm) {
+      const Workbench& bench = benches.at(rank);
+      if (rank == 1) std::this_thread::sleep_for(std::chrono::milliseconds(100));  // Rank 0's calls are still waiting.
+      for (int call = 0; call < 3; ++call) bench.double_up(comm, 0);
+      if (in_a_graph) {
+        ASSERT_CUDA(cudaStreamBeginCapture(bench.streams[1], cudaStreamCaptureModeThreadLocal));
+      }
+      bench.double_up(comm, 1);
+      if (in_a_graph) {
+        cudaGraph_t graph = nullptr;
+        cudaGraphExec_t call = nullptr;
+        ASSERT_CUDA(cudaStreamEndCapture(bench.streams[1], &graph));
+        ASSERT_CUDA(cudaGraphInstantiate(&call, graph, 0));
+        ASSERT_CUDA(cudaGraphUpload(call, bench.streams[1]));
+        captured.arrive_and_wait();
+        ASSERT_CUDA(cudaGraphLaunch(call, bench.streams[1]));
+      }
+      bench.expect_all(16);
+    });
+  }
+}
+
 TEST_F(CudaApi, RanksThatDisagreeAllGetAnError) {
   for (const char* protocol : {"ll", "simple"}) {
     const std::array<Workbench, ranks> benches = {Workbench(1024, 1), Workbench(1000, 1)};
