@@ -11,3 +11,4 @@ tutti_tests(models
   USES tutti_models)
 
 add_subdirectory(import)
+add_subdirectory(tuning)

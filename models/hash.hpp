@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <string_view>
 
 namespace tutti {
 
@@ -22,6 +23,12 @@ constexpr std::uint64_t hash_of(Values... values) {
   };
   (absorb(static_cast<std::uint64_t>(values)), ...);
   return state;
+}
+
+constexpr std::uint64_t hash_of_text(std::string_view text) {
+  std::uint64_t hash = 0;
+  for (const char letter : text) hash = hash_of(hash, static_cast<unsigned char>(letter));
+  return hash;
 }
 
 }  // namespace tutti

@@ -1,0 +1,1 @@
+tutti_library(tuning_table SOURCES table.cpp USES tutti_models)
