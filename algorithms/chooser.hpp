@@ -14,6 +14,7 @@ struct Choice {
   const Algorithm* algorithm = nullptr;
   Protocol protocol = Protocol::simple;
   int channels = 1;
+  Bytes chunk = 0;  ///< The most of one block that a channel moves in a step; 0 leaves it to the library.
 
   bool operator==(const Choice&) const = default;
 };
@@ -23,6 +24,7 @@ struct Constraints {
   const Algorithm* algorithm = nullptr;
   std::optional<Protocol> protocol = {};
   std::optional<int> channels = {};
+  Bytes chunk = 0;
 
   // Each throws InputError if that part cannot apply. Nothing is ever substituted.
   void check_algorithm(Collective collective, const Layout& layout) const;

@@ -38,7 +38,7 @@ Selector::Selector(const Fabric& fabric, const Call& call, const Constraints& co
     for (const Protocol protocol : every<Protocol>()) {
       if (constraints.protocol.value_or(protocol) != protocol) continue;
       for (const int channels : channel_counts(constraints, schedule(algorithm), costs().max_channels)) {
-        choices_.push_back({algorithm, protocol, channels});
+        choices_.push_back({algorithm, protocol, channels, constraints.chunk});
       }
     }
   }
@@ -49,6 +49,7 @@ Candidate Selector::plan(const Choice& choice, Bytes count_bytes) {
   const ProtocolCosts& sizes = costs().of(choice.protocol);
   Bytes room = std::min(sizes.slice, sizes.window / std::min(folded.widest_send, widest_sharing)) / folded.most_parts;
   if (folded.uses_scratch) room = std::min(room, sizes.slice * scratch_slices / folded.blocks);
+  if (choice.chunk > 0) room = std::min(room, choice.chunk);
   const Bytes frame = frame_of(choice.protocol).payload;
   return {choice, slice_evenly(choice, count_bytes, std::max(frame, room / frame * frame)), Style::of(choice.protocol)};
 }

@@ -141,9 +141,7 @@ std::uint64_t host_identity() {
     std::getline(std::ifstream("/proc/sys/kernel/random/boot_id"), name);
     name += host_name();
   }
-  std::uint64_t identity = 0;
-  for (const unsigned char letter : name) identity = hash_of(identity, letter);
-  return identity;
+  return hash_of_text(name);
 }
 
 std::string host_name() {

@@ -25,9 +25,8 @@ std::uint64_t hash_of_call(const Call& call) {
 }
 
 std::uint32_t signature_of(const Call& call, const Choice& choice) {
-  std::uint64_t hash = hash_of(hash_of_call(call), choice.channels);
-  for (const char letter : choice.algorithm->name) hash = hash * 131 + letter;
-  return static_cast<std::uint32_t>(hash);
+  return static_cast<std::uint32_t>(
+      hash_of(hash_of_call(call), hash_of_text(choice.algorithm->name), choice.channels, choice.chunk));
 }
 
 /// Ranking the choices takes far longer than a small call, so sizes share one in four steps to each doubling.
@@ -105,7 +104,8 @@ Planner::Plan Planner::plan_for(Options& options, const Way& way, Bytes count_by
   Plan plan{selector.plan(choice, count_bytes), &selector.schedule(choice.algorithm)};
   if (way.is_direct) {
     plan.direct = direct_form_of(options, choice.algorithm);
-    plan.direct_slicing = selector.slice_evenly(choice, count_bytes, longest_direct_slice);
+    plan.direct_slicing =
+        selector.slice_evenly(choice, count_bytes, choice.chunk > 0 ? choice.chunk : longest_direct_slice);
   }
   if (choice.protocol == Protocol::simple) return plan;
 

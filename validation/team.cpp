@@ -183,7 +183,7 @@ void TeamCommunicator::force(const Constraints& constraints) const {
                              constraints.protocol ? name_of(*constraints.protocol).data() : nullptr,
                              constraints.channels.value_or(0)};
   for (ncclComm_t comm : std::span(comms_).subspan(team_.first_rank(), team_.own_ranks())) {
-    library_.check(TUTTI_FUNCTION(library_, tuttiCommForce)(comm, choice));
+    library_.check(TUTTI_FUNCTION(library_, tuttiCommForceChunked)(comm, choice, constraints.chunk));
   }
 }
 
@@ -198,7 +198,9 @@ std::optional<Choice> TeamCommunicator::choice_for(const Call& last) const {
   tuttiChoice_t choice{};
   library_.check(TUTTI_FUNCTION(library_, tuttiCommLastChoice)(comms_[team_.first_rank()], &choice));
   if (choice.algorithm == nullptr) return std::nullopt;
-  return Choice{&find_algorithm(choice.algorithm), parse_name<Protocol>(choice.protocol), choice.channels};
+  std::size_t chunk = 0;
+  library_.check(TUTTI_FUNCTION(library_, tuttiCommLastChunk)(comms_[team_.first_rank()], &chunk));
+  return Choice{&find_algorithm(choice.algorithm), parse_name<Protocol>(choice.protocol), choice.channels, chunk};
 }
 
 Bytes TeamCommunicator::bytes_sent(int from, int to) const {

@@ -7,8 +7,12 @@
 using namespace tutti;
 
 ncclResult_t tuttiCommForce(ncclComm_t comm, tuttiChoice_t choice) {
+  return tuttiCommForceChunked(comm, choice, 0);
+}
+
+ncclResult_t tuttiCommForceChunked(ncclComm_t comm, tuttiChoice_t choice, size_t chunk) {
   return guarded([&] {
-    Constraints constraints;
+    Constraints constraints{.chunk = chunk};
     if (choice.algorithm != nullptr) constraints.algorithm = &find_algorithm(choice.algorithm);
     if (choice.protocol != nullptr) constraints.protocol = parse_name<Protocol>(choice.protocol);
     if (choice.channels != 0) constraints.channels = choice.channels;
@@ -26,6 +30,12 @@ ncclResult_t tuttiCommLastChoice(ncclComm_t comm, tuttiChoice_t* choice) {
     required(choice, "the place for the choice") =  // Names are views of whole string literals.
         last ? tuttiChoice_t{last->algorithm->name.data(), name_of(last->protocol).data(), last->channels}
              : tuttiChoice_t{};
+  });
+}
+
+ncclResult_t tuttiCommLastChunk(ncclComm_t comm, size_t* chunk) {
+  return guarded([&] {
+    required(chunk, "the place for the chunk") = Handle::of(comm).idle().last_choice().value_or(Choice{}).chunk;
   });
 }
 

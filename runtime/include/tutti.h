@@ -24,11 +24,17 @@ typedef struct {
  * A call to which the choice cannot apply fails with ncclInvalidUsage. */
 ncclResult_t tuttiCommForce(ncclComm_t comm, tuttiChoice_t choice);
 
+/* The same, with at most `chunk` bytes of a block in each step of a channel; 0 leaves that to Tutti. */
+ncclResult_t tuttiCommForceChunked(ncclComm_t comm, tuttiChoice_t choice, size_t chunk);
+
 /* The most channels, and so thread blocks, that a call on `comm` may use. */
 ncclResult_t tuttiCommMaxChannels(ncclComm_t comm, int* channels);
 
 /* What the latest call with data used. The names last as long as the library; they are NULL before any such call. */
 ncclResult_t tuttiCommLastChoice(ncclComm_t comm, tuttiChoice_t* choice);
+
+/* The chunk that was forced on that call or that a tuning table gave it, or else 0. */
+ncclResult_t tuttiCommLastChunk(ncclComm_t comm, size_t* chunk);
 
 /* The payload that this rank's executor has moved to `peer`, in the calls that have finished. */
 ncclResult_t tuttiCommBytesSent(ncclComm_t comm, int peer, unsigned long long* bytes);
