@@ -14,6 +14,7 @@
 #include "models/names.hpp"
 #include "models/text_file.hpp"
 #include "models/units.hpp"
+#include "models/yaml_document.hpp"
 #include "topologies/embedded.hpp"
 
 namespace tutti {
@@ -25,14 +26,8 @@ constexpr int schema_version = 1;
 constexpr Bytes max_file_bytes = 256 << 10;
 constexpr int max_files = 64;
 
-struct Source {
-  std::string name;
-  std::string text;
+struct Source : YamlSource {
   fs::path path;  // Canonical; empty for an embedded file.
-
-  [[nodiscard]] std::string at(const YAML::Mark& mark) const {
-    return fmt::format("{}:{}", name, std::max(mark.line, 0) + 1);
-  }
 };
 
 std::vector<std::string_view> embedded_names(bool parts) {
@@ -57,7 +52,7 @@ std::string text_at(const fs::path& path) {
 /// `blame` prefixes errors with the place that named the file.
 Source open_source(const std::string& reference, const fs::path& folder, const std::string& blame) {
   for (const EmbeddedTopology& file : embedded_topologies()) {
-    if (file.name == reference) return {"topologies/" + reference + ".yaml", std::string(file.text), {}};
+    if (file.name == reference) return {{"topologies/" + reference + ".yaml", std::string(file.text)}, {}};
   }
   const fs::path path = (folder / reference).lexically_normal();
   std::error_code error;
@@ -73,31 +68,11 @@ Source open_source(const std::string& reference, const fs::path& folder, const s
     throw InputError("{}{}", blame, cause.what());
   }
   const fs::path canonical = fs::canonical(path, error);  // A pipe has none.
-  return {path.string(), std::move(text), error ? path : canonical};
-}
-
-/// The causes of a syntax error that an editor does not show.
-std::string_view invisible_cause(const std::string& text) {
-  if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos)
-    return "; end lines with LF, not CR";
-  if (text.find('\t') != std::string::npos) return "; indent with spaces, not tabs";
-  return text.find("\u00a0") != std::string::npos ? "; replace the no-break spaces with plain ones" : "";
+  return {{path.string(), std::move(text)}, error ? path : canonical};
 }
 
 YAML::Node parse_document(const Source& source) {
-  std::vector<YAML::Node> documents;
-  try {
-    documents = YAML::LoadAll(source.text);
-  } catch (const YAML::Exception& error) {
-    throw InputError("{}: not valid YAML: {}{}", source.at(error.mark), error.msg, invisible_cause(source.text));
-  }
-  std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
-  if (documents.empty()) throw InputError("{}:1: the file holds no keys{}", source.name, invisible_cause(source.text));
-  if (documents.size() > 1) throw InputError("{}: a second document begins here", source.at(documents[1].Mark()));
-  if (!documents[0].IsMap()) {
-    throw InputError("{}: expected keys, such as 'extends: hgx-h100'", source.at(documents[0].Mark()));
-  }
-  return documents[0];
+  return parse_document(source, schema_version, "extends: hgx-h100");
 }
 
 /// Either `VALUE` or `{value: VALUE, origin: ORIGIN}`.
@@ -150,10 +125,6 @@ class Reader {
 
   void read(const Source& source) {
     const YAML::Node document = parse_document(source);
-    if (const YAML::Node schema = document["schema"]; schema && schema.Scalar() != std::to_string(schema_version)) {
-      throw InputError("{}: this version of Tutti reads schema {}, not '{}'", source.at(schema.Mark()), schema_version,
-                       schema.Scalar());
-    }
     chain_.push_back(&source);
     if (const YAML::Node parents = document["extends"]; parents && parents.IsSequence()) {
       for (const YAML::Node& parent : parents) extend(source, parent);
