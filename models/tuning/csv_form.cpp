@@ -1,0 +1,210 @@
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "models/error.hpp"
+#include "models/settings.hpp"
+#include "models/text_file.hpp"
+#include "models/tuning/forms.hpp"
+#include "models/tuning/nccl_terms.hpp"
+
+// The file of NVIDIA's example tuner: a rule on each line, of which the first that matches a call counts.
+namespace tutti::tuning {
+namespace {
+
+constexpr int max_csv_rules = 10'000;
+constexpr std::size_t max_csv_row = 1024;
+constexpr std::string_view csv_columns = "collective,min_bytes,max_bytes,algorithm,protocol,channels,nodes,ranks";
+
+using Cells = std::vector<std::string>;
+
+struct CsvRule {
+  Shape shape;
+  Collective collective = Collective::all_reduce;
+  Range range;
+  std::optional<int> pipelined;  // None stands for any, here and below.
+  std::optional<int> registered;
+};
+
+/// Without the comment, and without the quotes and the empty cells at the end that spreadsheets add.
+Cells cells_of(std::string line) {
+  line.erase(std::min(line.find('#'), line.size()));
+  std::erase(line, '"');
+  if (line.size() > max_csv_row) throw InputError("the row is longer than {} characters", max_csv_row);
+  Cells cells = split_list(line);
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+bool is_header(const Cells& cells) {
+  return cells.size() > 2 && (cells[1] + cells[2]).find_first_of("0123456789") == std::string::npos;
+}
+
+std::optional<int> count_or_any(const Cells& cells, std::size_t column, int least, int most) {
+  if (column >= cells.size() || cells[column] == "-1") return std::nullopt;
+  return parse_count(cells[column], least, most);
+}
+
+/// People write -1 or the largest 64-bit number for "no end".
+Bytes upper_end(const std::string& cell) {
+  const bool is_whole = !cell.empty() && cell.find_first_not_of("0123456789") == std::string::npos;
+  const bool is_endless = cell == "-1" || (is_whole && std::strtoull(cell.c_str(), nullptr, 10) > max_message_bytes);
+  return is_endless ? max_message_bytes : parse_size(cell);
+}
+
+CsvRule parse_rule(const Cells& cells) {
+  if (cells.size() < 8 || cells.size() > 10) {
+    throw InputError("a rule has 8 to 10 cells between commas, not {}: {}[,pipeOps[,regBuff]]", cells.size(),
+                     csv_columns);
+  }
+  CsvRule rule;
+  rule.collective = parse_name<Collective>(cells[0]);
+  if (!nccl_tunes(rule.collective)) throw InputError("NCCL does not ask a tuner about {}", name_of(rule.collective));
+  rule.range = {parse_size(cells[1]), upper_end(cells[2]),
+                Recipe{std::string(nccl_algorithms.at(nccl_algorithm_id(cells[3]))), parse_name<Protocol>(cells[4]),
+                       count_or_any(cells, 5, 0, max_table_channels).value_or(0)}};
+  if (rule.range.from > rule.range.to) {
+    throw InputError("min_bytes, {}, is larger than max_bytes, {}", rule.range.from, rule.range.to);
+  }
+  rule.shape.domains = count_or_any(cells, 6, 1, max_table_count).value_or(0);
+  rule.shape.ranks = count_or_any(cells, 7, 1, max_table_count).value_or(0);
+  rule.pipelined = count_or_any(cells, 8, 0, max_table_count);
+  rule.registered = count_or_any(cells, 9, 0, 1);
+  return rule;
+}
+
+/// The parts of `range` that `job` says nothing about.
+std::vector<Range> parts_outside(const TunedJob& job, Collective collective, Range range) {
+  const Section* section = job.section_of(collective);
+  if (section == nullptr) return {range};
+  std::vector<Range> parts;
+  auto taken = std::ranges::lower_bound(section->ranges, range.from, {}, &Range::to);
+  for (; taken != section->ranges.end() && taken->from <= range.to; ++taken) {
+    if (taken->from > range.from) parts.push_back({range.from, taken->from - 1, range.choice});
+    range.from = taken->to + 1;
+  }
+  if (range.from <= range.to) parts.push_back(range);
+  return parts;
+}
+
+bool overlaps(const TunedJob& job, const CsvRule& rule) {
+  const Section* section = job.shape.admits(rule.shape) ? job.section_of(rule.collective) : nullptr;
+  if (section == nullptr) return false;
+  const auto next = std::ranges::lower_bound(section->ranges, rule.range.from, {}, &Range::to);
+  return next != section->ranges.end() && next->from <= rule.range.to;
+}
+
+/// A rule joins the last job of its shape, unless that would put it before an earlier rule for the same calls.
+TunedJob& job_for(std::vector<TunedJob>& jobs, const CsvRule& rule) {
+  for (auto job = jobs.rbegin(); job != jobs.rend(); ++job) {
+    if (job->shape == rule.shape) return *job;
+    if (overlaps(*job, rule)) break;
+  }
+  return jobs.emplace_back(TunedJob{rule.shape, {}});
+}
+
+void add_rule(TunedJob& job, const CsvRule& rule) {
+  if (job.section_of(rule.collective) == nullptr) job.sections.push_back({rule.collective, {}});
+  std::vector<Range>& ranges = std::ranges::find(job.sections, rule.collective, &Section::collective)->ranges;
+  for (const Range& part : parts_outside(job, rule.collective, rule.range)) {
+    ranges.insert(std::ranges::lower_bound(ranges, part.from, {}, &Range::from), part);
+  }
+}
+
+class CsvReader {
+ public:
+  explicit CsvReader(std::string path) : path_(std::move(path)) { table_.library = Library::nccl; }
+
+  ReadTable read() && {
+    std::string text = read_text_file(path_, max_table_bytes);
+    if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line); ++line_) {
+      try {
+        const Cells cells = cells_of(line);
+        if (!cells.empty() && (rules_ > 0 || !is_header(cells))) read_rule(cells);
+      } catch (const InputError& cause) {
+        throw InputError("{}:{}: {}", path_, line_, cause.what());
+      }
+    }
+    std::vector<std::string> notes;
+    for (const auto& [what, lines_noted] : noted_) {
+      const std::size_t more = lines_noted.size() - 1;
+      notes.push_back(fmt::format("{}:{}{}: {}", path_, lines_noted.front(),
+                                  more > 0 ? fmt::format(" and {} more", more) : "", what));
+    }
+    return {std::move(table_), std::move(notes)};
+  }
+
+ private:
+  void read_rule(const Cells& cells) {
+    if (++rules_ > max_csv_rules) throw InputError("the file is past the limit of {} rules", max_csv_rules);
+    const CsvRule rule = parse_rule(cells);
+    // A table does not tell calls apart by these two, so it takes what holds for a lone call on ordinary buffers.
+    if (rule.pipelined.value_or(1) != 1) return note("left out, since it is only for calls in large groups (pipeOps)");
+    if (rule.registered == 1) return note("left out, since it is only for registered buffers (regBuff)");
+    if (rule.pipelined || rule.registered) note("applied to all calls, whatever their pipeOps and regBuff");
+    if (cells[5] == "-1") note("channels -1 is left to NCCL here, but NVIDIA's example plugin runs it on one channel");
+
+    TunedJob& job = job_for(table_.jobs, rule);
+    if (overlaps(job, rule)) note("left out at the sizes that an earlier rule covers");
+    add_rule(job, rule);
+  }
+
+  void note(std::string_view what) { noted_[what].push_back(line_); }
+
+  std::string path_;
+  Table table_;
+  std::map<std::string_view, std::vector<int>> noted_;
+  int line_ = 1;
+  int rules_ = 0;
+};
+
+std::string row_text(const Table& table, const Shape& shape, Collective collective, const Range& range) {
+  const auto or_any = [](int count) { return count > 0 ? count : -1; };
+  std::string name(name_of(collective));
+  std::erase(name, '_');
+  return fmt::format("{},{},{},{},{},{},{},{}\n", name, range.from, range.to,
+                     nccl_algorithms.at(nccl_algorithm_id(range.choice.algorithm)), name_of(range.choice.protocol),
+                     range.choice.channels, or_any(nccl_nodes(shape, table.system)), or_any(shape.ranks));
+}
+
+}  // namespace
+
+ReadTable read_csv_table(const std::string& path) {
+  return CsvReader(path).read();
+}
+
+// The example plugin reads 255 characters at a time, so it would take the rest of a longer comment for a rule.
+std::string csv_text(const Table& table) {
+  if (table.library == Library::tutti) {
+    throw InputError("the CSV form is for NCCL and RCCL, and this table is for Tutti; use a .yaml file");
+  }
+  std::string rows;
+  bool has_chunks = false;
+  bool has_others = false;
+  for (const TunedJob& job : table.jobs) {
+    for (const Section& section : job.sections) {
+      if (!nccl_tunes(section.collective)) {
+        has_others = true;
+        continue;
+      }
+      for (const Range& range : section.ranges) {
+        rows += row_text(table, job.shape, section.collective, range);
+        has_chunks = has_chunks || range.choice.chunk > 0;
+      }
+    }
+  }
+  if (rows.empty()) throw InputError("NCCL asks a tuner about none of this table's collectives");
+
+  std::string text =
+      "# Rules for NVIDIA's example tuner (NCCL_TUNER_CONFIG_FILE) or for Tutti's (TUTTI_TUNING_FILE).\n"
+      "# Channels 0 leaves their number to NCCL. Do not write -1: the example plugin then uses one channel.\n"
+      "# WARNING: the example plugin also uses ONE channel for every call that no usable rule matches, such as one of\n"
+      "# another size, collective or number of ranks. Tutti's plugin leaves those calls alone.\n";
+  if (has_chunks) text += "# Left out: the table's chunk sizes, which this form cannot express.\n";
+  if (has_others) text += "# Left out: the collectives that NCCL does not ask a tuner about.\n";
+  return fmt::format("{}# {}\n{}", text, csv_columns, rows);
+}
+
+}  // namespace tutti::tuning

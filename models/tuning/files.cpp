@@ -1,0 +1,42 @@
+#include "models/tuning/files.hpp"
+
+#include <algorithm>
+
+#include "models/error.hpp"
+#include "models/names.hpp"
+#include "models/tuning/forms.hpp"
+
+namespace tutti::tuning {
+namespace {
+
+bool names_csv(std::string_view path) {
+  const std::string_view ending = path.substr(std::min(path.rfind('.'), path.size()));
+  return same_name(ending, ".csv") || same_name(ending, ".conf");
+}
+
+bool has_ranges(const Table& table) {
+  return std::ranges::any_of(table.jobs, [](const TunedJob& job) {
+    return std::ranges::any_of(job.sections, [](const Section& section) { return !section.ranges.empty(); });
+  });
+}
+
+}  // namespace
+
+ReadTable read_table(const std::string& path) {
+  ReadTable read = names_csv(path) ? read_csv_table(path) : read_yaml_table(path);
+  if (!has_ranges(read.table)) {
+    throw InputError("{}:1: the table has no ranges{}", path, read.notes.empty() ? "" : "; " + read.notes.front());
+  }
+  return read;
+}
+
+std::string table_text(const Table& table, const std::string& path) {
+  try {
+    if (!has_ranges(table)) throw InputError("the table has no ranges");
+    return names_csv(path) ? csv_text(table) : yaml_text(table);
+  } catch (const InputError& cause) {
+    throw InputError("cannot write '{}': {}", path, cause.what());
+  }
+}
+
+}  // namespace tutti::tuning
