@@ -14,8 +14,8 @@ tutti_library(runtime
           bootstrap/member.cpp bootstrap/rendezvous.cpp bootstrap/switchboard.cpp communicator.cpp
           direct_access.cpp hop_queue.cpp hop_shape.cpp host_allocations.cpp host_backend.cpp inbox_layout.cpp
           launcher.cpp local_fabric.cpp parcels.cpp planner.cpp program_table.cpp roster.cpp shared_memory.cpp
-          transports.cpp ${flattened}
-  USES tutti_algorithms tutti_environment tutti_kernels_host Threads::Threads)
+          transports.cpp tuning_file.cpp ${flattened}
+  USES tutti_algorithms tutti_environment tutti_kernels_host tutti_tuning_table Threads::Threads ${CMAKE_DL_LIBS})
 
 # It opens a namespace whose names later sources use for other things.
 set_source_files_properties(bootstrap.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -70,3 +70,4 @@ endif()
 
 add_subdirectory(network)
 add_subdirectory(nvlink)
+add_subdirectory(tuner)
