@@ -1,6 +1,7 @@
 tutti_library(reports
   SOURCES accuracy_page.cpp accuracy_report.cpp accuracy_tables.cpp axis.cpp chart.cpp html.cpp report.cpp
-  USES tutti_validation nlohmann_json::nlohmann_json)
+          tuning_page.cpp tuning_tables.cpp
+  USES tutti_tuning_table tutti_validation nlohmann_json::nlohmann_json)
 target_compile_options(tutti_reports PRIVATE -O1)
 tutti_tests(reports SOURCES accuracy_report_test.cpp page_test.cpp USES tutti_reports)
 

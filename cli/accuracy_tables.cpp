@@ -37,11 +37,11 @@ std::string forced_label(const Measurement& row) {
   return fmt::format("{}", fmt::join(words, " "));
 }
 
+}  // namespace
+
 std::string microseconds(Seconds time) {
   return fmt::format("{:.1f} us", Microseconds(time).count());
 }
-
-}  // namespace
 
 std::string percent(double fraction) {
   return fmt::format("{:.1f}%", 100 * fraction);

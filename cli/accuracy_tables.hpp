@@ -11,6 +11,8 @@ namespace tutti::cli {
 inline constexpr const char* error_definition =
     "Error is |predicted - measured| / measured. Bias is the median signed error: positive predicts too slow.";
 
+/// As in "12.3 us".
+std::string microseconds(Seconds time);
 /// 0.123 as "12.3%".
 std::string percent(double fraction);
 /// 0.123 as "+12.3%". What rounds to zero has no sign.

@@ -12,12 +12,18 @@ constexpr double top_margin = 7;
 constexpr double right_margin = 14;
 constexpr double y_label_width = 46;
 constexpr double text_height = 16;
+constexpr double letter_width = 5.8;
 constexpr double x_tick_spacing = 44;
 constexpr double y_tick_spacing = 20;
 
 const char* class_of(Colour colour) {
-  constexpr std::array names = {"ink", "muted", "blue", "teal", "amber", "red"};
+  constexpr std::array names = {"ink", "muted", "blue", "teal", "amber", "red", "violet", "green", "pink", "brown"};
   return names.at(static_cast<std::size_t>(colour));
+}
+
+const char* class_of(Stroke stroke) {
+  constexpr std::array names = {"solid", "dashes", "dots", "bold"};
+  return names.at(static_cast<std::size_t>(stroke));
 }
 
 Html hover_of(const Mark& mark) {
@@ -40,9 +46,19 @@ const std::string_view chart_style = R"(
 .chart .dashed { stroke-dasharray: 4 4; stroke-width: 1; }
 .chart circle, .chart rect { fill: currentColor; stroke: transparent; stroke-width: 6; }
 .chart circle:hover, .chart rect:hover { stroke: currentColor; stroke-opacity: .35; }
+.curve { fill: none; stroke: currentColor; stroke-width: 1.3; }
+.curve.dashes { stroke-dasharray: 6 3; } .curve.dots { stroke-dasharray: 1.5 2.5; }
+.curve.bold { stroke-width: 6; stroke-opacity: .35; }
+.curve:hover { stroke-width: 3; stroke-dasharray: none; } .curve.bold:hover { stroke-width: 8; }
+.curve .reach { stroke: transparent; stroke-width: 6; stroke-dasharray: none; }
+.chart .band { fill-opacity: .6; } .chart .band.wide { fill-opacity: .16; }
+.chart .caption { fill: var(--ink); }
+.key svg { width: 24px; height: 9px; }
 .key { display: inline-block; margin-right: 14px; }
 .ink { color: var(--ink); } .muted { color: var(--muted); } .blue { color: var(--blue); }
 .teal { color: var(--teal); } .amber { color: var(--amber); } .red { color: var(--red); }
+.violet { color: var(--violet); } .green { color: var(--green); }
+.pink { color: var(--pink); } .brown { color: var(--brown); }
 )";
 
 Chart::Chart(Axis x, Axis y, Frame frame)
@@ -60,8 +76,7 @@ double Chart::pixel_y(double value) const {
   return std::lerp(bottom_, top_margin, y_.position(value));
 }
 
-void Chart::add_line(std::span<const Mark> path, Colour colour, bool dashed) {
-  if (path.empty()) return;
+Html Chart::points_of(std::span<const Mark> path) const {
   Html points;
   for (const Mark& mark : path) points += html("{:.1f},{:.1f} ", pixel_x(mark.x), pixel_y(mark.y));
   if (path.front().x == path.back().x && path.front().y == path.back().y) {  // A line without length would not show.
@@ -69,7 +84,33 @@ void Chart::add_line(std::span<const Mark> path, Colour colour, bool dashed) {
     const double x = pixel_x(path.front().x);
     points = html("{0:.1f},{1:.1f} {2}{3:.1f},{1:.1f}", x - reach, pixel_y(path.front().y), points, x + reach);
   }
-  drawing_ += html(R"(<polyline class="{}{}" points="{}"/>)", class_of(colour), dashed ? " dashed" : "", points);
+  return points;
+}
+
+void Chart::add_line(std::span<const Mark> path, Colour colour, bool dashed) {
+  if (path.empty()) return;
+  drawing_ +=
+      html(R"(<polyline class="{}{}" points="{}"/>)", class_of(colour), dashed ? " dashed" : "", points_of(path));
+}
+
+void Chart::add_curve(std::span<const Mark> path, Colour colour, Stroke stroke, std::string_view hover) {
+  if (path.empty()) return;
+  drawing_ += html(R"(<g class="curve {0} {1}"><title>{2}</title><path d="M{3}"/><path class="reach" d="M{3}"/></g>)",
+                   class_of(colour), class_of(stroke), hover, points_of(path));
+}
+
+void Chart::add_band(const Mark& start, double end_x) {
+  constexpr double line_width = 0.8;
+  const double width = std::max(line_width, pixel_x(end_x) - pixel_x(start.x));
+  drawing_ += html(R"(<rect class="band {}{}" x="{:.1f}" y="{}" width="{:.1f}" height="{}">{}</rect>)",
+                   class_of(start.colour), width > line_width ? " wide" : "", pixel_x(start.x), top_margin, width,
+                   bottom_ - top_margin, hover_of(start));
+}
+
+void Chart::add_caption(double start_x, double end_x, std::string_view text) {
+  if (pixel_x(end_x) - pixel_x(start_x) < letter_width * static_cast<double>(text.size())) return;
+  drawing_ += html(R"(<text class="caption" x="{:.1f}" y="{}">{}</text>)", (pixel_x(start_x) + pixel_x(end_x)) / 2,
+                   top_margin + text_height - 4, text);
 }
 
 void Chart::add_dots(std::span<const Mark> marks, double radius) {
@@ -122,6 +163,11 @@ Html Chart::svg(std::string_view description) const {
 
 Html legend_key(std::string_view symbol, Colour colour, std::string_view meaning) {
   return html(R"(<span class="key"><span class="{}">{}</span> {}</span>)", class_of(colour), symbol, meaning);
+}
+
+Html legend_key(Stroke stroke, Colour colour, std::string_view meaning) {
+  return html(R"(<span class="key"><svg><path class="curve {} {}" d="M0 4.5H24"/></svg> {}</span>)", class_of(colour),
+              class_of(stroke), meaning);
 }
 
 }  // namespace tutti::cli

@@ -10,7 +10,8 @@
 namespace tutti::cli {
 
 /// The page's colours, which change with its theme.
-enum class Colour : std::uint8_t { ink, muted, blue, teal, amber, red };
+enum class Colour : std::uint8_t { ink, muted, blue, teal, amber, red, violet, green, pink, brown };
+enum class Stroke : std::uint8_t { solid, dashes, dots, bold };
 
 struct Mark {
   double x = 0;
@@ -31,6 +32,12 @@ class Chart {
   Chart(Axis x, Axis y, Frame frame);
 
   void add_line(std::span<const Mark> path, Colour colour, bool dashed = false);
+  /// A line that stands out and shows `hover` when pointed at.
+  void add_curve(std::span<const Mark> path, Colour colour, Stroke stroke, std::string_view hover);
+  /// Over the whole height, from `start.x` to `end_x`, and at least a line wide.
+  void add_band(const Mark& start, double end_x);
+  /// Along the top, centred between two values of x. It is left out where it does not fit.
+  void add_caption(double start_x, double end_x, std::string_view text);
   void add_dots(std::span<const Mark> marks, double radius);
   /// From y = 0 to each mark.
   void add_bars(std::span<const Mark> marks, double width);
@@ -41,6 +48,7 @@ class Chart {
  private:
   [[nodiscard]] double pixel_x(double value) const;
   [[nodiscard]] double pixel_y(double value) const;
+  [[nodiscard]] Html points_of(std::span<const Mark> path) const;
   [[nodiscard]] Html axes() const;
 
   Axis x_;
@@ -53,6 +61,8 @@ class Chart {
 
 /// One entry of a legend, such as a dot and "measured".
 Html legend_key(std::string_view symbol, Colour colour, std::string_view meaning);
+/// The same for a curve.
+Html legend_key(Stroke stroke, Colour colour, std::string_view meaning);
 
 /// The CSS that a page with charts needs.
 extern const std::string_view chart_style;

@@ -7,10 +7,12 @@ namespace {
 
 constexpr const char* frame_style = R"(
 :root { color-scheme: light dark; --page: #f6f7f9; --card: #fff; --ink: #1b2129; --muted: #5f6b7a; --rule: #e1e5ea;
-  --blue: #1f66d0; --teal: #0d9480; --amber: #cf8200; --red: #cf3434; }
+  --blue: #1f66d0; --teal: #0d9480; --amber: #cf8200; --red: #cf3434;
+  --violet: #8250df; --green: #5c9a10; --pink: #d6459b; --brown: #8d5a35; }
 @media (prefers-color-scheme: dark) {
   :root { --page: #111418; --card: #1a1f26; --ink: #e3e8ee; --muted: #97a3b2; --rule: #2d353f;
-    --blue: #6aa8ff; --teal: #3ccbb4; --amber: #f0b13e; --red: #ff7070; }
+    --blue: #6aa8ff; --teal: #3ccbb4; --amber: #f0b13e; --red: #ff7070;
+    --violet: #b392f0; --green: #9bd65a; --pink: #f78ac9; --brown: #c79b77; }
 }
 * { box-sizing: border-box; }
 body { max-width: 1240px; margin: 0 auto; padding: 24px 16px 64px; background: var(--page); color: var(--ink);

@@ -48,7 +48,7 @@ Html html_table(const TextTable& table);
 Html headline(std::string_view figure, std::string_view meaning);
 
 /// A whole document that loads nothing, in light and dark. `style` is CSS beyond the frame's own, and may use its
-/// colours: --ink, --muted, --rule, --card, --blue, --teal, --amber and --red.
+/// colours: --rule, --card, and one for each Colour of chart.hpp, such as --blue.
 std::string html_page(std::string_view title, std::string_view style, const Html& body);
 
 }  // namespace tutti::cli

@@ -2,6 +2,8 @@
 
 #include "cli/accuracy_page.hpp"
 #include "cli/chart.hpp"
+#include "cli/tuning_page.hpp"
+#include "cli/tuning_tables.hpp"
 #include "validation/tests/scored_points.hpp"
 
 namespace tutti::cli {
@@ -75,6 +77,57 @@ TEST(AccuracyPage, KeepsUsersTextAsText) {
 TEST(AccuracyPage, TakesEmptyMessagesAndNoPoints) {
   EXPECT_THAT(page_of({scored(0, 1, 0)}), Not(testing::ContainsRegex("[\", -](nan|inf)")));
   EXPECT_THAT(page_of({}), HasSubstr("No measurement"));
+}
+
+/// `small` wins below 1 KiB, and the default is always the other.
+tuning::Table crossing_table(const std::string& small = "tree") {
+  const tuning::Recipe first{small, Protocol::ll};
+  const tuning::Recipe second{"ring", Protocol::simple, 4};
+  const auto curve = [](const std::optional<tuning::Recipe>& recipe, double start, double end) {
+    return tuning::Curve{recipe,
+                         {{0, Microseconds(start)}, {512, Microseconds((start + end) / 2)}, {1024, Microseconds(end)}}};
+  };
+  tuning::Table table;
+  table.system.topology = small;
+  table.jobs = {{{8, 1, 1},
+                 {{Collective::all_reduce,
+                   {{0, 1023, first, 512, Microseconds(20), {{second, 1.25}}, {{second, 1.25}}},
+                    {.from = 1024,
+                     .to = max_message_bytes,
+                     .choice = second,
+                     .reason = "Not " + small + ".",
+                     .doubt = {{512, 2048, small}}}},
+                   {curve(first, 10, 30), curve(second, 20, 30), curve(std::nullopt, 20, 30)}}}}};
+  return table;
+}
+
+TEST(RangesTable, HasOnlyTheColumnsThatTheRangesFill) {
+  tuning::TunedJob job = crossing_table().jobs[0];
+  const TextTable full = ranges_table(job, job.sections[0]);
+  EXPECT_EQ(full.title, "all_reduce, 8 ranks on 1 node");
+  EXPECT_THAT(full.rows.at(0).cells, testing::ElementsAre("0 B", "1023 B", "tree ll", "512 B", "20.0 us",
+                                                          "ring simple 4", "+25.0%", "ring simple 4", "+25.0%", ""));
+  EXPECT_EQ(full.rows.at(1).cells.back(), "Not tree. Unstable: from 512 B to 2 KiB, most of all with tree.");
+  job.sections[0].ranges = {{8, max_message_bytes, {"ring"}}};
+  EXPECT_THAT(ranges_table(job, job.sections[0]).rows.at(0).cells, testing::ElementsAre("8 B", "max", "ring simple"));
+}
+
+TEST(TuningPage, ShowsCurvesThresholdsAndGains) {
+  tuning::Table table = crossing_table();
+  table.basis = tuning::Basis::measured;
+  const std::string page = tuning_page(table);
+  for (const char* part : {"Times are measured", R"(<g class="curve blue dots"><title>tree ll<)",
+                           R"(<g class="curve blue bold"><title>fastest: tree ll<)", R"(class="band amber wide")",
+                           "<title>1 KiB: tree ll to ring simple 4", "<title>512 B: +25.0% with tree ll<"}) {
+    EXPECT_THAT(page, HasSubstr(part));
+  }
+  for (const char* absent : {"http", "<script", "nan", "inf"}) EXPECT_THAT(page, Not(HasSubstr(absent)));
+  table.jobs[0].sections[0].curves.clear();
+  EXPECT_THAT(tuning_page(table), testing::AllOf(Not(HasSubstr("<svg")), HasSubstr("ring simple 4</td>")));
+}
+
+TEST(TuningPage, KeepsUsersTextAsText) {
+  EXPECT_THAT(tuning_page(crossing_table("<i>{}")), testing::AllOf(Not(HasSubstr("<i>")), HasSubstr("&#60;i&#62;{}")));
 }
 
 }  // namespace
