@@ -96,10 +96,9 @@ bool overlaps(const TunedJob& job, const CsvRule& rule) {
 
 /// A rule joins the last job of its shape, unless that would put it before an earlier rule for the same calls.
 TunedJob& job_for(std::vector<TunedJob>& jobs, const CsvRule& rule) {
-  for (auto job = jobs.rbegin(); job != jobs.rend(); ++job) {
-    if (job->shape == rule.shape) return *job;
-    if (overlaps(*job, rule)) break;
-  }
+  const auto last = std::find_if(jobs.rbegin(), jobs.rend(),
+                                 [&](const TunedJob& job) { return job.shape == rule.shape || overlaps(job, rule); });
+  if (last != jobs.rend() && last->shape == rule.shape) return *last;
   return jobs.emplace_back(TunedJob{rule.shape, {}});
 }
 

@@ -139,7 +139,7 @@ std::string yaml_text(const Table& table) {
     jobs += job_text(job.shape, its_ranges);
     if (!its_curves.empty()) curves += job_text(job.shape, its_curves);
   }
-  const std::string text = head_text(table) + "\njobs:\n" + jobs;
+  std::string text = head_text(table) + "\njobs:\n" + jobs;
   if (curves.empty()) return text;
   return text + "\n# SIZE=TIME, for plots and checks. A curve without an algo is the library's default.\ncurves:\n" +
          curves;
