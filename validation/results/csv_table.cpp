@@ -103,7 +103,7 @@ class Table {
   /// With numbers rewritten as C writes them.
   [[nodiscard]] std::string value(const Cells& cells, std::string_view name) const {
     const std::string_view text = cell(cells, name);
-    if (name != "bytes" && name != "size" && name != "time_us" && name != "time") return std::string(text);
+    if (name != "bytes" && name != "size" && !name.ends_with("time_us") && name != "time") return std::string(text);
 
     const bool may_be_either = is_grouped(text, ',') || (is_grouped(text, '.') && start_.delimiter != ',');
     if (!decimal_mark_ && may_be_either) {

@@ -74,6 +74,14 @@ Seconds parse_time(std::string_view text, Seconds unit) {
   throw InputError("the time '{}' is not a number between a nanosecond and an hour", text);
 }
 
+std::optional<Seconds> time_in(std::string_view text, Seconds unit) {
+  try {
+    return number_in(text) ? std::optional(parse_time(text, unit)) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 int parse_ranks(std::string_view text) {
   return parse_count(text, 1, max_job_ranks);
 }
@@ -105,6 +113,11 @@ std::optional<std::string> nccl_algorithm_named(std::string_view word) {
       {"ring", "ring"}, {"tree", "tree"},     {"nvls", "nvls"},           {"nvlstree", "nvls_tree"},
       {"pat", "pat"},   {"collnet", "sharp"}, {"collnetdirect", "sharp"}, {"collnetchain", "sharp"}};
   return look_up(algorithms, word);
+}
+
+std::string nccl_choice_named(std::string_view algorithm, std::string_view protocol, std::string_view channels) {
+  const std::optional<std::string> name = nccl_algorithm_named(algorithm);
+  return name ? shortened(fmt::format("{} {} {}", *name, key_of(protocol), key_of(channels))) : "";
 }
 
 std::optional<TestName> test_named_in(std::string_view text) {

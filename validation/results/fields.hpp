@@ -26,6 +26,8 @@ std::optional<double> number_in(std::string_view text);
 bool is_integer(std::string_view text);
 /// Throws InputError unless the time is from a nanosecond to an hour.
 Seconds parse_time(std::string_view text, Seconds unit = Microseconds(1));
+/// For a time that a row can do without: nothing where parse_time() would refuse it.
+std::optional<Seconds> time_in(std::string_view text, Seconds unit = Microseconds(1));
 int parse_ranks(std::string_view text);
 /// Whether a count of wrong elements is above 0. An empty one and "N/A" mean that nothing was checked.
 bool counts_wrong_data(std::string_view text);
@@ -35,6 +37,8 @@ std::optional<DataType> type_named(std::string_view word);
 std::optional<Call> call_of(Collective collective, std::string_view type, std::string_view op, int root);
 /// Tutti's name for one of NCCL's algorithms, or nothing.
 std::optional<std::string> nccl_algorithm_named(std::string_view word);
+/// NCCL's words for a choice in Tutti's, as in "nvls_tree simple 16". Empty for an unknown algorithm.
+std::string nccl_choice_named(std::string_view algorithm, std::string_view protocol, std::string_view channels);
 
 struct TestName {
   std::optional<Collective> collective;  ///< Nothing for a test that Tutti does not model, such as hypercube.

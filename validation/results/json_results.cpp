@@ -62,6 +62,7 @@ void read_result(const JsonValue& result, Run& run, Collector& collector) {
   const std::string root = replaced(result["root"].text, " ", "");
   if (!root.empty() && root != "-1") row.root = parse_count(root, 0, max_job_ranks);
   row.time = parse_time(timing["time"].text);
+  if (&timing != &in_place) row.in_place_time = time_in(in_place["time"].text);
   row.algbw = number_in(timing["alg_bw"].text).value_or(0);
   row.busbw = number_in(timing["bus_bw"].text).value_or(0);
   row.checked_out_of_place = !out_of_place["nwrong"].text.empty() && !in_place.children.empty();
@@ -80,7 +81,11 @@ void read_nccl_tests(const JsonValue& document, Collector& collector) {
 void read_bench(const JsonValue& document, Collector& collector) {
   for (const JsonValue& result : document["results"].children) {
     collector.move_to(result.line);
-    read_record([&](std::string_view name) { return (result.has(name) ? result : document)[name].text; }, collector);
+    const Record record = [&](std::string_view name) {
+      if (name == "in_place_time_us") return result["in_place"]["time_us"].text;
+      return (result.has(name) ? result : document)[name].text;
+    };
+    read_record(record, collector);
   }
 }
 

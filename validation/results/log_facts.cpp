@@ -4,6 +4,7 @@
 
 #include "models/names.hpp"
 #include "models/placement.hpp"
+#include "models/settings.hpp"
 
 namespace tutti::results {
 namespace {
@@ -40,6 +41,17 @@ void read_version(std::string_view line, Words words, Run& run) {
   }
 }
 
+/// "AllReduce: 1024 Bytes -> Algo RING proto LL channel{Lo..Hi}={0..3}"
+void read_tuning(Words words, Run& run) {
+  const std::optional<double> size = number_in(words[1]);
+  if (!size || !is_integer(words[1])) return;
+  const std::string_view range = word_after(words, word_after(words, "proto"));
+  const auto [low, high] = cut(cut(cut(range, "={").second, "}").first, "..");
+  const std::string channels =
+      is_integer(low) && is_integer(high) ? fmt::format("{}", *number_in(high) - *number_in(low) + 1) : "";
+  run.logged_choices[*size] = nccl_choice_named(word_after(words, "Algo"), word_after(words, "proto"), channels);
+}
+
 }  // namespace
 
 Stage stage_of(std::string_view line) {
@@ -68,6 +80,7 @@ void read_facts(std::string_view line, Words words, Run& run, Collector& collect
   if (is_bench_title(line)) read_bench_title(words, run);
   if (contains(line, "# Graph replays;")) run.shared.graph = true;
   if (contains(line, "Out of bounds values") && contains(line, "FAILED")) run.failed = true;
+  if (contains(line, " Bytes -> Algo ")) read_tuning(words, run);
   if (contains(line, "ersion")) read_version(line, words, run);
   if (contains(line, " set by environment to ")) run.set_variable(words.front(), word_after(words, "to"), collector);
 }

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <utility>
 
 #include "validation/results/formats.hpp"
@@ -79,7 +80,11 @@ class LogReader {
     const int line = collector_.line();
     collector_.move_to(row_->line);
     if (run_.rows.size() == max_rows) throw InputError("this is past the limit of {} rows", max_rows);
-    if (std::optional<Row> row = parse_row(*row_, layout_, collector_)) run_.rows.push_back(std::move(*row));
+    if (std::optional<Row> row = parse_row(*row_, layout_, collector_)) {
+      const auto logged = run_.logged_choices.find(std::round(static_cast<double>(row->size) / row->blocks()));
+      if (logged != run_.logged_choices.end()) row->reported_choice = logged->second;
+      run_.rows.push_back(std::move(*row));
+    }
     collector_.move_to(line);
     row_.reset();
   }

@@ -148,7 +148,15 @@ std::optional<Row> parse_row(const RowText& text, const Layout& layout, Collecto
   }
   if (time > 0 && text.cells[0] != "-1") row.root = parse_count(text.cells[0], 0, max_job_ranks);
   row.time = parse_time(text.cells[time], layout.time_unit);
+  const std::size_t second_time =
+      std::find(layout.titles.begin() + time + 1, layout.titles.end(), "time") - layout.titles.begin();
+  if (text.cells.size() == layout.numeric_cells() && second_time < text.cells.size()) {
+    row.in_place_time = time_in(text.cells[second_time], layout.time_unit);
+  }
   read_checks(text, layout, row);
+  if (std::ranges::count(layout.titles, "nchannels") > 0 && text.later_words.size() >= 3) {
+    row.reported_choice = nccl_choice_named(text.later_words[0], text.later_words[1], text.later_words[2]);
+  }
   if (has_bench_choice(layout)) read_bench_choice(text.later_words, row);
   return row;
 }

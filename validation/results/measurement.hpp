@@ -27,6 +27,9 @@ struct Measurement {
   std::string library_version = {};  ///< As in "2.29.2", or empty.
   std::string source = {};           ///< Who published it, or else the file's name.
   std::string location = {};         ///< "file:line", for messages.
+
+  std::optional<Seconds> in_place_time = {};  ///< Where the results have both times.
+  std::string reported_choice = {};           ///< What NCCL or RCCL said that it chose, as in "ring ll128 24".
 };
 
 /// Whether ranks shared GPUs (0 of them on the host), but not all the same one.

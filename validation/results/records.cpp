@@ -96,6 +96,7 @@ void read_record(const Record& record, Collector& collector) {
   if (measurement.size == 0) return;
   measurement.call = read_call(record);
   measurement.time = field(record, "time_us", as_time);
+  measurement.in_place_time = time_in(record("in_place_time_us"));
   read_job(record, measurement);
   measurement.topology = optional_field(record, "topology", [](std::string text) { return text; }).value_or("");
   measurement.graph = optional_field(record, "graph", as_flag).value_or(false);

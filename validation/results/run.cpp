@@ -37,6 +37,8 @@ void add_row(const Row& row, Collective collective, Measurement measurement, Col
   measurement.call = *call;
   measurement.size = row.size;
   measurement.time = row.time;
+  measurement.in_place_time = row.in_place_time;
+  measurement.reported_choice = row.reported_choice;
   if (!row.algorithm.empty()) {
     measurement.algorithm = row.algorithm;
     measurement.protocol = row.protocol;

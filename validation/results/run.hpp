@@ -24,6 +24,8 @@ struct Row {
   bool checked_out_of_place = false;
   bool checked_in_place = false;
   bool wrong = false;
+  std::optional<Seconds> in_place_time = {};
+  std::string reported_choice = {};
 
   // Only `tutti bench` gives these.
   std::string algorithm = {};
@@ -50,6 +52,7 @@ struct Run {
   bool failed = false;                ///< The footer reports wrong data.
   bool partly_shared = false;         ///< Fewer GPUs than ranks, but more than one.
   std::vector<Row> rows;
+  std::map<double, std::string> logged_choices;  ///< The latest for each size of one rank's block.
 
   void add_device(int rank, Device device, std::string_view model);
   /// RCCL prints some of NCCL's banners too, so a sign of RCCL prevails.

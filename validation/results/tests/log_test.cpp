@@ -190,6 +190,20 @@ TEST_F(Logs, BenchTableGivesItsChoiceAndItsGpus) {
   expect_refusal(replaced(table, "1 x", "2 x"), "some ranks, but not all");
 }
 
+TEST_F(Logs, InPlaceTimesAndReportedChoicesAreKept) {
+  EXPECT_DOUBLE_EQ(Microseconds(first(output).in_place_time.value()).count(), 10);
+  const std::string tuning =
+      "elm:1:1 [0] NCCL INFO AllGather: 2000000 Bytes -> Algo NVLS_TREE proto LL128 channel{Lo..Hi}={4..11}\n";
+  const Measurement logged = read(devices + titles + tuning + gather_row, "all_gather.txt").measurements.at(0);
+  EXPECT_EQ(logged.reported_choice, "nvls_tree ll128 8");
+  EXPECT_EQ(logged.algorithm, "");
+  const Measurement listed = first(
+      "# size count type redop root time algbw busbw #wrong algo proto nchannels\n"
+      "1000 250 float sum -1 12.50 0.08 0.12 0 RING LL 8\n");
+  EXPECT_EQ(listed.reported_choice, "ring ll 8");
+  EXPECT_FALSE(listed.in_place_time);
+}
+
 TEST_F(Logs, RealOutputIsReadWhole) {
   const std::string samples = shared_ + "samples/nccl_tests/";
   if (!std::filesystem::exists(samples)) GTEST_SKIP() << "There are no samples in " << samples;
