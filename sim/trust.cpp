@@ -72,9 +72,10 @@ Trust trust_by_shape_and_size(Records records, Shape job, Bytes size) {
 }
 
 /// What sets the question apart from the record, whatever the job's shape and size.
-std::string difference_from(const ErrorRecord& record, const Topology& topology, const Question& question) {
+std::string difference_from(const ErrorRecord& record, const Topology& topology, const Question& question,
+                            std::optional<bool> graph) {
   if (record.digest != digest_of(topology, record.library)) return "the topology differs from the measured system";
-  if (record.graph != (record.library == Library::tutti)) {
+  if (record.graph != graph.value_or(record.library == Library::tutti)) {
     return record.graph ? "graph replays were measured, not plain launches"
                         : "plain launches were measured, not graph replays";
   }
@@ -85,12 +86,13 @@ std::string difference_from(const ErrorRecord& record, const Topology& topology,
 
 }  // namespace
 
-Trust trust_of(const Fabric& fabric, const Question& question, Bytes size) {
+Trust trust_of(const Fabric& fabric, const Question& question, Bytes size, std::optional<bool> graph) {
   const Shape job{fabric.ranks(), fabric.seats().back().domain + 1};
   Records records = error_records(fabric.topology());
   if (std::string missing = keep_alike(records, question, job); !missing.empty()) return {{}, std::move(missing)};
   Trust trust = trust_by_shape_and_size(std::move(records), job, size);
-  if (std::string difference = difference_from(*trust.record, fabric.topology(), question); !difference.empty()) {
+  if (std::string difference = difference_from(*trust.record, fabric.topology(), question, graph);
+      !difference.empty()) {
     trust.outside = std::move(difference);
   }
   return trust;

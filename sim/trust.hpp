@@ -15,6 +15,7 @@ struct Trust {
   bool is_between = false;
 };
 
-Trust trust_of(const Fabric& fabric, const Question& question, Bytes size);
+/// `graph` says whether graph replays are meant. By default they are for Tutti, and not for NCCL and RCCL.
+Trust trust_of(const Fabric& fabric, const Question& question, Bytes size, std::optional<bool> graph = {});
 
 }  // namespace tutti
