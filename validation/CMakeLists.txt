@@ -20,5 +20,6 @@ tutti_tests(validation SOURCES ${tests} USES tutti_validation)
 
 add_subdirectory(fitting)
 add_subdirectory(peers)
+add_subdirectory(regression)
 add_subdirectory(results)
 add_subdirectory(suites)

@@ -11,14 +11,6 @@
 namespace tutti {
 namespace {
 
-double percentile(std::vector<double> values, double fraction) {
-  std::ranges::sort(values);
-  const double position = fraction * static_cast<double>(values.size() - 1);
-  const auto below = static_cast<std::size_t>(position);
-  const std::size_t above = std::min(below + 1, values.size() - 1);
-  return std::lerp(values[below], values[above], position - static_cast<double>(below));
-}
-
 template <class KeyOf>
 auto grouped(std::span<const Scored> points, KeyOf key_of) {
   std::map<decltype(key_of(Measurement{})), std::vector<Scored>> groups;
@@ -85,6 +77,14 @@ ForcedCheck forced_check_of(std::span<const Scored> points) {
 }
 
 }  // namespace
+
+double percentile(std::vector<double> values, double fraction) {
+  std::ranges::sort(values);
+  const double position = fraction * static_cast<double>(values.size() - 1);
+  const auto below = static_cast<std::size_t>(position);
+  const std::size_t above = std::min(below + 1, values.size() - 1);
+  return std::lerp(values[below], values[above], position - static_cast<double>(below));
+}
 
 ErrorFigures figures_of(std::span<const Scored> points) {
   if (points.empty()) return {};

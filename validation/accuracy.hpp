@@ -17,7 +17,9 @@ struct ErrorFigures {
   double bias = 0;  ///< The median signed error: positive where predictions are too slow.
 };
 
-/// Percentiles interpolate linearly, as numpy's do.
+/// Interpolates linearly, as numpy's does. There must be a value.
+double percentile(std::vector<double> values, double fraction);
+
 ErrorFigures figures_of(std::span<const Scored> points);
 
 inline constexpr std::size_t band_count = 3;
