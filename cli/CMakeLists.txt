@@ -11,10 +11,14 @@ target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)
 target_link_libraries(tutti_cli PRIVATE tutti_fitting tutti_import tutti_reports tutti_results tutti_suites CLI11::CLI11)
 
+target_sources(tutti_cli PRIVATE diff_command.cpp diff_report.cpp)
+target_link_libraries(tutti_cli PRIVATE tutti_regression)
+
 if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
   tutti_tests(cli SOURCES accuracy_cli_test.cpp cli_test.cpp published_test.cpp topo_test.cpp USES tutti_models nlohmann_json::nlohmann_json)
   target_compile_definitions(cli_tests PRIVATE
     TUTTI_PROGRAM="$<TARGET_FILE:tutti_cli>" TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_sources(cli_tests PRIVATE tests/diff_cli_test.cpp)
   add_dependencies(cli_tests tutti_cli)
 endif()
 

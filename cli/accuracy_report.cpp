@@ -22,11 +22,6 @@ Json records(const std::vector<Item>& items, RecordOf record_of) {
   return list;
 }
 
-/// To the picosecond, so that 371.7 us does not come back from seconds as 371.70000000000005.
-double in_microseconds(Seconds time) {
-  return std::round(Microseconds(time).count() * 1e6) / 1e6;
-}
-
 Json conditions_record(const Measurement& row) {
   return {{"topology", row.topology},
           {"nodes", row.nodes},
@@ -44,10 +39,6 @@ Json forced_choice_record(const Measurement& row) {
   return {{"algo", row.algorithm.empty() ? "auto" : row.algorithm},
           {"proto", row.protocol ? name_of(*row.protocol) : "auto"},
           {"channels", row.channels.value_or(0)}};
-}
-
-Json setup_record(const Measurement& row) {
-  return joined(conditions_record(row), forced_choice_record(row));
 }
 
 Json point_record(const Scored& point) {
@@ -107,6 +98,14 @@ void print_tables(const Accuracy& accuracy) {
 }
 
 }  // namespace
+
+double in_microseconds(Seconds time) {
+  return std::round(Microseconds(time).count() * 1e6) / 1e6;
+}
+
+Json setup_record(const Measurement& row) {
+  return joined(conditions_record(row), forced_choice_record(row));
+}
 
 Json figures_record(const ErrorFigures& figures) {
   const auto known = [&](double value) { return figures.points > 0 ? Json(value) : Json(); };

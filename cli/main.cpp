@@ -5,6 +5,7 @@
 
 #include "cli/accuracy_commands.hpp"
 #include "cli/commands.hpp"
+#include "cli/diff_command.hpp"
 #include "cli/flags.hpp"
 #include "cli/printable.hpp"
 #include "cli/report.hpp"
@@ -136,12 +137,14 @@ int run(int argc, char** argv) {
   const CLI::App* calibrate_command = add_calibrate_command(app, calibrate_options);
   const CLI::App* validate_command = add_validate_command(app, validate_options);
   const CLI::App* topo_command = add_topo_commands(app);
+  const DiffCommand diff_command = add_diff_command(app);
 
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? fine : bad_usage;
   }
+  if (*diff_command.app) return diff_command.run();
   if (*bench_command) return bench(shared, bench_options);
   if (*validate_command) return validate(validate_options);
   if (*calibrate_command) return calibrate(calibrate_options);
