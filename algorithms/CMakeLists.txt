@@ -1,7 +1,9 @@
 file(GLOB catalog CONFIGURE_DEPENDS catalog/*.cpp vendors/*.cpp)
 tutti_library(algorithms
-  SOURCES chooser.cpp crews.cpp direct.cpp estimate.cpp folding.cpp job.cpp lower_bound.cpp pace.cpp registry.cpp schedule.cpp selection.cpp task_graph.cpp traffic.cpp verifier.cpp ${catalog}
-  USES tutti_models Threads::Threads)
+  SOURCES chooser.cpp crews.cpp direct.cpp direct_graph.cpp estimate.cpp folding.cpp hop_shape.cpp job.cpp lower_bound.cpp
+          pace.cpp registry.cpp runtime_limits.cpp schedule.cpp selection.cpp task_graph.cpp traffic.cpp verdict.cpp
+          verifier.cpp ${catalog}
+  USES tutti_models tutti_tuning_table Threads::Threads)
 # Every algorithm names its functions alike.
 file(GLOB algorithms catalog/*.cpp)
 set_source_files_properties(${algorithms} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

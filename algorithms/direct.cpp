@@ -142,21 +142,7 @@ Unrolled program_of(const Lanes& lanes, std::uint32_t widest_wave) {
 
 }  // namespace
 
-// Each of the two meetings costs what an empty message of Simple to every peer does.
-Seconds DirectForm::estimate(const Job& job) const {
-  const ProtocolCosts& simple = job.costs->of(Protocol::simple);
-  const Slicing& slicing = job.slicing;
-  Seconds moving =
-      simple.block_bandwidth.time_for(static_cast<double>(slicing.block_bytes) * busiest / slicing.channels);
-  const ResourceTimes busy(job);
-  for (int resource = 0; resource < std::ssize(job.graph->resources); ++resource) {
-    if (job.graph->resources[resource].kind != LinkKind::memory)
-      moving = std::max(moving, slicing.slices * busy.in_slice(resource));
-  }
-  return job.launch() + 2 * (simple.step_latency + peers * simple.peer_latency + simple.signal_latency) + moving;
-}
-
-std::optional<DirectForm> direct_form(const Schedule& schedule, int rank, std::uint32_t widest_wave) {
+std::optional<DirectForm> direct_form(const Schedule& schedule, std::uint32_t widest_wave) {
   if (schedule.variants() > 1 || schedule.parties() > schedule.ranks()) return std::nullopt;
   std::vector<Lanes> ranks;
   for (int other = 0; other < schedule.ranks(); ++other) {
@@ -166,12 +152,8 @@ std::optional<DirectForm> direct_form(const Schedule& schedule, int rank, std::u
   }
   if (!bypass_fifos(ranks)) return std::nullopt;
 
-  DirectForm form{program_of(ranks[rank], widest_wave), works_in_place(schedule, ranks), schedule.ranks() - 1};
-  for (const Lanes& lanes : ranks) {
-    int blocks = 0;
-    for (const Lane& lane : lanes) blocks += static_cast<int>(lane.sources.size() + lane.sinks.size());
-    form.busiest = std::max(form.busiest, blocks);
-  }
+  DirectForm form{{}, works_in_place(schedule, ranks)};
+  for (const Lanes& lanes : ranks) form.programs.push_back(program_of(lanes, widest_wave));
   return form;
 }
 

@@ -1,7 +1,6 @@
 #include "algorithms/estimate.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "algorithms/pace.hpp"
@@ -11,12 +10,6 @@ namespace {
 
 using Task = TaskGraph::Task;
 using Worker = TaskGraph::Worker;
-
-/// Near a tie between two limits both are felt, so more thread blocks still help once memory is the tighter one.
-Seconds soft_max(Seconds a, Seconds b) {
-  const auto fourth_power = [](Seconds time) { return time.count() * time.count() * time.count() * time.count(); };
-  return Seconds(std::sqrt(std::sqrt(fourth_power(a) + fourth_power(b))));
-}
 
 /// Follows one slice through the graph. Tasks at the same place in their programs are taken to run at once.
 class CriticalPath {
@@ -91,8 +84,7 @@ class CriticalPath {
     Seconds end = start;
     if (!worker.is_switch()) {
       const Seconds copy = job_.copy_rate(worker, playhead.index()).time_for(traffic);
-      const Seconds memory = busy(worker.memory);
-      end = copy_start + (job_.costs->library == Library::tutti ? soft_max(copy, memory) : std::max(copy, memory));
+      end = copy_start + std::max(copy, busy(worker.memory));
     }
     for (const TaskGraph::Send& send : task.sends) {
       const TaskGraph::Connection& connection = graph_.connections[send.connection];

@@ -18,6 +18,7 @@ struct Job {
   [[nodiscard]] double copies() const { return static_cast<double>(slicing.channels) / graph->channels; }
   /// The length of one slice, for one member.
   [[nodiscard]] double slice_bytes(int block, int channel, std::uint32_t slice) const;
+  [[nodiscard]] const ProtocolCosts& kernel_costs() const { return costs->of(protocol, style.kernel); }
   [[nodiscard]] Seconds launch() const;
 
   /// From when a piece of a task may start to when its data begins to move.
@@ -26,6 +27,10 @@ struct Job {
   [[nodiscard]] Seconds aftermath() const;
   /// Of one member's loads and stores in the task at `index`.
   [[nodiscard]] Bandwidth copy_rate(const TaskGraph::Worker& worker, std::size_t index) const;
+  /// What each of those bytes takes of the memory, as bytes.
+  [[nodiscard]] double memory_weight(const TaskGraph::Worker& worker) const;
+  /// The bytes that all ranks load and store.
+  [[nodiscard]] double traffic() const;
   /// Bytes loaded and stored for each byte of a lane.
   [[nodiscard]] double traffic_factor(const Wave& wave, const TaskGraph::Task& task) const;
 

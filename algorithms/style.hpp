@@ -4,6 +4,7 @@
 
 #include "algorithms/program.hpp"
 #include "algorithms/wave.hpp"
+#include "models/library_costs.hpp"
 
 namespace tutti {
 
@@ -22,6 +23,13 @@ struct Style {
   /// The time is that of one call among many in a row, as nccl-tests measures it. A rank that is done starts on the
   /// next, so filling the pipeline costs nothing.
   bool calls_overlap = false;
+
+  // Only in Tutti.
+  Kernel kernel = Kernel::program;
+  int phases = 1;        ///< Of the rings of LL and LL128. They do not overlap.
+  int sharers = 1;       ///< The ranks on a GPU.
+  double missed = 1;     ///< The share of all loads and stores that go past the cache, to memory.
+  int direct_steps = 0;  ///< A direct call is timed as one slice, which stands for this many.
 
   static Style of(Protocol protocol) { return {frame_of(protocol), static_cast<int>(fifo_slots(protocol))}; }
 };

@@ -37,6 +37,7 @@ class Builder {
     graph_.channels = channels;
     graph_.blocks = schedule.blocks();
     if (fabric.topology().network) graph_.proxy = fabric.topology().network->proxy;
+    graph_.cache_bandwidth = fabric.topology().device.cache_bandwidth;
     const Colouring colours =
         detail == Detail::exact ? colour_all_differently(traffic_, fabric) : colour_alike(traffic_, fabric);
     resource_of_ = number_colours(colours.links);

@@ -76,6 +76,7 @@ struct TaskGraph {
   int most_parts = 1;
   bool uses_scratch = false;
   ProxyCosts proxy;
+  std::optional<Bandwidth> cache_bandwidth;
   std::vector<Resource> resources;
   std::vector<Connection> connections;
   std::vector<Worker> workers;

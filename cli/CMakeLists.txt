@@ -6,11 +6,12 @@ target_compile_options(tutti_reports PRIVATE -O1)
 tutti_tests(reports SOURCES accuracy_report_test.cpp page_test.cpp USES tutti_reports)
 
 add_executable(tutti_cli bench_command.cpp calibrate_command.cpp explanation_report.cpp main.cpp inputs.cpp measurement_options.cpp
+                         check_command.cpp tune_command.cpp tuning_report.cpp
                          options.cpp sim_commands.cpp suite_report.cpp topo_commands.cpp topo_show.cpp trust_report.cpp validate_command.cpp)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)
-target_link_libraries(tutti_cli PRIVATE tutti_fitting tutti_import tutti_reports tutti_results tutti_suites CLI11::CLI11)
+target_link_libraries(tutti_cli PRIVATE tutti_checking tutti_tuning_files tutti_fitting tutti_import tutti_reports tutti_results tutti_suites CLI11::CLI11)
 
 target_sources(tutti_cli PRIVATE diff_command.cpp diff_report.cpp)
 target_link_libraries(tutti_cli PRIVATE tutti_regression)

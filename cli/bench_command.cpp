@@ -1,34 +1,12 @@
-#include <array>
-
 #include "cli/commands.hpp"
 #include "cli/report.hpp"
 #include "cli/suite_report.hpp"
 #include "models/error.hpp"
 #include "models/names.hpp"
+#include "validation/tuning/contenders.hpp"
 
 namespace tutti::cli {
 namespace {
-
-constexpr std::array<std::string_view, 3> backend_names = {"host", "cuda", "hip"};
-
-std::optional<BenchBackend> backend_of(const BenchOptions& options) {
-  if (!options.backend) return std::nullopt;
-  return static_cast<BenchBackend>(find_name("backend", *options.backend, backend_names));
-}
-
-std::optional<Launch> launch_of(const BenchOptions& options) {
-  std::optional<Launch> launch = detect_launch();
-  if (!options.id_file) return launch;
-  if (!launch) throw InputError("--id-file is for processes that mpirun, srun or torchrun started");
-  if (options.id_file->empty()) throw InputError("--id-file needs a path");
-  launch->id_file = *options.id_file;
-  return launch;
-}
-
-bool forces_a_choice(const SharedOptions& shared) {
-  const Constraints forced = shared.constraints();
-  return forced.algorithm != nullptr || forced.protocol || forced.channels;
-}
 
 template <class Kind>
 std::vector<Kind> parse_names(const std::string& list) {
@@ -52,8 +30,8 @@ std::vector<Bytes> suite_sizes(SharedOptions shared, const BenchOptions& options
 SuitePlan suite_plan(const SharedOptions& shared, const BenchOptions& options) {
   SuitePlan plan{.suites = split_at_commas(*options.suites),
                  .peer_library = *options.peer_library,
-                 .backend = backend_of(options),
-                 .launch = launch_of(options),
+                 .backend = options.parsed_backend(),
+                 .launch = options.launch(),
                  .ranks = options.ranks,
                  .sizes = suite_sizes(shared, options),
                  .op = parse_name<ReduceOp>(shared.op),
@@ -62,7 +40,7 @@ SuitePlan suite_plan(const SharedOptions& shared, const BenchOptions& options) {
   if (options.has("--collective")) plan.collectives = parse_names<Collective>(shared.collective);
   if (options.has("--dtype")) plan.types = parse_names<DataType>(shared.type);
   if (options.method.graph || options.plain) plan.graph = options.method.graph;
-  if (forces_a_choice(shared)) plan.forced = shared.constraints();
+  if (shared.constraints().force_anything()) plan.forced = shared.constraints();
   return plan;
 }
 
@@ -85,7 +63,7 @@ Json record_of(const BenchResult& measurement, int ranks) {
 }
 
 /// What all results share, and a reader needs in order to predict them.
-Json setup_record(const Team& team, const BenchMethod& method) {
+Json setup_record(const Team& team, const Bench& bench, const BenchMethod& method) {
   return {{"schema", 1},
           {"library", "tutti"},
           {"backend", backend_names.at(static_cast<std::size_t>(team.backend()))},
@@ -93,7 +71,8 @@ Json setup_record(const Team& team, const BenchMethod& method) {
           {"nodes", team.nodes()},
           {"ranks", team.ranks()},
           {"distinct_gpus", team.gpus()},
-          {"graph", method.graph}};
+          {"graph", method.graph},
+          {"direct", bench.tutti().allows_direct()}};
 }
 
 Table start_table(const Call& call, const Team& team, const Bench& bench, const BenchMethod& method) {
@@ -105,6 +84,7 @@ Table start_table(const Call& call, const Team& team, const Bench& bench, const 
       fmt::format("{}; the median of {}{} batches, each timed by its slowest rank",
                   method.graph ? "Graph replays" : "Plain calls", method.batches ? "" : "up to ",
                   method.batches.value_or(BenchMethod::usual_batches))};
+  if (bench.tutti().allows_direct()) notes.emplace_back("Large calls go from buffer to buffer");
   std::vector<std::vector<Column>> columns = {{{"/bytes", "size", "(B)", 12},
                                                {"/count", "count", "(elements)", 11},
                                                {"/dtype", "type"},
@@ -137,15 +117,29 @@ void print_results(Format format, Json setup, Json results) {
 
 }  // namespace
 
+std::optional<BenchBackend> BenchOptions::parsed_backend() const {
+  if (!backend) return std::nullopt;
+  return static_cast<BenchBackend>(find_name("backend", *backend, backend_names));
+}
+
+std::optional<Launch> BenchOptions::launch() const {
+  std::optional<Launch> found = detect_launch();
+  if (!id_file) return found;
+  if (!found) throw InputError("--id-file is for processes that mpirun, srun or torchrun started");
+  if (id_file->empty()) throw InputError("--id-file needs a path");
+  found->id_file = *id_file;
+  return found;
+}
+
 ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
   const Format format = shared.format();
   if (options.suites) return report_suites(suite_plan(shared, options), format);
   const Call call = shared.call();
-  if (call.collective == Collective::sendrecv && options.peer_library && forces_a_choice(shared)) {
+  if (call.collective == Collective::sendrecv && options.peer_library && shared.constraints().force_anything()) {
     throw InputError("with --against, sendrecv is a send and a receive, for which no choice can be forced");
   }
   const Constraints constraints = shared.constraints();
-  const Team team(backend_of(options), options.ranks, launch_of(options));
+  const Team team(options.parsed_backend(), options.ranks, options.launch());
   const bool on_host = team.backend() == BenchBackend::host;
   std::vector<Bytes> sizes;
   team.succeed_together([&] {
@@ -161,19 +155,29 @@ ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
   if (prints && format == Format::table) table = start_table(call, team, bench, options.method);
   Json results = Json::array();
   std::uint64_t wrong = 0;
-  for (const Bytes size : sizes) {
+  const auto measure = [&](Bytes size) {
     const BenchResult measurement = bench.measure(call, size);
     Json record = record_of(measurement, team.ranks());
     wrong += record["wrong"].get<std::uint64_t>();
     results.push_back(record);
     record["out_of_place_wrong"] = measurement.out_of_place.wrong;
     if (table) table->print(record);
+  };
+  std::optional<tuning::Contenders> contenders;
+  if (options.contenders) contenders.emplace(team, bench.tutti(), call, constraints);
+  for (const Bytes size : sizes) {
+    if (!contenders) measure(size);
+    for (const Choice& choice : contenders ? contenders->at(size) : std::vector<Choice>()) {
+      if (table && choice.chunk != constraints.chunk) continue;  // The table has no column for it.
+      bench.tutti().force(Constraints::of(choice));
+      measure(size);
+    }
   }
 
   // A launcher ends the job at the first status other than 0, so none may leave before the results are out.
   team.succeed_together([&] {
     if (!prints) return;
-    print_results(format, setup_record(team, options.method), results);
+    print_results(format, setup_record(team, bench, options.method), results);
     if (wrong > 0) fmt::print(stderr, "tutti: {} elements were wrong\n", wrong);
   });
   return wrong == 0 ? fine : finding;

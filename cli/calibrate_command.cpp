@@ -45,6 +45,7 @@ Json parameter_records(const Calibration& calibration) {
     Json record = {{"path", value.parameter.path},
                    {"before", value.before},
                    {"after", value.after},
+                   {"error", value.error},
                    {"determined", value.undetermined.empty()},
                    {"why_not", value.undetermined}};
     if (!value.parameter.part.empty()) record["part"] = value.parameter.part;
@@ -74,9 +75,12 @@ void print_report(const Calibration& calibration) {
                         : "Not determined by these results");
       }
       const std::string& part = value.parameter.part;
-      line(fmt::format("  {:<32} {:>12} {}{}", value.parameter.path, determined ? value.before : value.after,
-                       determined ? fmt::format("{:>12}", value.after) : " " + value.undetermined,
-                       part.empty() ? "" : "  (" + part + ")"));
+      line(fmt::format(
+          "  {:<32} {:>12} {}{}", value.parameter.path, determined ? value.before : value.after,
+          determined ? fmt::format("{:>12}{}", value.after,
+                                   value.error > 0 ? fmt::format("  +-{:.0f}%", std::max(1.0, 100 * value.error)) : "")
+                     : " " + value.undetermined,
+          part.empty() ? "" : "  (" + part + ")"));
     }
   }
 }

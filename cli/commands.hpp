@@ -13,6 +13,7 @@ struct SimOptions {
   JobSize size;
   std::vector<std::string> overrides;
   std::optional<std::string> library;
+  bool direct = false;
   bool exact = false;
   bool explain = false;
   std::optional<std::string> trace_file;
@@ -27,8 +28,12 @@ struct BenchOptions {
   std::optional<std::string> id_file;
   std::optional<std::string> suites;
   bool plain = false;
+  bool contenders = false;
   /// Whether an option was typed. A suite has defaults of its own for those that were not.
   std::function<bool(const char* option)> has;
+
+  [[nodiscard]] std::optional<BenchBackend> parsed_backend() const;
+  [[nodiscard]] std::optional<Launch> launch() const;
 };
 
 void sim(const SharedOptions& shared, const SimOptions& options);

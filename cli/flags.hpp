@@ -19,14 +19,18 @@ CLI::Option* add_count(CLI::App& command, const std::string& name, Target& targe
   return command.add_option_function<std::string>(name, parse, help)->type_name("N");
 }
 
+inline void add_set_option(CLI::App& command, std::vector<std::string>& overrides) {
+  command.add_option("--set", overrides, "Override a value of the topology")
+      ->type_name("PATH=VALUE")
+      ->allow_extra_args(false);
+}
+
 /// The options of every command that puts a job on a topology.
 inline void add_job_options(CLI::App& command, JobSize& size, std::vector<std::string>& overrides) {
   add_count(command, "--nodes", size.nodes, 1, "Nodes in the job");
   add_count(command, "--gpus-per-node", size.gpus_per_node, 1, "GPUs used in each node");
   add_count(command, "--gpus", size.gpus, 1, "GPUs in the job");
-  command.add_option("--set", overrides, "Override a value of the topology")
-      ->type_name("PATH=VALUE")
-      ->allow_extra_args(false);
+  add_set_option(command, overrides);
 }
 
 }  // namespace tutti::cli

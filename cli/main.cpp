@@ -10,9 +10,25 @@
 #include "cli/printable.hpp"
 #include "cli/report.hpp"
 #include "cli/topo_commands.hpp"
+#include "cli/tuning_commands.hpp"
 
 namespace tutti::cli {
 namespace {
+
+const std::string ranks_help = "Ranks on one node, which share its GPU if it has only one";
+const std::string direct_help = "Tutti's ranks can use each other's buffers, in one process or as windows";
+
+void add_call_options(CLI::App& command, SharedOptions& options) {
+  command.add_option("--dtype", options.type, "float (default), half, bf16, fp8, double, int8, int32 and so on");
+  command.add_option("--op", options.op, "sum (default), prod, max, min or avg");
+  add_count(command, "--root", options.root, 0, "Root of broadcast and reduce (0)");
+  command.add_option("--algo", options.algorithm, "Force an algorithm, such as ring, tree, one_shot or two_shot");
+  command.add_option("--proto", options.protocol, "Force a protocol: ll, ll128 or simple");
+  add_count(command, "--channels", options.channels, 1, "Force the number of channels (thread blocks)");
+  command.add_option("--chunk", options.chunk, "Force the most of a block that a channel moves in a step")
+      ->type_name("SIZE");
+  command.add_option("--format", options.format_name, "table (default), json or csv");
+}
 
 void add_shared_options(CLI::App& command, SharedOptions& options, const std::string& default_last_size) {
   command.add_option(
@@ -22,17 +38,12 @@ void add_shared_options(CLI::App& command, SharedOptions& options, const std::st
   command.add_option("-b,--minbytes", options.first_size, "First size of a sweep (8)")->excludes(list);
   command.add_option("-e,--maxbytes", options.last_size, "Last size (" + default_last_size + ")")->excludes(list);
   add_count(command, "-f,--stepfactor", options.size_factor, 2, "Factor between sizes (2)")->excludes(list);
-  command.add_option("--dtype", options.type, "float (default), half, bf16, fp8, double, int8, int32 and so on");
-  command.add_option("--op", options.op, "sum (default), prod, max, min or avg");
-  add_count(command, "--root", options.root, 0, "Root of broadcast and reduce (0)");
-  command.add_option("--algo", options.algorithm, "Force an algorithm, such as ring, tree, one_shot or two_shot");
-  command.add_option("--proto", options.protocol, "Force a protocol: ll, ll128 or simple");
-  add_count(command, "--channels", options.channels, 1, "Force the number of channels (thread blocks)");
-  command.add_option("--format", options.format_name, "table (default), json or csv");
+  add_call_options(command, options);
 }
 
 void add_sim_options(CLI::App& command, SharedOptions& shared, SimOptions& options) {
   add_job_options(command, options.size, options.overrides);
+  add_count(command, "--ranks", options.size.ranks, 1, ranks_help)->excludes("--nodes", "--gpus", "--gpus-per-node");
   add_shared_options(command, shared, "8G");
   command.add_option("--library", options.library,
                      "Whose choices and costs to predict: nccl, rccl or tutti (the vendor's)");
@@ -41,6 +52,13 @@ void add_sim_options(CLI::App& command, SharedOptions& shared, SimOptions& optio
   command.add_option("--alongside", options.alongside, "Start another collective on the same ranks at the same time")
       ->type_name("COLLECTIVE:SIZE")
       ->allow_extra_args(false);
+  command.add_flag("--direct", options.direct, direct_help)->excludes("--alongside");
+}
+
+void add_id_file_option(CLI::App& command, BenchOptions& options) {
+  command
+      .add_option("--id-file", options.id_file, "Under a launcher, where the ranks meet: a path that all nodes share")
+      ->type_name("PATH");
 }
 
 void add_bench_options(CLI::App& command, SharedOptions& shared, BenchOptions& options) {
@@ -63,9 +81,82 @@ void add_bench_options(CLI::App& command, SharedOptions& shared, BenchOptions& o
                            ->needs(against);
   command.add_flag("--plain", options.plain, "In a suite, only launch each call")->needs(suite)->excludes(graph);
   options.has = [&command](const char* option) { return command.count(option) > 0; };
-  command
-      .add_option("--id-file", options.id_file, "Under a launcher, where the ranks meet: a path that all nodes share")
-      ->type_name("PATH");
+  command.add_flag("--contenders", options.contenders, "Time each choice that has a chance, for calibrate")
+      ->excludes(against);
+  add_id_file_option(command, options);
+}
+
+void add_job_lists(CLI::App& command, JobList& jobs, std::vector<std::string>& overrides) {
+  command.add_option("--nodes", jobs.nodes, "Nodes in each job")->type_name("N,...");
+  command.add_option("--gpus", jobs.gpus, "GPUs in each job")->type_name("N,...");
+  add_count(command, "--gpus-per-node", jobs.gpus_per_node, 1, "GPUs used in each node");
+  command.add_option("--ranks", jobs.ranks, ranks_help)
+      ->type_name("N,...")
+      ->excludes("--nodes", "--gpus", "--gpus-per-node");
+  add_set_option(command, overrides);
+}
+
+void add_span_options(CLI::App& command, SharedOptions& shared, std::optional<std::string>& collectives,
+                      const std::string& default_last_size) {
+  command.add_option("--collective", collectives, "Only these collectives (all)")->type_name("NAME,...");
+  command.add_option("-b,--minbytes", shared.first_size, "Smallest size (8)");
+  command.add_option("-e,--maxbytes", shared.last_size, "Largest size (" + default_last_size + ")");
+}
+
+CLI::App* add_tune_command(CLI::App& app, SharedOptions& shared, TuneOptions& options) {
+  CLI::App* command = app.add_subcommand("tune", "Find the fastest choice for every size, in simulation");
+  command->footer("Example: tutti tune hgx-h100 --nodes 1,2,4 -o table.yaml --report table.html");
+  command->add_option("TOPOLOGY", options.topology, "A preset or a YAML file")->required();
+  command->add_option("-o,--output", options.output, "Write the table; as NVIDIA's CSV if it ends in .csv or .conf")
+      ->type_name("FILE.yaml");
+  command->add_option("--report,--html", options.page_file, "Write a page of curves and thresholds")
+      ->type_name("FILE.html");
+  command->add_option("--csv", options.csv_file, "Also write NVIDIA's CSV")->type_name("FILE.conf");
+  command->add_option("--library", options.library, "Whose choices to tune: tutti (default), nccl or rccl");
+  add_job_lists(*command, options.jobs, options.overrides);
+  add_span_options(*command, shared, options.collectives, "16G");
+  add_call_options(*command, shared);
+  command->add_flag("--direct", options.direct, direct_help + " (if they share a device)");
+  command->add_flag("--staged", options.staged, "They cannot")->excludes("--direct");
+  command->add_flag("--commands", options.commands, "Print a script that gathers times for check --results")
+      ->excludes("--format");
+  return command;
+}
+
+CLI::App* add_check_command(CLI::App& app, SharedOptions& shared, BenchOptions& bench, CheckOptions& options) {
+  CLI::App* command =
+      app.add_subcommand("check", "Test a tuning table's thresholds: here, on results, or in simulation");
+  command->footer("Example: tutti check table.yaml --collective all_reduce -o corrected.yaml");
+  command->add_option("TABLE", options.table, "Tutti's YAML, or NVIDIA's CSV in a .csv or .conf file")->required();
+  command->add_option("-o,--output", options.output, "Write a corrected table")->type_name("FILE.yaml");
+  command->add_option("--report,--html", options.page_file, "Write a page of the corrected table")
+      ->type_name("FILE.html");
+  command->add_option("--tolerance", options.tolerance, "The regret that is no miss (5%)")->type_name("PERCENT");
+  add_span_options(*command, shared, options.collectives, "here 256M on a GPU, and 32M on the host");
+  command->add_option("--format", shared.format_name, "table (default), json or csv");
+  CLI::Option* results =
+      command->add_option("--results", options.results, "Use the output of nccl-tests or tutti bench")
+          ->type_name("FILES");
+  CLI::Option* topology =
+      command->add_option("--topology", options.topology, "Simulate on a preset or a YAML file")->excludes(results);
+  add_job_lists(*command, options.jobs, options.overrides);
+  for (const char* name : {"--nodes", "--gpus", "--gpus-per-node", "--set"}) command->get_option(name)->needs(topology);
+  command->get_option("--ranks")->excludes(results);
+
+  tuning::Examination& examination = options.examination;
+  command->add_option("--backend", bench.backend, "host, cuda or hip (as the table says)");
+  command->add_option("--against", options.library_path, "NCCL or RCCL, for its tables (libnccl.so.2)")
+      ->type_name("LIBRARY.so");
+  command->add_flag("--graph", bench.method.graph, "Replay CUDA graphs (as the table says)");
+  command->add_flag("--plain", bench.plain, "Launch each call")->excludes("--graph");
+  add_count(*command, "--repeats", examination.repeats, 1, "Runs of each choice that is near the best (3)");
+  add_count(*command, "--rivals", examination.scope.rivals, 1, "Runners-up to time at each size (3)");
+  command->add_flag("--wide", examination.wide, "Also try every algorithm and protocol, whatever was predicted");
+  add_id_file_option(*command, bench);
+  for (const char* name :
+       {"--backend", "--against", "--graph", "--plain", "--repeats", "--rivals", "--wide", "--id-file"})
+    command->get_option(name)->excludes(results, topology);
+  return command;
 }
 
 void add_measurement_options(CLI::App& command, MeasurementOptions& options) {
@@ -115,6 +206,8 @@ int run(int argc, char** argv) {
   BenchOptions bench_options;
   ValidateOptions validate_options;
   CalibrateOptions calibrate_options;
+  TuneOptions tune_options;
+  CheckOptions check_options;
   CLI::App app("Predicts how GPU collectives perform on a cluster, and runs the same schedules.", "tutti");
   app.set_version_flag("--version", "tutti " TUTTI_VERSION);
   app.require_subcommand(0, 1);
@@ -134,6 +227,8 @@ int run(int argc, char** argv) {
   bench_command->footer("Example: tutti bench --ranks 4 -b 1K -e 16M -f 4");
   add_bench_options(*bench_command, shared, bench_options);
 
+  const CLI::App* tune_command = add_tune_command(app, shared, tune_options);
+  const CLI::App* check_command = add_check_command(app, shared, bench_options, check_options);
   const CLI::App* calibrate_command = add_calibrate_command(app, calibrate_options);
   const CLI::App* validate_command = add_validate_command(app, validate_options);
   const CLI::App* topo_command = add_topo_commands(app);
@@ -148,7 +243,10 @@ int run(int argc, char** argv) {
   if (*bench_command) return bench(shared, bench_options);
   if (*validate_command) return validate(validate_options);
   if (*calibrate_command) return calibrate(calibrate_options);
-  if (*sim_command) {
+  if (*check_command) return check(shared, bench_options, check_options);
+  if (*tune_command) {
+    tune(shared, tune_options);
+  } else if (*sim_command) {
     sim(shared, sim_options);
   } else if (*compare_command) {
     compare(shared, sim_options);

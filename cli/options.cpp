@@ -9,11 +9,32 @@
 #include "models/names.hpp"
 
 namespace tutti::cli {
+namespace {
+
+template <class Item>
+void add_once(Item item, std::vector<Item>& items) {
+  if (std::ranges::count(items, item) == 0) items.push_back(item);
+}
+
+}  // namespace
 
 std::vector<std::string> split_at_commas(const std::string& list) {
   std::vector<std::string> words;
   boost::split(words, list, boost::is_any_of(","));
   return words;
+}
+
+std::vector<Collective> parse_collectives(const std::optional<std::string>& list) {
+  std::vector<Collective> collectives;
+  if (!list || same_name(*list, "all")) return collectives;
+  for (const std::string& word : split_at_commas(*list)) add_once(parse_name<Collective>(word), collectives);
+  return collectives;
+}
+
+std::vector<int> parse_counts(const std::string& list) {
+  std::vector<int> counts;
+  for (const std::string& word : split_at_commas(list)) add_once(parse_count(word, 1, 1'000'000), counts);
+  return counts;
 }
 
 Call SharedOptions::call() const {
@@ -32,7 +53,7 @@ std::vector<Bytes> SharedOptions::sizes(Bytes default_last) const {
 }
 
 Constraints SharedOptions::constraints(Library library) const {
-  Constraints forced{.channels = channels};
+  Constraints forced{.channels = channels, .chunk = chunk ? parse_size(*chunk) : 0};
   if (algorithm != "auto") forced.algorithm = &find_algorithm(algorithm, library);
   if (protocol != "auto") forced.protocol = parse_name<Protocol>(protocol);
   return forced;

@@ -14,6 +14,11 @@ Format parse_format(std::string_view name);
 
 std::vector<std::string> split_at_commas(const std::string& list);
 
+/// None for "all".
+std::vector<Collective> parse_collectives(const std::optional<std::string>& list);
+/// In the order given, each once.
+std::vector<int> parse_counts(const std::string& list);
+
 /// The options that all commands spell alike, as typed.
 struct SharedOptions {
   std::string collective = "all_reduce";
@@ -27,6 +32,7 @@ struct SharedOptions {
   std::string algorithm = "auto";
   std::string protocol = "auto";
   std::optional<int> channels;
+  std::optional<std::string> chunk;
   std::string format_name = "table";
 
   [[nodiscard]] Call call() const;

@@ -47,7 +47,8 @@ Json speed_record(const Call& call, int ranks, Seconds time) {
 Json choice_record(const std::optional<Choice>& choice) {
   return {{"algo", choice ? choice->algorithm->name : "none"},
           {"proto", choice ? name_of(choice->protocol) : "none"},
-          {"channels", choice ? choice->channels : 0}};
+          {"channels", choice ? choice->channels : 0},
+          {"chunk", choice ? choice->chunk : 0}};
 }
 
 Json result_record(const Call& call, int ranks, Bytes size, Seconds time, const std::optional<Choice>& choice) {

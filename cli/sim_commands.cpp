@@ -30,19 +30,16 @@ Library library_of(const Topology& topology, const SharedOptions& shared, const 
 
 Question question_of(const Topology& topology, const SharedOptions& shared, const SimOptions& options) {
   const Library library = library_of(topology, shared, options);
-  for (const Library other : every<Library>()) {
-    const auto is_of_other = [&](const std::string& text) { return text.starts_with(section_of(other) + "."); };
-    if (other == library || std::ranges::none_of(options.overrides, is_of_other)) continue;
-    throw InputError("--set changes a cost of {0}, but {1} is predicted; add --library {0}", name_of(other),
-                     name_of(library));
-  }
+  expect_no_other_costs(options.overrides, library);
+  if (options.direct && library != Library::tutti) throw InputError("--direct is for --library tutti");
   Question question{.call = shared.call(),
                     .sizes = shared.sizes(default_last_size),
                     .constraints = shared.constraints(library),
                     .detail = options.exact ? Detail::exact : Detail::folded,
                     .explain = options.explain,
                     .trace = options.trace_file.has_value(),
-                    .library = library};
+                    .library = library,
+                    .direct = options.direct};
   for (const std::string& text : options.alongside) {
     const std::size_t colon = text.find(':');
     if (colon == std::string::npos)
@@ -66,7 +63,7 @@ std::vector<Fabric> fabrics_of(const SimOptions& options) {
     if (options.trace_file) expect_not_among(inputs_of(name, options.overrides), *options.trace_file);
     Placement seats = place(topology, size);
     fabrics.emplace_back(std::move(topology), std::move(seats));
-    if (!size.nodes) size.gpus = fabrics.front().ranks();
+    if (!size.nodes && !size.ranks) size.gpus = fabrics.front().ranks();
   }
   return fabrics;
 }
@@ -79,6 +76,7 @@ Json predict_system(const Fabric& fabric, const Question& question, const SimOpt
                  {"gpus", fabric.ranks()},
                  {"nodes", last.node + 1},
                  {"nvlink_domains", last.domain + 1},
+                 {"shares_a_device", share_a_device(fabric.seats())},
                  {"results", Json::array()}};
   for (const Prediction& prediction : predict(fabric, question, progress_line(fabric.topology().name))) {
     const Call call = question.call.at_size(prediction.size, fabric.ranks());
@@ -100,10 +98,11 @@ std::string describe(const Json& system) {
   const auto counted = [&](const char* key, const char* noun) {
     return fmt::format("{} {}{}", system[key].get<int>(), noun, system[key] == 1 ? "" : "s");
   };
-  return fmt::format("{} with {}: {} in {} and {}{}", system["topology"].get<std::string>(),
-                     system["library"].get<std::string>(), counted("gpus", "GPU"), counted("nodes", "node"),
-                     counted("nvlink_domains", "NVLink domain"),
-                     system["projected"] == true ? "; projected from announced figures" : "");
+  return fmt::format(
+      "{} with {}: {} in {} and {}{}", system["topology"].get<std::string>(), system["library"].get<std::string>(),
+      system["shares_a_device"] == true ? counted("gpus", "rank") + " on one device" : counted("gpus", "GPU"),
+      counted("nodes", "node"), counted("nvlink_domains", "NVLink domain"),
+      system["projected"] == true ? "; projected from announced figures" : "");
 }
 
 /// A row for each system and size.

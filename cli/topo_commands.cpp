@@ -30,6 +30,7 @@ struct ImportOptions {
   std::string file;
   std::string output;
   std::string gpu;
+  std::string backend;
 };
 
 void list_presets() {
@@ -43,14 +44,22 @@ void show(const ShowOptions& options) {
   show_fabric(Fabric(topology, place(topology, options.size)), options.format);
 }
 
-void write_topology(import::Node node, const std::string& source, const ImportOptions& options) {
-  const import::Draft draft = import::draft_topology(std::move(node), source, options.gpu);
+void write_draft(const import::Draft& draft, const ImportOptions& options) {
   if (options.output.empty()) {
     fmt::print("{}", to_yaml(draft));
   } else {
     replace_file(options.output, to_yaml(draft));
   }
   for (const std::string& sentence : draft.assumptions) fmt::print(stderr, "assumed: {}\n", printable(sentence));
+}
+
+void write_topology(import::Node node, const std::string& source, const ImportOptions& options) {
+  write_draft(import::draft_topology(std::move(node), source, options.gpu), options);
+}
+
+void detect(const ImportOptions& options) {
+  if (options.backend == "host") return write_draft(import::detect_host(), options);
+  write_topology(import::detect_node(), "tutti topo detect", options);
 }
 
 void import_file(const ImportOptions& options) {
@@ -79,7 +88,9 @@ void add_import_and_detect(CLI::App& topo) {
   from_file->callback([options] { import_file(*options); });
 
   CLI::App* from_machine = topo.add_subcommand("detect", "Make a topology from this machine");
-  from_machine->callback([options] { write_topology(import::detect_node(), "tutti topo detect", *options); });
+  from_machine->add_option("--backend", options->backend, "host describes the processors, in place of the GPUs")
+      ->check(CLI::IsMember({"host", "cuda", "hip"}));
+  from_machine->callback([options] { detect(*options); });
 
   for (CLI::App* command : {from_file, from_machine}) {
     command->add_option("-o,--output", options->output, "The file to write (standard output)")->type_name("YAML");

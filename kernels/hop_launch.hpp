@@ -6,36 +6,6 @@
 // that arrive. Such a hop needs no program. On the wire it is a LineLaunch of LL like any other, of one phase.
 namespace tutti::kernels {
 
-struct HopShape {
-  /// What becomes of the blocks that arrive. Sharing the result with everyone takes a second hop.
-  enum Kind : std::uint8_t { copies, reduces, reduces_and_shares };
-  /// Besides one rank.
-  enum Peers : std::int8_t { nobody = -2, everyone = -1 };
-
-  std::int8_t sends_to = nobody;
-  std::int8_t receives_from = nobody;
-  Kind kind = copies;
-  bool keeps_own = false;         ///< It copies its own block.
-  bool input_has_blocks = false;  ///< One for each rank, or else one for all.
-  bool output_has_blocks = false;
-
-  [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t hops() const { return kind == reduces_and_shares ? 2 : 1; }
-
-  /// For `everyone`, it includes the rank itself.
-  struct Range {
-    std::uint32_t first;
-    std::uint32_t end;
-
-    [[nodiscard]] TUTTI_ANYWHERE constexpr bool contains(std::uint32_t rank) const {
-      return rank - first < end - first;
-    }
-  };
-  TUTTI_ANYWHERE static constexpr Range range_of(std::int32_t peers, std::uint32_t ranks) {
-    if (peers < 0) return {0, peers == everyone ? ranks : 0};
-    return {static_cast<std::uint32_t>(peers), static_cast<std::uint32_t>(peers) + 1};
-  }
-};
-
 struct HopCall {
   const std::byte* input;
   std::byte* output;
@@ -82,9 +52,6 @@ struct HopGroup {
   std::uint32_t count;
   HopCall calls[Capacity];
 };
-
-inline constexpr std::uint32_t max_lone_hop_ranks = 8;
-inline constexpr std::uint32_t max_lone_hop_threads = 1024;
 
 /// What a rank exchanges with one rank, or keeps for itself. Either buffer may be null.
 struct HopRow {

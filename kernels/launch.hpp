@@ -3,16 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "algorithms/kernel_shapes.hpp"
 #include "kernels/mailbox.hpp"
 
 // The memory that the runtime and the kernels share.
 namespace tutti::kernels {
 
-inline constexpr std::uint32_t max_peers = 96;  ///< Of one channel.
 inline constexpr std::uint32_t max_block_threads = 512;
-inline constexpr std::uint32_t helper_threads = 64;  ///< A channel of Simple has these too.
-inline constexpr std::uint32_t frame_units = 8;      ///< How many threads share a frame.
-inline constexpr std::uint32_t max_wave_ports = 3 * max_peers;
+inline constexpr std::uint32_t helper_threads = 64;              ///< A channel of Simple has these too.
 inline constexpr std::uint32_t cached_program_bytes = 12 << 10;  ///< A longer program is read where it lies.
 
 /// The unit of every access to data.

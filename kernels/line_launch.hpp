@@ -23,10 +23,8 @@ struct Rings {
   std::uint32_t units;  ///< Of each ring; a power of two.
   std::uint32_t copies;
 
-  /// How far a rank may get past the position that its peers know.
-  [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t slack() const { return units / 16; }
-  /// A ring also holds three phases: one that a peer may still read, this rank's, and its next.
-  [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t longest_phase() const { return 5 * slack(); }
+  [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t slack() const { return slack_of(units); }
+  [[nodiscard]] TUTTI_ANYWHERE constexpr std::uint32_t longest_phase() const { return longest_phase_of(units); }
 };
 
 /// A program is its waves, in the order in which one slice passes them, and then its ports.

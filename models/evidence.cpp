@@ -14,7 +14,11 @@ constexpr std::array<std::string_view, 2> launch_names = {"launches", "graphs"};
 constexpr std::array<std::string_view, 2> point_names = {"fitted", "held-out"};
 
 bool bears_on(Library library, std::string_view path) {
-  constexpr std::array<std::string_view, 5> labels = {"name", "description", "projected", "nodes", "validated"};
+  constexpr std::array<std::string_view, 6> labels = {"name",  "description", "projected",
+                                                      "nodes", "validated",   "timed_as"};
+  constexpr std::array<std::string_view, 4> own_limits = {"gpu.model", "gpu.multiprocessors", "gpu.cache",
+                                                          "gpu.cache_bandwidth"};
+  if (library != Library::tutti && std::ranges::count(own_limits, path) > 0) return false;
   const std::string section = cut(path, ".").first;
   const auto is_of_other = [&](Library other) { return other != library && section == section_of(other); };
   return std::ranges::count(labels, path) == 0 && std::ranges::none_of(every<Library>(), is_of_other);

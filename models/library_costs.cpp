@@ -7,6 +7,10 @@ namespace {
 
 constexpr int most_channels = 256;
 
+/// Their sections, and the protocols whose costs they have where a topology gives none.
+constexpr std::array<std::pair<const char*, Protocol>, 3> shortcuts = {
+    {{"library.direct", Protocol::simple}, {"library.hop_group", Protocol::ll}, {"library.lone_hop", Protocol::ll}}};
+
 Bytes parse_buffer_size(std::string_view text) {
   const Bytes bytes = parse_size(text);
   if (bytes < 1024 || bytes > 64 << 20 || bytes % 1024 != 0) {
@@ -35,6 +39,7 @@ LibraryCosts read_common(const Values& values, Library library) {
                    get("block_bandwidth", parse_bandwidth),
                    values.get_or(prefix + "link_efficiency", parse_percentage, 1.0)};
     if (library != Library::tutti) continue;
+    of_protocol.start_latency = get_or_zero("start_latency");
     of_protocol.slice = get("slice", parse_buffer_size);
     of_protocol.window = get("window", parse_buffer_size);
   }
@@ -83,7 +88,7 @@ std::string section_of(Library library) {
 }
 
 std::vector<std::string> library_paths() {
-  std::vector<std::string> paths = {"nccl.version"};
+  std::vector<std::string> paths = {"nccl.version", "library.miss_cost"};
   const auto add = [&](const std::string& section, std::initializer_list<const char*> keys) {
     for (const char* key : keys) paths.push_back(fmt::format("{}.{}", section, key));
   };
@@ -97,14 +102,27 @@ std::vector<std::string> library_paths() {
     for (const Protocol protocol : every<Protocol>()) {
       const std::string inner = fmt::format("{}.{}", section, name_of(protocol));
       add(inner, {"step_latency", "peer_latency", "signal_latency", "block_bandwidth", "link_efficiency"});
-      if (library == Library::tutti) add(inner, {"slice", "window"});
+      if (library == Library::tutti) add(inner, {"start_latency", "slice", "window"});
     }
   }
+  for (const auto& shortcut : shortcuts)
+    add(shortcut.first, {"start_latency", "step_latency", "peer_latency", "signal_latency", "block_bandwidth"});
   return paths;
 }
 
 LibraryCosts read_own_costs(const Values& values) {
-  return read_common(values, Library::tutti);
+  LibraryCosts costs = read_common(values, Library::tutti);
+  costs.miss_cost = values.get_or("library.miss_cost", parse_factor, 0.0);
+  for (std::size_t index = 0; index < shortcuts.size(); ++index) {
+    const std::string prefix = std::string(shortcuts.at(index).first) + ".";
+    ProtocolCosts& own = costs.shortcuts.at(index) = costs.of(shortcuts.at(index).second);
+    own.start_latency = values.get_or(prefix + "start_latency", parse_duration, own.start_latency);
+    own.step_latency = values.get_or(prefix + "step_latency", parse_duration, own.step_latency);
+    own.peer_latency = values.get_or(prefix + "peer_latency", parse_duration, own.peer_latency);
+    own.signal_latency = values.get_or(prefix + "signal_latency", parse_duration, own.signal_latency);
+    own.block_bandwidth = values.get_or(prefix + "block_bandwidth", parse_bandwidth, own.block_bandwidth);
+  }
+  return costs;
 }
 
 std::optional<LibraryCosts> read_vendor_costs(const Values& values, const Settings& settings) {

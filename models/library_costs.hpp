@@ -10,12 +10,17 @@
 
 namespace tutti {
 
+/// Which of Tutti's kernels runs a call. A program costs what its protocol does, and the others have costs of their
+/// own.
+enum class Kernel : std::uint8_t { program, direct, hop_group, lone_hop };
+
 struct ProtocolCosts {
   Seconds step_latency{};      ///< Holds a thread block in each step.
   Seconds peer_latency{};      ///< Likewise, for each peer that one turn of the step reads or writes.
   Seconds signal_latency{};    ///< Delays each message, but not its sender.
   Bandwidth block_bandwidth;   ///< One thread block's loads plus stores.
   double link_efficiency = 1;  ///< Of its stores into a peer, beside the link's own.
+  Seconds start_latency{};     ///< In Tutti, what the kernel adds to a launch, and takes again for each further phase.
   Bytes slice = 0;             ///< In Tutti, the most payload that one message carries.
   Bytes window = 0;            ///< In Tutti, what a channel sends at once, shared among up to eight peers.
 };
@@ -31,6 +36,11 @@ struct LibraryCosts {
   int max_channels = 1;
   std::array<ProtocolCosts, protocol_count> protocols = {};
 
+  // Only Tutti has these.
+  std::array<ProtocolCosts, 3> shortcuts = {};  ///< Of each Kernel but the first.
+  double miss_cost = 0;  ///< What a thread block takes longer for a byte that misses the cache, beside one that hits.
+  std::uint32_t ring_units = 0;  ///< 0 until the sizes above have been fitted to a job.
+
   // Tutti leaves these as they are.
   Architecture architecture = Architecture::ampere;
   int release = 29;             ///< Of NCCL 2, whose rules it follows.
@@ -44,6 +54,9 @@ struct LibraryCosts {
 
   [[nodiscard]] const ProtocolCosts& of(Protocol protocol) const {
     return protocols.at(static_cast<std::size_t>(protocol));
+  }
+  [[nodiscard]] const ProtocolCosts& of(Protocol protocol, Kernel kernel) const {
+    return kernel == Kernel::program ? of(protocol) : shortcuts.at(static_cast<std::size_t>(kernel) - 1);
   }
 };
 

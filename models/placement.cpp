@@ -79,9 +79,20 @@ std::vector<int> bay_order(const Topology& topology, int bays, int bays_per_row)
   return order;
 }
 
+Placement place_on_one_node(const Topology& topology, int ranks) {
+  constexpr int most_sharers = 96;
+  const int gpus = topology.type_of(0).gpus_per_node;
+  const int most = gpus == 1 ? most_sharers : gpus;
+  if (ranks > most) throw InputError("one node of {} holds {} ranks, not {}; use --gpus", topology.name, most, ranks);
+  Placement seats(ranks);
+  for (int rank = 0; rank < ranks; ++rank) seats[rank].gpu = rank % gpus;
+  return seats;
+}
+
 }  // namespace
 
 Placement place(const Topology& topology, const JobSize& size) {
+  if (size.ranks) return place_on_one_node(topology, *size.ranks);
   if (size.gpus_per_node.value_or(1) < 1 || size.nodes.value_or(1) < 1 || size.gpus.value_or(1) < 1) {
     throw InputError("a job needs at least one node and one GPU");
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -19,11 +20,18 @@ struct Seat {
 /// A seat for each rank. The ranks of a domain, and of a node, are consecutive.
 using Placement = std::vector<Seat>;
 
+/// Whether several ranks are all on one GPU.
+inline bool share_a_device(const Placement& seats) {
+  return seats.size() > 1 &&
+         std::ranges::all_of(seats, [](const Seat& seat) { return seat.node == 0 && seat.gpu == 0; });
+}
+
 /// What is left out comes from the topology.
 struct JobSize {
   std::optional<int> nodes = {};
   std::optional<int> gpus_per_node = {};
   std::optional<int> gpus = {};
+  std::optional<int> ranks = {};  ///< Alone: on one node, and sharing its GPU if it has only one.
 };
 
 /// Spreads the GPUs evenly over the fewest nodes, and the nodes evenly over the fewest NVLink domains.

@@ -15,6 +15,7 @@ struct Setting {
   std::string location;  ///< "file:line", or the override that set it.
   std::vector<std::string> item_locations = {};  ///< For a list in a file, whose text has commas between the items.
   std::string unfitted = {};                     ///< For a fitted value, the last one before it that was not.
+  std::string error = {};                        ///< How far off it may be, as a percentage.
   int order = 0;                                 ///< A later setting has a higher one.
 };
 

@@ -16,8 +16,9 @@ constexpr int max_mesh_gpus = 64;
 std::vector<std::string> known_paths() {
   // clang-format off
   std::vector<std::string> paths = {
-      "name", "description", "projected", "nodes", "node_types", "placement", "links", "validated",
+      "name", "description", "projected", "nodes", "node_types", "placement", "links", "validated", "timed_as",
       "node.gpus", "node.nics", "node.sockets", "node.pcie_switches", "node.nic_of_gpu", "node.cpu",
+      "gpu.model", "gpu.multiprocessors", "gpu.cache", "gpu.cache_bandwidth",
       "gpu.memory_bandwidth", "gpu.memory_efficiency", "gpu.memory_latency",
       "nvlink.bandwidth", "nvlink.efficiency", "nvlink.latency", "nvlink.nodes_per_domain", "nvlink.kind",
       "nvlink.reduces", "nvlink.nodes_per_rack", "nvlink.oversubscription", "nvlink.rack_latency",
@@ -204,7 +205,13 @@ Topology parse_topology(std::string file, Settings settings, std::span<const std
   if (settings.find("nodes") != nullptr) topology.nodes = values.count("nodes", 1, many);
   topology.gpus_per_node = values.count("node.gpus", 1, 1024);
   topology.nics_per_node = values.count("node.nics", 0, topology.gpus_per_node * 8);
+  if (values.has("gpu.model")) topology.device.model = settings.find("gpu.model")->text;
+  if (values.has("gpu.multiprocessors")) topology.device.multiprocessors = values.count("gpu.multiprocessors", 1, many);
+  topology.device.cache = values.get_or("gpu.cache", parse_size, topology.device.cache);
+  topology.device.cache_bandwidth =
+      values.get_or("gpu.cache_bandwidth", parse_bandwidth, topology.device.cache_bandwidth);
   topology.memory = values.link("gpu.memory_");
+  if (values.has("timed_as")) topology.timed_in_graphs = values.choice<bool>("timed_as", {"launches", "graphs"});
   topology.projected = values.flag("projected");
   if (settings.has_section("nvlink")) topology.nvlink = read_nvlink(values, topology.gpus_per_node);
   for (const std::string part : {"pcie", "nic", "socket_link"}) {  // A mistake is one even in a part that is not used.

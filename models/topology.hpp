@@ -101,6 +101,14 @@ struct NodeType {
 
 enum class CpuKind : std::uint8_t { intel, amd, arm };
 
+struct DeviceSpec {
+  std::string model = {};  ///< Words of the product's name, such as "h100", or "host".
+  std::optional<int> multiprocessors = {};
+  std::optional<Bytes> cache = {};
+  std::optional<Bandwidth> cache_bandwidth =
+      {};  ///< Without it, all that Tutti's kernels move is taken to miss the cache.
+};
+
 /// A kind of cluster, of any size. docs/topologies.md describes each value.
 struct Topology {
   Settings settings;
@@ -110,13 +118,15 @@ struct Topology {
   int nodes = 1;
   int gpus_per_node = 1;
   int nics_per_node = 0;
+  DeviceSpec device = {};
   LinkSpec memory = {};
   std::optional<NvlinkSpec> nvlink = {};
   std::optional<NetworkSpec> network = {};
   LibraryCosts library = {};                ///< Tutti's.
   std::optional<LibraryCosts> vendor = {};  ///< NCCL's or RCCL's.
   CpuKind cpu = CpuKind::intel;
-  bool projected = false;  ///< From announced figures, of hardware that nobody has measured.
+  bool projected = false;                    ///< From announced figures, of hardware that nobody has measured.
+  std::optional<bool> timed_in_graphs = {};  ///< The calls that it was calibrated to.
   std::optional<PcieTree> pcie_tree = {};
   std::vector<int> nic_of_gpu = {};
   PlacementPolicy placement = PlacementPolicy::compact;
@@ -124,6 +134,7 @@ struct Topology {
   std::vector<ListedLink> links = {};
   std::vector<FabricFault> faults = {};
 
+  [[nodiscard]] bool is_host() const { return device.model == "host"; }
   [[nodiscard]] Library default_library() const { return vendor ? vendor->library : Library::tutti; }
   /// Throws InputError if the topology does not describe that library.
   [[nodiscard]] const LibraryCosts& costs_of(Library wanted) const;

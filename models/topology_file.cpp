@@ -75,13 +75,15 @@ YAML::Node parse_document(const Source& source) {
   return parse_document(source, schema_version, "extends: hgx-h100");
 }
 
-/// Either `VALUE` or `{value: VALUE, origin: ORIGIN}`.
+/// Either `VALUE` or `{value: VALUE, origin: ORIGIN, error: PERCENT}`.
 Setting read_value(const YAML::Node& node, const std::string& path, const std::string& location) {
   if (node.IsScalar()) return {node.Scalar(), "", location};
   if (node.IsNull()) throw InputError("{}: '{}' has no value", location, path);
 
   const bool has_origin = node.IsMap() && node["origin"];
-  if (!node.IsMap() || node.size() != (has_origin ? 2U : 1U) || !node["value"] || !node["value"].IsScalar()) {
+  const bool has_error = node.IsMap() && node["error"];
+  if (!node.IsMap() || node.size() != 1U + (has_origin ? 1 : 0) + (has_error ? 1 : 0) || !node["value"] ||
+      !node["value"].IsScalar()) {
     throw InputError("{}: '{}' takes one value, or {{value: ..., origin: ...}}", location, path);
   }
   const std::string origin = has_origin ? node["origin"].Scalar() : "";
@@ -89,7 +91,13 @@ Setting read_value(const YAML::Node& node, const std::string& path, const std::s
   if (has_origin && std::ranges::find(origins, origin) == origins.end()) {
     throw InputError("{}: unknown origin '{}'; {}", location, origin, suggestion(origin, origins));
   }
-  return {node["value"].Scalar(), origin, location};
+  Setting setting{node["value"].Scalar(), origin, location};
+  try {
+    if (has_error) parse_percentage(setting.error = node["error"].Scalar());
+  } catch (const InputError& error) {
+    throw InputError("{}: the error of '{}': {}", location, path, error.what());
+  }
+  return setting;
 }
 
 /// A scalar, or for `node_types` also `{extends: PRESET, count: N}`.

@@ -20,6 +20,7 @@ struct DeviceInfo {
   int resident_blocks = 0;  ///< How many channels it can run at once, over all the ranks that share it.
   Bytes cache_bytes = 0;    ///< Likewise shared.
   std::array<char, 16> bus_id{};
+  std::array<char, 64> product{};
   std::uint64_t clique = 0;  ///< Equal for GPUs that NVLink joins across hosts; otherwise 0.
 };
 
@@ -100,14 +101,14 @@ class Backend {
   [[nodiscard]] virtual bool launch_blocks() const = 0;
   struct Limits {
     std::uint32_t warp_width;
-    std::uint32_t hop_calls;       ///< Of one launch.
-    std::uint32_t lone_hop_ranks;  ///< 0 where a thread block is one thread.
+    std::uint32_t hop_calls;  ///< Of one launch.
+    bool has_lone_hops;       ///< Not where a thread block is one thread.
 
     [[nodiscard]] std::uint32_t in_whole_warps(std::uint32_t threads) const {
       return (threads + warp_width - 1) / warp_width * warp_width;
     }
     [[nodiscard]] bool fit_a_lone_hop(std::uint32_t ranks, std::uint32_t part_units) const {
-      return ranks <= lone_hop_ranks && ranks * in_whole_warps(part_units) <= kernels::max_lone_hop_threads;
+      return has_lone_hops && kernels::fits_a_lone_hop(ranks, part_units, warp_width);
     }
   };
   [[nodiscard]] virtual Limits limits() const = 0;

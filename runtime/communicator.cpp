@@ -16,14 +16,14 @@ Communicator::Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Boo
                            const CommunicatorOptions& options)
     : bootstrap_(std::move(bootstrap)),
       backend_(std::move(backend)),
-      roster_(*bootstrap_, backend_->info(), options),
+      roster_(*bootstrap_, backend_->info(), options, own_table_.digest()),
+      tuning_(own_table_, roster_),
       topology_(topology_for(roster_)),
       layout_(roster_, topology_.library),
       transports_(*bootstrap_, *backend_, roster_, layout_),
       multicast_(*bootstrap_, *backend_, roster_, transports_.slowest(), topology_.library, transports_.site_for(0)),
       direct_(*bootstrap_, *backend_, roster_, transports_, layout_),
-      planner_(fabric_for(topology_, roster_, transports_, multicast_.works()), roster_, transports_.slowest(),
-               layout_.rings_in(transports_.inbox().address(), Protocol::ll).longest_phase(), backend_->limits()),
+      planner_(fabric_for(topology_, roster_, transports_, multicast_.works()), roster_, tuning_),
       launcher_(*backend_, roster_, layout_, transports_, multicast_, direct_),
       packer_(transports_.site_for(parcel_fifos), layout_.parcel_lines, transports_, direct_, layout_.most_blocks) {
   if (direct_.is_possible()) planner_.allow_direct_calls();
@@ -96,11 +96,12 @@ void Communicator::launch(const Request& request, bool is_alone) {
     launcher_.flush();
     return launch_parcels(transfers_of(request, rank(), ranks()));
   }
-  const Choice& choice = last_choice_.emplace(plan->candidate.choice);
+  const Choice& choice = last_choice_.emplace(plan->choice);
   if (is_logged(Subsystem::tuning)) {
-    log(Subsystem::tuning, "rank {}: {} of {} bytes runs as {} with {} on {} channels{}", rank(),
+    log(Subsystem::tuning, "rank {}: {} of {} bytes runs as {} with {} on {} channels{}{}: {}", rank(),
         name_of(call.collective), call.size(ranks()), choice.algorithm->name, name_of(choice.protocol), choice.channels,
-        plan->direct == nullptr ? "" : ", directly if all buffers allow");
+        choice.chunk == 0 ? "" : " in chunks of " + format_size(choice.chunk),
+        plan->direct == nullptr ? "" : ", directly if all buffers allow", planner_.reason_for(*plan));
   }
   launcher_.launch(request, *plan, is_alone);
 }

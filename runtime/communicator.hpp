@@ -37,6 +37,7 @@ class Communicator {
   /// their order.
   void exchange(std::span<const Transfer> transfers);
   [[nodiscard]] Seconds estimate(const Request& request);
+  [[nodiscard]] bool allows_direct_calls() const { return direct_.is_possible(); }
   [[nodiscard]] bool maps_windows() const { return direct_.maps_windows(); }
   /// Where it maps windows, all ranks must call this together.
   kernels::Window add_window(void* buffer, Bytes bytes);
@@ -64,7 +65,9 @@ class Communicator {
 
   std::unique_ptr<Bootstrap> bootstrap_;
   std::unique_ptr<Backend> backend_;
+  OwnTable own_table_ = OwnTable::load();
   Roster roster_;
+  Tuning tuning_;
   Topology topology_;
   InboxLayout layout_;
   Transports transports_;

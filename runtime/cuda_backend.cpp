@@ -92,6 +92,7 @@ class CudaBackend final : public Backend {
     check_cuda(get_device_uuid(info.uuid, device_), "examining the GPU");
     check_cuda(cudaDeviceGetPCIBusId(info.bus_id.data(), static_cast<int>(info.bus_id.size()), device_),
                "examining the GPU");
+    std::string_view(properties.name).copy(info.product.data(), info.product.size() - 1);
     info.clique = clique_of(device_, info.bus_id.data());
     return info;
   }
@@ -172,9 +173,7 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] bool launch_blocks() const override { return false; }
 
-  [[nodiscard]] Limits limits() const override {
-    return {gpu_warp_width, kernels::gpu_hop_group_capacity(), kernels::max_lone_hop_ranks};
-  }
+  [[nodiscard]] Limits limits() const override { return {gpu_warp_width, kernels::gpu_hop_group_capacity(), true}; }
 
   void launch(const kernels::Launch& launch, std::uint64_t vectors, cudaStream_t stream) override {
     enqueue(kernels::gpu_channel_kernel(), launch.slicing.channels, threads_for(vectors) + kernels::helper_threads,

@@ -114,8 +114,8 @@ bool HopQueue::try_alone(const kernels::HopCall& call) {
 void HopQueue::flush() {
   group_->count = std::exchange(count_, 0);
   if (group_->count == 0 || (group_->count == 1 && try_alone(group_->calls[0]))) return;
-  // Up to four warps run side by side on a multiprocessor.
-  const std::uint32_t blocks = std::min(group_->rings.copies, how_many(most_items_, 4 * limits_.warp_width));
+  const std::uint32_t blocks =
+      std::min(group_->rings.copies, how_many(most_items_, kernels::hop_warps_at_once * limits_.warp_width));
   backend_.launch(*group_, blocks, how_many(most_items_, blocks), stream_);
 }
 

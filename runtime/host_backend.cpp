@@ -63,7 +63,7 @@ class HostBackend final : public Backend {
 
   void copy(void* to, const void* from, Bytes bytes) override { std::memcpy(to, from, bytes); }
   [[nodiscard]] bool launch_blocks() const override { return true; }
-  [[nodiscard]] Limits limits() const override { return {1, kernels::max_hop_calls, 0}; }
+  [[nodiscard]] Limits limits() const override { return {1, kernels::max_hop_calls, false}; }
   void launch(const kernels::Launch& launch, std::uint64_t /*vectors*/, cudaStream_t /*stream*/) override {
     kernels::run_on_host(launch);
   }

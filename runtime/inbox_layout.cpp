@@ -1,7 +1,6 @@
 #include "runtime/inbox_layout.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "models/names.hpp"
 #include "runtime/shared_memory.hpp"
@@ -13,23 +12,11 @@ constexpr Bytes probe_bytes = 128;
 
 /// Payloads, which take twice as much on the wire.
 struct LineSizes {
-  Bytes all_rings;
-  Bytes shortest_ring;
   Bytes parcel_part;
   int parcel_parts;
 };
-constexpr LineSizes on_gpus{4 << 20, 128 << 10, 16 << 10, 8};
-constexpr LineSizes on_the_host{128 << 10, 32 << 10, 256, 1};
-
-/// All of a ring's lines come round in turn, so a rank's rings should fit in a third of its cache. A phase must also
-/// hold a frame for each of the two messages that may pass every rank.
-std::uint32_t ring_units_for(const LineSizes& sizes, Bytes ranks, Bytes cache) {
-  constexpr Bytes most_units = 1 << 17;  // A position of 32 bits has no room for more, beside the stamp.
-  const Bytes share = std::bit_floor(std::min(sizes.all_rings, cache / 6) / std::max<Bytes>(ranks - 1, 1));
-  const Bytes wanted = std::max(share, sizes.shortest_ring) / sizeof(kernels::Vector);
-  return static_cast<std::uint32_t>(
-      std::min(most_units, std::max(wanted, std::bit_ceil(ranks * 4 * 2 * kernels::frame_units))));
-}
+constexpr LineSizes on_gpus{16 << 10, 8};
+constexpr LineSizes on_the_host{256, 1};
 
 class Offsets {
  public:
@@ -68,7 +55,7 @@ InboxLayout::InboxLayout(const Roster& roster, const LibraryCosts& library) {
 
   parcel_lines = add_fifos(std::min(parts, sizes.parcel_parts), kernels::simple_slots,
                            frame_of(Protocol::ll).wire_bytes(static_cast<std::uint32_t>(sizes.parcel_part)));
-  ring_units = ring_units_for(sizes, neighbours, roster.cache_share());
+  ring_units = library.ring_units;
   for (const Protocol protocol : {Protocol::ll, Protocol::ll128}) {
     fifos.at(static_cast<std::size_t>(protocol)) =
         add_fifos(1, 1, Bytes{ring_units} / kernels::frame_units * frame_of(protocol).wire);

@@ -70,11 +70,11 @@ kernels::Launch Launcher::launch_for(const Request& request, const Planner::Plan
           .output = request.call.has_output(roster_.rank()) ? static_cast<std::byte*>(request.output) : nullptr,
           .scratch = transports_.inbox().address() + layout_.scratch[simple],
           .programs = program.programs,
-          .slicing = plan.candidate.slicing,
+          .slicing = plan.slicing,
           .arithmetic = arithmetic_of(request),
           .direct = direct_launch_for(request, plan),
           .scratch_bytes = layout_.scratch_bytes[simple],
-          .part_bytes = frame_of(Protocol::simple).wire_bytes(plan.candidate.slicing.slice_bytes),
+          .part_bytes = frame_of(Protocol::simple).wire_bytes(plan.slicing.slice_bytes),
           .program_vectors = program.vectors,
           .variants = program.variants,
           .signature = plan.signature};
@@ -82,7 +82,7 @@ kernels::Launch Launcher::launch_for(const Request& request, const Planner::Plan
 
 void Launcher::queue_hop(const Request& request, const Planner::Plan& plan) {
   const Call& call = request.call;
-  const Slicing& slicing = plan.candidate.slicing;
+  const Slicing& slicing = plan.slicing;
   kernels::HopCall hop{};
   hop.input = static_cast<const std::byte*>(request.input);
   hop.output = static_cast<std::byte*>(request.output);
@@ -98,7 +98,7 @@ void Launcher::queue_hop(const Request& request, const Planner::Plan& plan) {
 }
 
 void Launcher::launch_lines(const Request& request, const Planner::Plan& plan) {
-  const Protocol protocol = plan.candidate.choice.protocol;
+  const Protocol protocol = plan.choice.protocol;
   const auto index = static_cast<std::size_t>(protocol);
   const ProgramTable::Entry& program = *plan.program;
   const kernels::Rings rings = rings_for(protocol);
@@ -108,11 +108,11 @@ void Launcher::launch_lines(const Request& request, const Planner::Plan& plan) {
                                    .output = static_cast<std::byte*>(request.output),
                                    .scratch = transports_.inbox().address() + layout_.scratch[index],
                                    .programs = reinterpret_cast<const kernels::LineWave*>(program.programs),
-                                   .slicing = plan.candidate.slicing,
+                                   .slicing = plan.slicing,
                                    .arithmetic = arithmetic_of(request),
                                    .scratch_bytes = layout_.scratch_bytes[index],
                                    .signature = plan.signature,
-                                   .pieces = static_cast<std::uint32_t>(plan.candidate.slicing.pieces()),
+                                   .pieces = static_cast<std::uint32_t>(plan.slicing.pieces()),
                                    .phase_pieces = rings.longest_phase() / plan.piece_units,
                                    .part_units = plan.part_units,
                                    .piece_units = plan.piece_units,
@@ -123,7 +123,7 @@ void Launcher::launch_lines(const Request& request, const Planner::Plan& plan) {
 }
 
 void Launcher::launch(const Request& request, Planner::Plan& plan, bool is_alone) {
-  const Choice& choice = plan.candidate.choice;
+  const Choice& choice = plan.choice;
   const bool in_a_switch = choice.algorithm->needs == Needs::nvswitch;
   if (!in_a_switch && plan.program == nullptr)
     plan.program = &programs_.entry(*plan.schedule, choice.protocol, plan.direct);

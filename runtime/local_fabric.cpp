@@ -1,25 +1,23 @@
 #include "runtime/local_fabric.hpp"
 
 #include <algorithm>
-#include <bit>
 
-#include "algorithms/wave.hpp"
-#include "models/names.hpp"
+#include "algorithms/runtime_limits.hpp"
 #include "runtime/error.hpp"
 
 namespace tutti {
 namespace {
 
-constexpr Bytes fifo_budget = 128 << 20;   // For each protocol of each rank.
-constexpr Bytes windows_in_cache = 6;      // A channel's slots, with room for the data that streams past them.
 constexpr int channels_through_host = 16;  // Each needs pinned memory for every peer.
 
 }  // namespace
 
 Topology topology_for(const Roster& roster) {
   Topology topology = parse_topology("runtime", blank_settings(), flattened_settings(roster.kind()));
-  LibraryCosts& library = topology.library;
-  const Bytes cache_share = roster.cache_share();
+  DeviceShare share{.ranks = roster.ranks(),
+                    .neighbours = roster.largest_island(),
+                    .cache = roster.cache_share(),
+                    .is_host = roster.kind() == BackendKind::host};
   for (int rank = 0; rank < roster.ranks(); ++rank) {
     const DeviceInfo& device = roster[rank].device;
     // Blocks wait for each other, so those of all the ranks on a GPU must be resident at once.
@@ -28,23 +26,10 @@ Topology topology_for(const Roster& roster) {
       throw RuntimeError(ncclInvalidUsage, "{} ranks share a GPU that runs {} at most", sharers,
                          device.resident_blocks);
     }
-    if (!roster.may_write_directly(0, rank))
-      library.max_channels = std::min(library.max_channels, channels_through_host);
-    library.max_channels =
-        std::min({library.max_channels, roster[rank].max_channels, device.resident_blocks / sharers});
+    share.thread_blocks = std::min({share.thread_blocks, roster[rank].max_channels, device.resident_blocks / sharers,
+                                    roster.may_write_directly(0, rank) ? INT32_MAX : channels_through_host});
   }
-  const Bytes peers = std::min<Bytes>(roster.ranks(), kernels::max_peers);
-  // A message may have a part for each rank, as far as a wave can hold them.
-  const Bytes shortest_slice = 128 * std::clamp<Bytes>(roster.ranks(), 8, kernels::max_wave_ports);
-  for (const Protocol protocol : every<Protocol>()) {
-    ProtocolCosts& costs = library.protocols.at(static_cast<std::size_t>(protocol));
-    const Bytes slots = peers * library.max_channels * fifo_slots(protocol);
-    const auto at_most = [&](Bytes wanted, Bytes room) {
-      return std::max(shortest_slice, std::min(wanted, std::bit_floor(room)));
-    };
-    costs.window = at_most(costs.window, cache_share / library.max_channels / windows_in_cache);
-    costs.slice = at_most(std::min(costs.slice, costs.window), fifo_budget / slots / (frame_of(protocol).wire / 128));
-  }
+  topology.library = fit_to(share, topology.library);
   return topology;
 }
 
@@ -54,7 +39,6 @@ Fabric fabric_for(Topology topology, const Roster& roster, const Transports& tra
   const bool through_host = transports.slowest_in_island() == Transport::host_memory;
   Placement seats;
   std::map<std::array<char, 16>, int> gpus;
-  topology.gpus_per_node = 1;
   for (int rank = 0, node = 0, first_of_node = 0; rank < roster.ranks(); ++rank) {
     if (rank > 0 && !(keeps_islands && roster.island_of(rank) == roster.island_of(rank - 1))) {
       ++node;
@@ -66,13 +50,9 @@ Fabric fabric_for(Topology topology, const Roster& roster, const Transports& tra
                         ? rank - first_of_node
                         : gpus.try_emplace(roster[rank].device.uuid, static_cast<int>(gpus.size())).first->second;
     seats.push_back({node, node, gpu});
-    topology.gpus_per_node = std::max(topology.gpus_per_node, seats.back().gpu + 1);
   }
   if (through_host) topology.nvlink->link = topology.network->pcie;
-  if (has_multicast) topology.nvlink->reduces = true;
-  topology.nics_per_node = topology.gpus_per_node;
-  if (seats.back().node == 0) topology.network.reset();
-  return {std::move(topology), std::move(seats)};
+  return planning_fabric(std::move(topology), std::move(seats), has_multicast);
 }
 
 }  // namespace tutti

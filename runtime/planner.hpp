@@ -6,32 +6,26 @@
 #include "algorithms/selection.hpp"
 #include "models/workload.hpp"
 #include "runtime/program_table.hpp"
-#include "runtime/transports.hpp"
+#include "runtime/roster.hpp"
+#include "runtime/tuning.hpp"
 
 namespace tutti {
 
 /// Chooses how each call runs, and remembers it. All ranks reach the same choice without talking.
 class Planner {
  public:
-  struct Plan {
-    Candidate candidate;
+  struct Plan : Selector::Cut {
+    Choice choice;
     const Schedule* schedule = nullptr;
     std::uint32_t signature = 0;
-
-    // Only with the low-latency protocols.
-    std::uint32_t part_units = 0;
-    std::uint32_t piece_units = 0;
-    bool hops = false;  ///< Whether it can run as a kernels::HopCall.
-
-    // Only where the call is to use the ranks' buffers directly if it can.
-    const DirectForm* direct = nullptr;
-    Slicing direct_slicing{};
+    const tuning::Range* range = nullptr;  ///< The table's, for this call.
+    std::string_view objection = {};       ///< Why that was not followed.
 
     const ProgramTable::Entry* program = nullptr;  ///< For the caller to fill in.
   };
 
-  /// `roster` must outlast the planner.
-  Planner(Fabric fabric, const Roster& roster, Transport slowest, std::uint32_t phase_units, Backend::Limits limits);
+  /// `roster` and `tuning` must outlast the planner.
+  Planner(Fabric fabric, const Roster& roster, const Tuning& tuning);
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
   ~Planner() = default;
@@ -43,39 +37,33 @@ class Planner {
   /// Valid until the next call. Null where the call only moves data, and no algorithm for it fits a kernel. Throws
   /// InputError where the settings leave no choice.
   Plan* plan(const Call& call);
+  /// As the end of a line in the log.
+  [[nodiscard]] std::string reason_for(const Plan& plan) const;
   Seconds estimate(const Call& call);
 
  private:
-  struct Way {
-    Choice choice;
-    bool is_direct = false;
-  };
   struct Options {
-    Options(const Fabric& fabric, const Call& call, const Constraints& constraints)
-        : selector(fabric, call, constraints) {}
+    Options(const Fabric& fabric, const Call& call, const Constraints& constraints, bool direct)
+        : selector(fabric, call, constraints, direct) {}
 
     Selector selector;
-    std::map<const Algorithm*, Verdict> verdicts;
-    std::map<const Algorithm*, std::optional<DirectForm>> direct_forms;
-    std::map<Bytes, std::optional<Way>> ways;  // By typical size.
+    std::map<Bytes, std::optional<Choice>> choices;  // By typical size.
   };
 
-  [[nodiscard]] std::string_view objection_to(Protocol protocol, const Algorithm* algorithm) const;
   Options& options_for(const Call& call);
-  const DirectForm* direct_form_of(Options& options, const Algorithm* algorithm) const;
-  [[nodiscard]] bool can_run(const Call& call, Options& options, const Choice& choice) const;
-  Plan plan_for(Options& options, const Way& way, Bytes count_bytes) const;
-  [[nodiscard]] Seconds time_of(Selector& selector, const Plan& plan, Seconds staged) const;
-  std::optional<Way> choose(const Call& call, Options& options, Bytes count_bytes) const;
+  [[nodiscard]] int breaches_of(const Call& call, const Choice& choice) const;
+  bool can_run(const Call& call, Selector& selector, const Choice& choice) const;
+  std::optional<Choice> choose(const Call& call, Selector& selector, Bytes count_bytes) const;
+  [[nodiscard]] Choice choice_in(const tuning::Range& range) const;
+  std::string_view objection_to(const Call& call, Selector& selector, const Choice& choice) const;
   void forget();
 
   Fabric fabric_;
   const Roster& roster_;
-  Transport slowest_;
-  std::uint32_t phase_units_;
-  Backend::Limits limits_;
+  const Tuning& tuning_;
   int min_channels_ = 1;
   bool allows_direct_ = false;
+  bool is_forced_ = false;
   Constraints constraints_;
   std::map<std::tuple<Collective, int, bool>, Options> options_;  // By root too, and whether a switch reduces.
   std::vector<std::pair<Call, Plan>> recent_;                     // By the call's hash.

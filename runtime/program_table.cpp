@@ -1,8 +1,10 @@
 #include "runtime/program_table.hpp"
 
 #include <algorithm>
-#include <set>
 #include <stdexcept>
+
+#include "algorithms/hop_shape.hpp"
+#include "algorithms/verdict.hpp"
 
 namespace tutti {
 namespace {
@@ -10,22 +12,6 @@ namespace {
 /// Made at init, and enough for a machine's ranks, since allocating may wait for another rank on the same GPU.
 constexpr Bytes chunk_bytes = 2 << 20;
 constexpr std::size_t vector_bytes = sizeof(kernels::Vector);
-
-std::vector<std::uint32_t> peers_of(const Unrolled& program) {
-  std::set<std::uint32_t> peers;
-  for (const Port& port : program.ports) {
-    if (!port.is_local()) peers.insert(port.peer);
-  }
-  return {peers.begin(), peers.end()};
-}
-
-bool fits_a_kernel(const Unrolled& program) {
-  for (std::size_t index = 0; index < program.waves.size(); ++index) {
-    if (std::uint64_t{program.waves[index].ports()} * program.counts[index].parts > kernels::max_wave_ports)
-      return false;
-  }
-  return peers_of(program).size() <= kernels::max_peers;
-}
 
 std::vector<std::byte> joined(std::initializer_list<std::span<const std::byte>> parts) {
   std::vector<std::byte> bytes;
@@ -68,38 +54,7 @@ std::vector<std::byte> encode_lines(const Unrolled& program, Protocol protocol, 
   return joined({std::as_bytes(std::span(waves)), std::as_bytes(std::span(ports))});
 }
 
-std::uint64_t most_parts(const Unrolled& program) {
-  std::map<int, std::uint64_t> parts;
-  std::uint64_t most = 0;
-  for (std::size_t index = 0; index < program.waves.size(); ++index) {
-    const Unrolled::Count& count = program.counts[index];
-    for (const Port& port : program.ports_of(program.waves[index])) {
-      if (port.is_local() || port.is_source) continue;
-      most = std::max(most, parts[port.peer] += static_cast<std::uint64_t>(count.repeats) * count.parts);
-    }
-  }
-  return most;
-}
-
 }  // namespace
-
-// Variants only seat the ranks in another order, so one of each shape shows every program.
-Verdict judge(const Schedule& schedule) {
-  Verdict verdict;
-  for (int worker = 0; verdict.fits_a_kernel && worker < schedule.ranks() * schedule.algorithm().shapes; ++worker) {
-    const Unrolled program = schedule.unroll(worker % schedule.ranks(), worker / schedule.ranks(), Loops::kept);
-    verdict.fits_a_kernel = fits_a_kernel(program);
-    verdict.parts = std::max(verdict.parts, most_parts(program));
-    verdict.rounds_once = verdict.rounds_once && std::ranges::all_of(program.waves, [&](const Wave& wave) {
-                            return wave.sources == 1 || wave.sources == static_cast<std::uint32_t>(schedule.ranks());
-                          });
-  }
-  for (int rank = 0; verdict.hops && rank < schedule.ranks(); ++rank) {
-    const std::optional<kernels::HopShape> shape = hop_shape_of(schedule, rank);
-    verdict.hops = shape && verdict.parts == shape->hops();
-  }
-  return verdict;
-}
 
 ProgramTable::ProgramTable(Backend& backend, int rank, Rings rings)
     : backend_(backend), rank_(rank), rings_(std::move(rings)) {
@@ -123,7 +78,7 @@ ProgramTable::Entry ProgramTable::load(const Schedule& schedule, Protocol protoc
         protocol == Protocol::simple ? encode(program, schedule.ranks()) : encode_lines(program, protocol, rings_));
     if (direct != nullptr) {
       entry.first_direct_vector = static_cast<std::uint32_t>(encoded.size() / vector_bytes);
-      encoded = joined({encoded, encode(direct->program, schedule.ranks())});
+      encoded = joined({encoded, encode(direct->programs[rank_], schedule.ranks())});
     }
     for (const Wave& wave : program.waves) entry.most_lanes = std::max(entry.most_lanes, wave.lanes);
     for (const std::uint32_t peer : peers_of(program)) entry.peers.push_back(static_cast<int>(peer));

@@ -7,18 +7,8 @@
 
 #include "algorithms/direct.hpp"
 #include "runtime/backend.hpp"
-#include "runtime/hop_shape.hpp"
 
 namespace tutti {
-
-/// What all ranks can tell of a schedule without talking.
-struct Verdict {
-  bool fits_a_kernel = true;
-  bool rounds_once = true;  ///< Every reduction takes all ranks' operands in one step, in the order of ranks.
-  bool hops = true;         ///< Every program has a HopShape, and the parts are one for each hop.
-  std::uint64_t parts = 1;  ///< The most that one connection carries for each slice.
-};
-Verdict judge(const Schedule& schedule);
 
 /// One rank's programs, encoded for the kernels. Programs hold no sizes, so each goes to the device only once.
 class ProgramTable {

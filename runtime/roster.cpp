@@ -48,7 +48,7 @@ void expect_agreement(const std::vector<Member>& members) {
 
 }  // namespace
 
-Roster::Roster(Bootstrap& bootstrap, const DeviceInfo& device, const CommunicatorOptions& options)
+Roster::Roster(Bootstrap& bootstrap, const DeviceInfo& device, const CommunicatorOptions& options, std::uint64_t tuning)
     : rank_(bootstrap.rank()),
       allowed_(AllowedChoices::from_environment()),
       reproducible_(is_on("TUTTI_REPRODUCIBLE")) {
@@ -57,6 +57,7 @@ Roster::Roster(Bootstrap& bootstrap, const DeviceInfo& device, const Communicato
       .host = host_identity(),
       .process = process_token(),
       .choices = hash_of(allowed_.fingerprint(), reproducible_),
+      .tuning = tuning,
       .min_channels = environment_count("NCCL_MIN_CTAS", 1, INT32_MAX).value_or(options.min_channels.value_or(1)),
       .max_channels =
           environment_count("NCCL_MAX_CTAS", 1, INT32_MAX).value_or(options.max_channels.value_or(INT32_MAX)),
@@ -85,6 +86,13 @@ std::vector<int> Roster::neighbours() const {
     if (island_of(rank) == island_of(rank_)) found.push_back(rank);
   }
   return found;
+}
+
+int Roster::largest_island() const {
+  std::map<std::uint64_t, int> sizes;
+  int largest = 0;
+  for (int rank = 0; rank < ranks(); ++rank) largest = std::max(largest, ++sizes[island_of(rank)]);
+  return largest;
 }
 
 bool Roster::may_write_directly(int a, int b) const {

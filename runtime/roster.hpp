@@ -22,6 +22,7 @@ struct Member {
   std::uint64_t host = 0;
   std::uint64_t process = 0;
   std::uint64_t choices = 0;  ///< A hash of the settings that all ranks must share.
+  std::uint64_t tuning = 0;   ///< Likewise of its tuning table.
   int min_channels = 1;
   int max_channels = INT32_MAX;
   bool may_share = false;
@@ -34,7 +35,7 @@ struct Member {
 class Roster {
  public:
   /// Throws on every rank if they cannot work together.
-  Roster(Bootstrap& bootstrap, const DeviceInfo& device, const CommunicatorOptions& options);
+  Roster(Bootstrap& bootstrap, const DeviceInfo& device, const CommunicatorOptions& options, std::uint64_t tuning = 0);
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int ranks() const { return static_cast<int>(members_.size()); }
@@ -48,6 +49,7 @@ class Roster {
   [[nodiscard]] std::uint64_t island_of(int rank) const;
   /// In order, this rank among them.
   [[nodiscard]] std::vector<int> neighbours() const;
+  [[nodiscard]] int largest_island() const;
   [[nodiscard]] bool may_write_directly(int a, int b) const;
   [[nodiscard]] bool may_share_host_memory(int a, int b) const;
   /// Whether ranks may use each other's buffers, if they can write each other's memory.

@@ -9,3 +9,5 @@ if(TUTTI_HAS_SIMGRID)
 else()
   target_sources(tutti_sim PRIVATE flow_network_missing.cpp)
 endif()
+
+add_subdirectory(tuning)

@@ -50,7 +50,7 @@ Player::Player(const Job& job, Sample sample, FlowNetwork& network, int index, s
     std::vector<int>& lanes = workers_.emplace_back(WorkerState{playhead, playhead.index()}).copy_lanes;
     double last_rate = 0;
     for (std::size_t task = 0; !worker.is_switch() && task < worker.tasks.size(); ++task) {
-      const Bandwidth rate = job.copy_rate(worker, task) * members;
+      const Bandwidth rate = job.copy_rate(worker, task) * (members * job.memory_weight(worker));
       const bool is_new = std::exchange(last_rate, rate.bytes_per_second) != rate.bytes_per_second;
       lanes.push_back(is_new ? network.add_lane(worker.memory, members, rate) : lanes.back());
     }
@@ -148,9 +148,9 @@ void Player::start_copy(int worker) {
     if (connection.holds_sender) ++state.awaited;
   }
   if (graph_.workers[worker].is_switch()) return end_copy(worker);
-  const double members = graph_.workers[worker].members * job_.copies();
+  const double weight = graph_.workers[worker].members * job_.copies() * job_.memory_weight(graph_.workers[worker]);
   network_.start_flow(state.copy_lanes[state.playhead.index()],
-                      bytes * job_.traffic_factor(state.playhead.wave(), task) * members, token(copy_ends, worker));
+                      bytes * job_.traffic_factor(state.playhead.wave(), task) * weight, token(copy_ends, worker));
 }
 
 void Player::send(int worker, const TaskGraph::Send& what) {

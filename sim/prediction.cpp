@@ -42,7 +42,7 @@ class Contest {
   Contest(const Fabric& fabric, Question question)
       : fabric_(fabric),
         question_(std::move(question)),
-        chooser_(make_chooser(question_.library, fabric, question_.call, question_.constraints)),
+        chooser_(make_chooser(question_.library, fabric, question_.call, question_.constraints, question_.direct)),
         bound_(fabric, question_.call.collective, question_.call.root) {}
 
   void run(const Progress& progress) {
@@ -183,7 +183,7 @@ std::vector<Seconds> times_together(const Fabric& fabric, const Question& questi
                                     const std::vector<std::pair<const Contest*, std::size_t>>& entries) {
   std::vector<std::pair<const Schedule*, int>> schedules;
   for (const auto& [contest, index] : entries)
-    schedules.emplace_back(&contest->schedule(index), contest->winner(index).choice.channels);
+    schedules.emplace_back(&contest->schedule(index), contest->winner(index).slicing.channels);
   std::vector<TaskGraph> graphs = build_task_graphs(schedules, fabric, question.detail);
   if (question.library != Library::tutti) std::ranges::for_each(graphs, split_crews);
   std::vector<Job> jobs;

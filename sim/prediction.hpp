@@ -26,6 +26,7 @@ struct Question {
   bool explain = false;
   bool trace = false;
   Library library = Library::tutti;
+  bool direct = false;  ///< Tutti's ranks may use each other's buffers. It cannot go with neighbours.
 };
 
 struct Prediction {

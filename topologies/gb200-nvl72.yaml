@@ -4,5 +4,6 @@ description: 18 trays of 4 B200 in one NVLink domain, a 400 Gb/s rail for each G
 extends: [parts/b200, parts/grace, parts/infiniband-400g, parts/tutti]
 nodes: 18
 node: {gpus: 4, nics: 4}
+gpu: {model: gb200}
 nvlink: {nodes_per_domain: 18, reduces: true}
 network: {nodes_per_leaf: 18}

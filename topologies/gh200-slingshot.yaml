@@ -5,6 +5,7 @@ extends: [parts/h100, parts/slingshot-200g, parts/tutti]
 nodes: 1
 node: {gpus: 4, nics: 4, cpu: arm}
 gpu:
+  model: gh200
   memory_bandwidth: {value: 4 TB/s, origin: datasheet}
   memory_efficiency: {value: 90%, origin: assumed}
 nvlink: {kind: mesh}

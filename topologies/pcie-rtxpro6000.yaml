@@ -4,6 +4,9 @@ description: 8 RTX PRO 6000 per node on PCIe 5.0 under two sockets, a 400 Gb/s N
 extends: [parts/infiniband-400g, parts/pcie-server, parts/tutti]
 nodes: 1
 gpu:
+  model: rtx pro 6000
+  multiprocessors: {value: 188, origin: datasheet}
+  cache: {value: 128 MiB, origin: datasheet}
   memory_bandwidth: {value: 1597 GB/s, origin: datasheet}
   memory_efficiency: {value: 90%, origin: assumed}
   memory_latency: {value: 0.4 us, origin: assumed}

@@ -53,8 +53,10 @@ std::string CollectiveLibrary::version() const {
 void CollectiveLibrary::check(ncclResult_t result) const {
   if (result == ncclSuccess) return;
   const std::string detail = TUTTI_FUNCTION(*this, ncclGetLastError)(nullptr);
-  throw std::runtime_error(fmt::format("{}: {}", std::filesystem::path(path_).filename().string(),
-                                       detail.empty() ? TUTTI_FUNCTION(*this, ncclGetErrorString)(result) : detail));
+  const std::string message = fmt::format("{}: {}", std::filesystem::path(path_).filename().string(),
+                                          detail.empty() ? TUTTI_FUNCTION(*this, ncclGetErrorString)(result) : detail);
+  if (result == ncclInvalidUsage || result == ncclInvalidArgument) throw Refusal(message);
+  throw std::runtime_error(message);
 }
 
 void CollectiveLibrary::call(const Call& call, const void* input, void* output, ncclComm_t comm,

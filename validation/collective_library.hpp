@@ -1,11 +1,18 @@
 #pragma once
 
+#include <stdexcept>
 #include <string>
 
 #include "models/workload.hpp"
 #include "runtime/include/tutti.h"
 
 namespace tutti {
+
+/// A library's ncclInvalidUsage or ncclInvalidArgument.
+class Refusal : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 /// A shared library with NCCL's C API. Tutti and its peers are all called through this, so they are timed alike.
 class CollectiveLibrary {

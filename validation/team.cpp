@@ -193,6 +193,12 @@ int TeamCommunicator::max_channels() const {
   return channels;
 }
 
+bool TeamCommunicator::allows_direct() const {
+  int allows = 0;
+  library_.check(TUTTI_FUNCTION(library_, tuttiCommAllowsDirect)(comms_[team_.first_rank()], &allows));
+  return allows != 0;
+}
+
 std::optional<Choice> TeamCommunicator::choice_for(const Call& last) const {
   if (last.count == 0 || (standard_api_ && last.collective == Collective::sendrecv)) return std::nullopt;
   tuttiChoice_t choice{};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -14,6 +15,8 @@
 namespace tutti {
 
 enum class BenchBackend : std::uint8_t { host, cuda, hip };
+
+inline constexpr std::array<std::string_view, 3> backend_names = {"host", "cuda", "hip"};
 
 /// The GPU platform of libtutti.so, and so of a benchmark.
 #ifdef TUTTI_HAS_HIP
@@ -101,6 +104,7 @@ class TeamCommunicator {
   // Only Tutti's own library has these.
   void force(const Constraints& constraints) const;
   [[nodiscard]] int max_channels() const;
+  [[nodiscard]] bool allows_direct() const;
   /// What was chosen for `last`, the latest call. An empty call, or a send and a receive, makes no choice.
   [[nodiscard]] std::optional<Choice> choice_for(const Call& last) const;
   [[nodiscard]] Bytes bytes_sent(int from, int to) const;

@@ -23,7 +23,8 @@ Question question_of(const Measurement& point, Library usual) {
   if (point.ranks == 0) throw InputError("the results do not say how many ranks ran; give --gpus or --nodes");
   Question question{.call = point.call, .sizes = {}, .library = point.library.value_or(usual)};
   question.constraints = {point.algorithm.empty() ? nullptr : &find_algorithm(point.algorithm, question.library),
-                          point.protocol, point.channels};
+                          point.protocol, point.channels, point.chunk};
+  question.direct = point.direct;
   return question;
 }
 
@@ -44,7 +45,7 @@ std::vector<Trial> trials_of(std::span<const Measurement> measurements) {
   const auto key_of = [](const Measurement& point) {
     return std::tuple(point.topology, point.nodes, point.ranks, point.shares_gpus, point.call.collective,
                       point.call.type, point.call.op, point.call.root, point.algorithm, point.protocol, point.channels,
-                      point.library, point.source);
+                      point.chunk, point.direct, point.library, point.source);
   };
   std::map<decltype(key_of({})), std::size_t> numbers;
   std::map<std::string, Library> usual_libraries;

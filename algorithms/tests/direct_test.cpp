@@ -14,14 +14,15 @@ namespace {
 using Block = std::pair<int, int>;
 
 std::optional<DirectForm> form_of(std::string_view algorithm, Collective collective, int ranks) {
-  return direct_form(Schedule(find_algorithm(algorithm), collective, {{0, ranks}}), 0, 288);
+  return direct_form(Schedule(find_algorithm(algorithm), collective, {{0, ranks}}), 288);
 }
 
 /// The inputs, in order, of which the ranks' programs together make each output.
 std::map<Block, std::vector<Block>> outputs_made_directly(const Schedule& schedule) {
   std::map<Block, std::vector<Block>> outputs;
+  const DirectForm form = direct_form(schedule, 6).value_or(DirectForm{});
   for (int rank = 0; rank < schedule.ranks(); ++rank) {
-    const Unrolled program = direct_form(schedule, rank, 6).value_or(DirectForm{}).program;
+    const Unrolled& program = form.programs.at(rank);
     const auto block_of = [&](const Port& port) { return Block(port.is_local() ? rank : port.peer, +port.block); };
     for (const Wave& wave : program.waves) {
       EXPECT_TRUE(wave.ports() <= 6 || wave.lanes == 1);
@@ -59,7 +60,7 @@ TEST(DirectForm, MakesEveryOutputOnceFromTheRightInputs) {
     for (const Collective collective : every<Collective>()) {
       for (const Algorithm* algorithm : algorithms_for(collective, {{0, ranks}})) {
         const Schedule schedule(*algorithm, collective, {{0, ranks}}, has_root(collective) ? ranks - 1 : 0);
-        if (!direct_form(schedule, 0, 6)) continue;
+        if (!direct_form(schedule, 6)) continue;
         SCOPED_TRACE(testing::Message() << algorithm->name << " " << name_of(collective) << " on " << ranks);
         EXPECT_EQ(outputs_made_directly(schedule), outputs_wanted(schedule));
         ++forms;
@@ -89,7 +90,8 @@ TEST(DirectForm, WorksInPlaceUnlessOneLaneWritesWhatAnotherReads) {
 
 TEST(DirectForm, SharesABroadcastEvenly) {
   for (const int ranks : {2, 8}) {
-    EXPECT_EQ(form_of("two_shot", Collective::broadcast, ranks).value_or(DirectForm{}).busiest, 1 + ranks);
+    const DirectForm form = form_of("two_shot", Collective::broadcast, ranks).value_or(DirectForm{});
+    for (int rank = 0; rank < ranks; ++rank) EXPECT_LE(form.programs.at(rank).ports.size(), 1 + ranks);
   }
 }
 

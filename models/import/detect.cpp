@@ -30,7 +30,10 @@ GpuInventory find_gpus(const Probes& probes) {
       reasons += fmt::format("; ROCm SMI: {}", error.what());
     }
   }
-  throw InputError("found no GPU on this machine ({}). To describe another, use 'tutti topo import'", reasons);
+  throw InputError(
+      "found no GPU on this machine ({}). For the host backend add --backend host; to describe another machine, use "
+      "'tutti topo import'",
+      reasons);
 }
 
 Machine load_machine(const std::string& xml) {
@@ -126,6 +129,18 @@ Node detect_node(const Probes& probes) {
   if (node.nics.empty()) node.nics = find_nics(machine.get(), HWLOC_OBJ_OSDEV_NETWORK, probes.sysfs);
   expect_within_limits(node.gpus.size(), node.nics.size());
   return node;
+}
+
+Draft detect_host(const Probes& probes) {
+  const Machine machine = load_machine(probes.hwloc_xml);
+  hwloc_obj_t socket = hwloc_get_obj_by_type(machine.get(), HWLOC_OBJ_PACKAGE, 0);
+  const char* model = socket == nullptr ? nullptr : hwloc_obj_get_info_by_name(socket, "CPUModel");
+  const int threads = hwloc_get_nbobjs_by_type(machine.get(), HWLOC_OBJ_PU);
+  return {"parts/host",
+          fmt::format("{} threads of {}, from tutti topo detect", threads, model == nullptr ? "a CPU" : model),
+          {},
+          {"Every cost is a guess until it is calibrated.",
+           fmt::format("Each rank has a processor to itself, so a job has at most {}.", threads)}};
 }
 
 }  // namespace tutti::import

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "models/import/node.hpp"
+#include "models/import/draft.hpp"
 
 namespace tutti::import {
 
@@ -17,5 +17,8 @@ struct Probes {
 
 /// Describes this machine. Throws InputError, with what each library said, if it has no GPU.
 Node detect_node(const Probes& probes = {});
+
+/// Describes this machine for the host backend, whose ranks share its memory.
+Draft detect_host(const Probes& probes = {});
 
 }  // namespace tutti::import

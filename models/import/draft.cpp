@@ -61,6 +61,7 @@ class Drafter {
   Draft draft(const std::string& source) {
     set("nodes", "1");
     add_counts();
+    add_model();
     set_rate("gpu.memory_bandwidth", gpus_.model.memory, gpus_.guessed);
     add_gpu_links();
     add_pcie();
@@ -82,6 +83,12 @@ class Drafter {
     const Setting* inherited = preset_.settings.find(path);
     if (!assumed && inherited != nullptr && alike(parse_bandwidth(inherited->text), rate)) return;
     entries_.push_back({path, spell(rate), assumed ? "assumed" : "datasheet"});
+  }
+
+  /// "h100-nvl" is a kind of h100. A model that was only guessed must not make a tuning table refuse the real one.
+  void add_model() {
+    const std::string model = gpus_.guessed ? "none" : cut(gpus_.model.name, "-").first;
+    if (!preset_.device.model.starts_with(model)) set("gpu.model", model);
   }
 
   void add_counts() {

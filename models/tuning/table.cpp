@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "models/hash.hpp"
 #include "models/names.hpp"
@@ -47,6 +48,11 @@ const Curve* Section::curve_of(const std::optional<Recipe>& recipe) const {
   return find_by(curves, recipe, &Curve::recipe);
 }
 
+std::optional<Seconds> Section::time_of(const std::optional<Recipe>& recipe, Bytes size) const {
+  const Curve* curve = curve_of(recipe);
+  return curve == nullptr ? std::nullopt : curve->time_at(size);
+}
+
 std::string Shape::text() const {
   std::string words = ranks > 0 ? counted(ranks, "rank") : "any ranks";
   if (nodes > 0) words += " on " + counted(nodes, "node");
@@ -68,6 +74,26 @@ const Range* Table::range_of(const Shape& shape, Collective collective, Bytes si
     if (const Range* range = section == nullptr ? nullptr : section->range_of(size)) return range;
   }
   return nullptr;
+}
+
+Section Table::section_for(const Shape& shape, Collective collective) const {
+  Section joined{collective, {}};
+  std::set<Bytes> starts;
+  for (const TunedJob& job : jobs) {
+    const Section* section = job.shape.admits(shape) ? job.section_of(collective) : nullptr;
+    if (section == nullptr) continue;
+    if (starts.empty()) joined.curves = section->curves;
+    for (const Range& range : section->ranges) starts.insert({range.from, range.to + 1});
+  }
+  const Range* last = nullptr;
+  for (const Bytes start : starts) {
+    const Range* range = range_of(shape, collective, start);
+    if (range == last) continue;
+    if (last != nullptr) joined.ranges.back().to = start - 1;
+    if (range != nullptr) joined.ranges.emplace_back(*range).from = start;
+    last = range;
+  }
+  return joined;
 }
 
 std::uint64_t Table::digest() const {

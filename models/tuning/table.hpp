@@ -80,6 +80,7 @@ struct Section {
 
   [[nodiscard]] const Range* range_of(Bytes size) const;
   [[nodiscard]] const Curve* curve_of(const std::optional<Recipe>& recipe) const;
+  [[nodiscard]] std::optional<Seconds> time_of(const std::optional<Recipe>& recipe, Bytes size) const;
   bool operator==(const Section&) const = default;
 };
 
@@ -132,6 +133,8 @@ struct Table {
 
   /// The range for a call in the first job that admits `shape` and has one. Null if there is none.
   [[nodiscard]] const Range* range_of(const Shape& shape, Collective collective, Bytes size) const;
+  /// Those ranges for all sizes, with the curves of the first such job.
+  [[nodiscard]] Section section_for(const Shape& shape, Collective collective) const;
   /// Of all that decides a choice: the library, the system, the shapes, and each range's ends and choice.
   [[nodiscard]] std::uint64_t digest() const;
   bool operator==(const Table&) const = default;

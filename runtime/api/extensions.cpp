@@ -24,6 +24,11 @@ ncclResult_t tuttiCommMaxChannels(ncclComm_t comm, int* channels) {
   return guarded([&] { required(channels, "the place for the count") = Handle::of(comm).formed().max_channels(); });
 }
 
+ncclResult_t tuttiCommAllowsDirect(ncclComm_t comm, int* allows) {
+  return guarded(
+      [&] { required(allows, "the place for the answer") = Handle::of(comm).idle().allows_direct_calls() ? 1 : 0; });
+}
+
 ncclResult_t tuttiCommLastChoice(ncclComm_t comm, tuttiChoice_t* choice) {
   return guarded([&] {
     const std::optional<Choice> last = Handle::of(comm).idle().last_choice();

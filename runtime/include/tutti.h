@@ -30,6 +30,9 @@ ncclResult_t tuttiCommForceChunked(ncclComm_t comm, tuttiChoice_t choice, size_t
 /* The most channels, and so thread blocks, that a call on `comm` may use. */
 ncclResult_t tuttiCommMaxChannels(ncclComm_t comm, int* channels);
 
+/* 1 if large calls on `comm` may go from buffer to buffer, and 0 if all are staged. */
+ncclResult_t tuttiCommAllowsDirect(ncclComm_t comm, int* allows);
+
 /* What the latest call with data used. The names last as long as the library; they are NULL before any such call. */
 ncclResult_t tuttiCommLastChoice(ncclComm_t comm, tuttiChoice_t* choice);
 

@@ -2,6 +2,9 @@
 schema: 1
 extends: parts/nccl
 gpu:
+  model: a100
+  multiprocessors: {value: 108, origin: datasheet}
+  cache: {value: 40 MiB, origin: datasheet}
   memory_bandwidth: {value: 2039 GB/s, origin: datasheet}
   memory_efficiency: {value: 90%, origin: assumed}
   memory_latency: {value: 0.4 us, origin: assumed}

@@ -2,6 +2,9 @@
 schema: 1
 extends: parts/nccl
 gpu:
+  model: b200
+  multiprocessors: {value: 148, origin: datasheet}
+  cache: {value: 126 MiB, origin: datasheet}
   memory_bandwidth: {value: 8 TB/s, origin: datasheet}
   memory_efficiency: {value: 90%, origin: assumed}
   memory_latency: {value: 0.4 us, origin: assumed}

@@ -2,5 +2,6 @@
 schema: 1
 extends: parts/h100
 gpu:
+  model: h200
   memory_bandwidth: {value: 4.8 TB/s, origin: datasheet}
   memory_efficiency: {value: 90%, origin: assumed}

@@ -3,6 +3,7 @@ schema: 1
 name: host
 node: {gpus: 1, nics: 0}
 gpu:
+  model: host
   memory_bandwidth: {value: 150 GB/s, origin: assumed}
   memory_efficiency: {value: 100%, origin: assumed}
   memory_latency: {value: 0.1 us, origin: assumed}

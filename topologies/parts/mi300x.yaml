@@ -2,6 +2,7 @@
 schema: 1
 extends: parts/rccl
 gpu:
+  model: mi300x
   memory_bandwidth: {value: 5.3 TB/s, origin: datasheet}
   memory_efficiency: {value: 90%, origin: assumed}
   memory_latency: {value: 0.4 us, origin: assumed}

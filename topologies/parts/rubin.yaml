@@ -2,6 +2,7 @@
 schema: 1
 extends: parts/b200
 gpu:
+  model: rubin
   memory_bandwidth: {value: 22 TB/s, origin: assumed}
 nvlink:
   bandwidth: {value: 1800 GB/s, origin: assumed}

@@ -1,4 +1,4 @@
-tutti_library(fitting SOURCES calibration.cpp experiment.cpp fit.cpp overlay.cpp parameter.cpp USES tutti_validation)
+tutti_library(fitting SOURCES calibration.cpp experiment.cpp fit.cpp overlay.cpp USES tutti_validation)
 
 find_path(NLOPT_INCLUDE_DIR nlopt.hpp)
 find_library(NLOPT_LIBRARY nlopt)

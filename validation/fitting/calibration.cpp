@@ -120,6 +120,8 @@ Calibration calibrate(const std::vector<Measurement>& measurements, const std::v
   experiment.anchor(costs);
   costs = fit_simulated(experiment, costs, free, progress);
   conclude(experiment, costs, reasons, calibration);
+  const std::vector<double> errors = errors_of(experiment, costs, free);
+  for (std::size_t k = 0; k < errors.size(); ++k) calibration.values[k].error = errors[k];
   if (const std::vector<std::string> groups = folds_by_size(measurements); !groups.empty()) {
     calibration.held_out = cross_validate(experiment, costs, free, groups, progress);
   }

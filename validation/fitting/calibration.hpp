@@ -10,6 +10,7 @@ struct Calibration {
     std::string before;
     std::string after;
     std::string undetermined;  ///< Why the measurements do not determine it, or nothing.
+    double error = 0;          ///< As a share of it; 0 where that is not known.
   };
 
   std::vector<Value> values;

@@ -18,7 +18,8 @@ class Jobs {
  public:
   Jobs(const Trial& trial, const Topology& topology, const std::vector<Choice>& choices)
       : fabric_(trial.fabric(topology)),
-        chooser_(make_chooser(trial.question.library, fabric_, trial.question.call, trial.question.constraints)) {
+        chooser_(make_chooser(trial.question.library, fabric_, trial.question.call, trial.question.constraints,
+                              trial.question.direct)) {
     for (std::size_t i = 0; i < trial.points.size(); ++i) {
       const Bytes count_bytes = trial.question.call.at_size(trial.question.sizes[i], fabric_.ranks()).count_bytes();
       jobs_.push_back(chooser_->job(chooser_->plan(choices[trial.points[i]], count_bytes), Detail::rough));
@@ -33,9 +34,8 @@ class Jobs {
     }
   }
 
-  /// A path that starts with the name of a link can matter only where some job crosses that kind of link.
-  [[nodiscard]] bool may_depend_on(const std::string& path) const {
-    return fabric_.seats().back().node > 0 || !(path.starts_with("nic.") || path.starts_with("network."));
+  [[nodiscard]] bool may_depend_on(const Parameter& parameter) const {
+    return fabric_.seats().back().node > 0 || !parameter.is_of_network();
   }
 
  private:
@@ -132,7 +132,7 @@ Numbers Experiment::estimate(const std::string& name, const Costs& costs, const 
     jobs.append_estimates(centre, numbers);
     const Numbers unmoved(numbers.begin() + static_cast<std::ptrdiff_t>(first), numbers.end());
     for (const auto& [parameter, topology] : sides) {
-      if (!jobs.may_depend_on(parameter->path)) {
+      if (!jobs.may_depend_on(*parameter)) {
         numbers.insert(numbers.end(), unmoved.begin(), unmoved.end());
       } else if (parameter->is_of_fabric()) {
         Jobs(*trial, topology, choices_).append_estimates(topology, numbers);

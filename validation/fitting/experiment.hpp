@@ -1,6 +1,6 @@
 #pragma once
 
-#include "validation/fitting/parameter.hpp"
+#include "models/parameter.hpp"
 #include "validation/trials.hpp"
 
 namespace tutti {

@@ -104,6 +104,24 @@ double dot(const std::vector<double>& a, const std::vector<double>& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
+/// For each parameter, its share of each point.
+std::vector<std::vector<double>> effects_of(const std::vector<Response>& responses, std::size_t parameters) {
+  std::vector<std::vector<double>> effects(parameters, std::vector<double>(responses.size()));
+  for (std::size_t i = 0; i < responses.size(); ++i) {
+    for (const auto& [k, share] : responses[i].shares) effects[k][i] = share;
+  }
+  return effects;
+}
+
+/// Leaves of `effect` what `other` cannot do, and returns the length of the rest.
+double take_out(const std::vector<double>& other, std::vector<double>& effect) {
+  const double length = std::sqrt(dot(other, other));
+  if (length < 1e-9) return 0;
+  const double overlap = dot(effect, other) / length;
+  for (std::size_t i = 0; i < effect.size(); ++i) effect[i] -= overlap * other[i] / length;
+  return overlap;
+}
+
 }  // namespace
 
 Costs fit(const Experiment& experiment, Costs start, const Subset& points, const Subset& free) {
@@ -152,10 +170,7 @@ Costs fit_simulated(Experiment& experiment, Costs start, const Subset& free, con
 std::vector<std::string> find_undetermined(const Experiment& experiment, const Costs& costs) {
   const std::vector<Response> responses =
       experiment.respond(costs, experiment.all_points(), Subset(costs.size(), true));
-  std::vector<std::vector<double>> effects(costs.size(), std::vector<double>(responses.size()));
-  for (std::size_t i = 0; i < responses.size(); ++i) {
-    for (const auto& [k, share] : responses[i].shares) effects[k][i] = share;
-  }
+  std::vector<std::vector<double>> effects = effects_of(responses, costs.size());
   const auto strength = [](const std::vector<double>& effect) { return std::sqrt(dot(effect, effect)); };
   std::vector<std::string> reasons(costs.size(), "changes these times too little");
   std::vector<std::size_t> left;
@@ -176,14 +191,35 @@ std::vector<std::string> find_undetermined(const Experiment& experiment, const C
     left.erase(next);
     reasons[taken].clear();
     for (const std::size_t k : left) {
-      const double overlap = dot(effects[k], effects[taken]) / length;
-      for (std::size_t i = 0; i < responses.size(); ++i) effects[k][i] -= overlap * effects[taken][i] / length;
+      const double overlap = take_out(effects[taken], effects[k]);
       if (std::abs(overlap) <= largest_overlaps[k]) continue;
       largest_overlaps[k] = std::abs(overlap);
       reasons[k] = fmt::format("cannot be told apart from {}", experiment.parameters()[taken].path);
     }
   }
   return reasons;
+}
+
+std::vector<double> errors_of(const Experiment& experiment, const Costs& costs, const Subset& free) {
+  constexpr double alike = 8;  // Neighbouring sizes err alike, so this many points count as one.
+  const std::vector<Response> responses = experiment.respond(costs, experiment.all_points(), free);
+  double scatter = 0;
+  for (std::size_t i = 0; i < responses.size(); ++i)
+    scatter += std::abs(std::log(responses[i].seconds / experiment.measurements()[i].time.count()));
+  scatter = std::max(noise, 1.25 * scatter / static_cast<double>(responses.size()));  // As a normal deviation.
+
+  std::vector<double> errors(costs.size());
+  for (std::size_t k = 0; k < costs.size(); ++k) {
+    if (!free[k]) continue;
+    std::vector<std::vector<double>> effects = effects_of(responses, costs.size());
+    std::swap(effects[k], effects.back());
+    for (auto taken = effects.begin(); taken != effects.end(); ++taken) {
+      for (auto later = std::next(taken); later != effects.end(); ++later) take_out(*taken, *later);
+    }
+    const double information = dot(effects.back(), effects.back()) / alike / (scatter * scatter);
+    errors[k] = 1 / std::sqrt(information + 1 / (prior_spread * prior_spread));
+  }
+  return errors;
 }
 
 }  // namespace tutti

@@ -15,4 +15,8 @@ Costs fit_simulated(Experiment& experiment, Costs start, const Subset& free, con
 /// For each parameter, why the points do not determine it, or nothing if they do.
 std::vector<std::string> find_undetermined(const Experiment& experiment, const Costs& costs);
 
+/// For each `free` parameter, one standard deviation as a share of it: from how far the points lie off the fit, and
+/// how much of its effect on them no other parameter has. The experiment must be anchored at `costs`.
+std::vector<double> errors_of(const Experiment& experiment, const Costs& costs, const Subset& free);
+
 }  // namespace tutti

@@ -23,7 +23,9 @@ class TopologyWriter {
   void set(const std::string& path, const std::string& value) { yaml_ << path << value; }
   void set_fitted(const Calibration::Value& value) {
     yaml_ << value.parameter.path << YAML::Flow << YAML::BeginMap << "value" << value.after << "origin"
-          << "fitted" << YAML::EndMap;
+          << "fitted";
+    if (value.error > 0) yaml_ << "error" << fmt::format("{:.0f}%", std::max(1.0, 100 * value.error));
+    yaml_ << YAML::EndMap;
   }
   void set_validated(const std::vector<std::string>& records) {
     if (!records.empty()) yaml_ << "validated" << records;
@@ -71,6 +73,7 @@ std::string overlay_yaml(const std::string& base, const std::vector<std::string>
                          const Calibration& calibration) {
   TopologyWriter writer(fmt::format("Fitted to {} measurements by `tutti calibrate`.", calibration.after.size()));
   writer.set("extends", base);
+  writer.set("timed_as", calibration.after.at(0).measured.graph ? "graphs" : "launches");
   for (auto override = overrides.begin(); override != overrides.end(); ++override) {
     const std::string path = cut(*override, "=").first;
     const bool set_again = std::any_of(override + 1, overrides.end(),
@@ -78,7 +81,7 @@ std::string overlay_yaml(const std::string& base, const std::vector<std::string>
     const bool fitted = std::ranges::any_of(calibration.values, [&](const Calibration::Value& value) {
       return value.undetermined.empty() && value.parameter.path == path;
     });
-    if (!set_again && !fitted) writer.set(path, cut(*override, "=").second);
+    if (!set_again && !fitted && path != "timed_as") writer.set(path, cut(*override, "=").second);
   }
   std::vector<std::string> all_changes = overrides;
   for (const Calibration::Value& value : calibration.values) {

@@ -115,6 +115,8 @@ void add_series(Entries entries, std::vector<CurvePair>& pairs) {
   split(groups, &Measurement::algorithm);
   split(groups, &Measurement::protocol);
   split(groups, &Measurement::channels);
+  split(groups, &Measurement::chunk);
+  split(groups, &Measurement::direct);
   for (Group& group : groups) {
     group.setup.topology = group.entries.back().measurement.topology;
     pairs.push_back({group.setup, curve_of(group.entries, false), curve_of(group.entries, true)});

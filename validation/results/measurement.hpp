@@ -16,12 +16,14 @@ struct Measurement {
   Call call = {};            ///< Its count is unused.
   Bytes size = 0;            ///< nccl-tests' size column.
   Seconds time{};
-  bool graph = false;  ///< Replayed from a CUDA graph.
+  bool graph = false;   ///< Replayed from a CUDA graph.
+  bool direct = false;  ///< Tutti's ranks could use each other's buffers.
 
   // What was forced. `tutti bench` records its choice, which counts as forced.
   std::string algorithm = {};
   std::optional<Protocol> protocol = {};
   std::optional<int> channels = {};
+  Bytes chunk = 0;
 
   std::optional<Library> library = {};
   std::string library_version = {};  ///< As in "2.29.2", or empty.

@@ -105,6 +105,8 @@ void read_record(const Record& record, Collector& collector) {
   measurement.channels =
       optional_field(record, "channels", [](std::string_view text) { return parse_count(text, 0, max_channels); });
   if (measurement.channels == 0) measurement.channels.reset();
+  measurement.chunk = optional_field(record, "chunk", as_size).value_or(0);
+  measurement.direct = optional_field(record, "direct", as_flag).value_or(false);
   measurement.library = optional_field(record, "library", parse_name<Library>);
   measurement.library_version = optional_field(record, "library_version", as_text).value_or("");
   measurement.source = optional_field(record, "source_id", as_text).value_or("");

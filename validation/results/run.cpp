@@ -75,6 +75,12 @@ void Run::set_version_code(std::string_view code) {
 }
 
 void Run::set_variable(std::string_view name, std::string_view value, Collector& collector) {
+  if (name == "NCCL_MIN_NCHANNELS" || name == "NCCL_MAX_NCHANNELS") {
+    const bool is_count = is_integer(value) && value.size() < 4;
+    (name == "NCCL_MIN_NCHANNELS" ? least_channels : most_channels) = is_count ? std::stoi(std::string(value)) : 0;
+    shared.channels =
+        least_channels == most_channels && least_channels > 0 ? std::optional(least_channels) : std::nullopt;
+  }
   if ((name != "NCCL_ALGO" && name != "NCCL_PROTO") || value.empty()) return;
   if (value.find_first_of("^,;:") == std::string_view::npos) {
     if (const auto algorithm = nccl_algorithm_named(value); algorithm && name == "NCCL_ALGO") {

@@ -51,6 +51,8 @@ struct Run {
   int ranks_per_device = 1;           ///< JSON lists only the first rank of each process.
   bool failed = false;                ///< The footer reports wrong data.
   bool partly_shared = false;         ///< Fewer GPUs than ranks, but more than one.
+  int least_channels = 0;             ///< As its variables say, like `most_channels`.
+  int most_channels = 0;
   std::vector<Row> rows;
   std::map<double, std::string> logged_choices;  ///< The latest for each size of one rank's block.
 
@@ -59,7 +61,8 @@ struct Run {
   void set_library(Library library, std::string_view version = {});
   /// As ncclGetVersion() gives it: 22902 for 2.29.2.
   void set_version_code(std::string_view code);
-  /// Takes NCCL_ALGO and NCCL_PROTO, and ignores other variables.
+  /// Takes NCCL_ALGO, NCCL_PROTO, and NCCL_MIN_NCHANNELS where it equals NCCL_MAX_NCHANNELS. It ignores other
+  /// variables.
   void set_variable(std::string_view name, std::string_view value, Collector& collector);
 };
 

@@ -23,6 +23,7 @@ struct Parameter {
   [[nodiscard]] double least_cost() const;
   /// Whether a task graph holds it, rather than a library's costs.
   [[nodiscard]] bool is_of_fabric() const;
+  [[nodiscard]] bool is_of_network() const { return path.starts_with("nic.") || path.starts_with("network."); }
 };
 
 /// What measurements of `libraries` may say about a topology that was loaded as `name`.

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "algorithms/kernel_shapes.hpp"
 #include "algorithms/schedule.hpp"
-#include "kernels/hop_launch.hpp"
 
 namespace tutti {
 

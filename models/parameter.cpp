@@ -1,4 +1,4 @@
-#include "validation/fitting/parameter.hpp"
+#include "models/parameter.hpp"
 
 #include <fmt/core.h>
 
@@ -84,6 +84,7 @@ std::vector<Parameter> parameters_of(const std::string& name, const Topology& to
     paths.insert(paths.end(), {"pcie.efficiency", "pcie.latency", "socket_link.efficiency", "socket_link.latency"});
   }
   if (ranks_share_gpus) paths.insert(paths.end(), {"gpu.memory_bandwidth", "gpu.memory_latency"});
+  if (ranks_share_gpus && libraries.contains(Library::tutti)) paths.emplace_back("gpu.cache_bandwidth");
   for (const std::string& path : library_paths()) {
     const auto holds_it = [&](Library library) { return path.starts_with(section_of(library) + "."); };
     if (unit_of(path) != Unit::none && std::ranges::any_of(libraries, holds_it)) paths.push_back(path);

@@ -1,4 +1,4 @@
-#include "runtime/hop_shape.hpp"
+#include "algorithms/hop_shape.hpp"
 
 #include <set>
 

@@ -1,0 +1,159 @@
+#include "cli/inputs.hpp"
+#include "cli/measurement_options.hpp"
+#include "cli/progress_line.hpp"
+#include "cli/report.hpp"
+#include "cli/tuning_commands.hpp"
+#include "cli/tuning_page.hpp"
+#include "cli/tuning_report.hpp"
+#include "models/error.hpp"
+#include "models/text_file.hpp"
+#include "models/topology_file.hpp"
+#include "models/tuning/files.hpp"
+#include "validation/tuning/correction.hpp"
+#include "validation/tuning/elsewhere.hpp"
+
+namespace tutti::cli {
+namespace {
+
+using namespace tuning;
+
+/// Those of the table that say how large they are, unless the command line does.
+std::vector<Placement> jobs_on(const Topology& topology, const tuning::Table& table, const JobList& given) {
+  std::vector<Placement> jobs;
+  for (const TunedJob& job : table.jobs) {
+    if (!given.is_empty() || job.shape.ranks == 0) continue;
+    JobSize size{.gpus = job.shape.ranks};
+    if (job.shape.nodes > 0) size.nodes = job.shape.nodes;
+    jobs.push_back(place(topology, table.system.shares_device ? JobSize{.ranks = job.shape.ranks} : size));
+  }
+  return jobs.empty() ? given.place_on(topology) : jobs;
+}
+
+/// For teams of threads: the table's jobs of one node, unless the command line names some.
+std::vector<std::optional<int>> team_sizes(const tuning::Table& table, const JobList& given,
+                                           std::vector<std::string>& notes) {
+  if (given.ranks) {
+    const std::vector<int> counts = parse_counts(*given.ranks);
+    return {counts.begin(), counts.end()};
+  }
+  std::vector<std::optional<int>> sizes;
+  for (const TunedJob& job : table.jobs) {
+    const std::optional<int> ranks = job.shape.ranks > 0 ? std::optional(job.shape.ranks) : std::nullopt;
+    if (std::max(job.shape.nodes, job.shape.domains) > 1) {
+      notes.push_back(fmt::format("left out {}: start the check under mpirun, srun or torchrun, or give --results",
+                                  job.shape.text()));
+    } else if (std::ranges::count(sizes, ranks) == 0) {
+      sizes.push_back(ranks);
+    }
+  }
+  return sizes;
+}
+
+class Check {
+ public:
+  Check(const SharedOptions& shared, const BenchOptions& bench, const CheckOptions& options)
+      : bench_(bench), options_(options), format_(shared.format()), examination_(options.examination) {
+    ReadTable read = read_table(options.table);
+    notes_ = std::move(read.notes);
+    checked_ = {.table = std::move(read.table), .tolerance = parse_percentage(options.tolerance)};
+    Scope& scope = examination_.scope;
+    scope.collectives = parse_collectives(options.collectives);
+    scope.first = parse_size(shared.first_size);
+    if (shared.last_size) scope.last = parse_size(*shared.last_size);
+
+    std::set<std::string> inputs(options.results.begin(), options.results.end());
+    inputs.insert(options.table);
+    if (options.topology) inputs.merge(inputs_of(*options.topology, options.overrides));
+    expect_free_outputs(inputs, {options.output, options.page_file});
+    if (options.output) static_cast<void>(table_text(checked_.table, *options.output));
+  }
+
+  ExitStatus from_results() {
+    MeasurementOptions results;
+    results.files = options_.results;
+    const std::vector<Measurement> points = results.read();
+    checked_.evidence = evidence_in(points, checked_.table, examination_.scope, notes_);
+    return conclude(true);
+  }
+
+  ExitStatus in_simulation(const Topology& topology) {
+    checked_.evidence =
+        evidence_from_simulating(topology, jobs_on(topology, checked_.table, options_.jobs), checked_.table,
+                                 examination_.scope, notes_, progress_line(topology.name));
+    return conclude(true);
+  }
+
+  ExitStatus on_hardware() {
+    tuning::Table& table = checked_.table;
+    if (options_.library_path && table.library == Library::tutti)
+      throw InputError("--against is for tables of NCCL and RCCL");
+    prepare_environment_for(table);
+    examination_.tolerance = checked_.tolerance;
+    examination_.vendor_path =
+        options_.library_path.value_or(table.library == Library::rccl ? "librccl.so.1" : "libnccl.so.2");
+    std::optional<BenchBackend> backend = bench_.parsed_backend();
+    if (!backend && table.system.device == "host") backend = BenchBackend::host;
+
+    const std::optional<Launch> launch = bench_.launch();
+    if (!launch) {
+      for (const std::optional<int> ranks : team_sizes(table, options_.jobs, notes_)) time_with(Team(backend, ranks));
+      return conclude(true);
+    }
+    const Team team(backend,
+                    options_.jobs.ranks ? std::optional(parse_counts(*options_.jobs.ranks).front()) : std::nullopt,
+                    launch);
+    time_with(team);
+    // A launcher ends the job at the first status other than 0, so none may leave before the results are out.
+    ExitStatus status = fine;
+    team.succeed_together([&] { status = conclude(team.first_rank() == 0); });
+    return status;
+  }
+
+ private:
+  void time_with(const Team& team) {
+    tuning::Table& table = checked_.table;
+    const bool on_host = team.backend() == BenchBackend::host;
+    if (on_host && bench_.method.graph) throw InputError("--graph needs a GPU backend");
+    table.graph = examination_.method.graph = !on_host && !bench_.plain && (bench_.method.graph || table.graph);
+    checked_.backend = backend_names.at(static_cast<std::size_t>(team.backend()));
+    const Progress progress = team.first_rank() == 0 ? progress_line("check") : Progress();
+    for (Evidence& evidence : time_on(team, table, examination_, notes_, progress))
+      checked_.evidence.push_back(std::move(evidence));
+  }
+
+  ExitStatus conclude(bool prints) {
+    for (const Evidence& evidence : checked_.evidence)
+      checked_.judgements.push_back(judge(evidence, checked_.tolerance));
+    const Summary summary = summarise(checked_.judgements);
+    if (prints) print_notes(notes_);
+    if (summary.sizes == 0) {
+      throw InputError("nothing was checked: there is no size with times both for the table's choice and for another");
+    }
+    if (prints) {
+      print_check(checked_, format_);
+      flush_output();
+      const tuning::Table table = corrected(checked_.table, checked_.evidence);
+      if (options_.output) replace_file(*options_.output, table_text(table, *options_.output));
+      if (options_.page_file) replace_file(*options_.page_file, tuning_page(table));
+    }
+    return summary.misses > 0 ? finding : fine;
+  }
+
+  const BenchOptions& bench_;
+  const CheckOptions& options_;
+  Format format_;
+  Examination examination_;
+  Checked checked_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace
+
+ExitStatus check(const SharedOptions& shared, const BenchOptions& bench, const CheckOptions& options) {
+  Check check(shared, bench, options);
+  if (!options.results.empty()) return check.from_results();
+  if (options.topology) return check.in_simulation(load_topology(*options.topology, options.overrides));
+  return check.on_hardware();
+}
+
+}  // namespace tutti::cli

@@ -1,0 +1,5 @@
+tutti_library(checking
+  SOURCES contenders.cpp correction.cpp elsewhere.cpp evidence.cpp gathering.cpp judgement.cpp on_hardware.cpp probes.cpp
+          way_timer.cpp
+  USES tutti_suites tutti_tuning_search)
+target_compile_options(tutti_checking PRIVATE -O1)

@@ -1,0 +1,147 @@
+#include "validation/tuning/correction.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "models/tuning/envelope.hpp"
+
+namespace tutti::tuning {
+namespace {
+
+std::vector<Curve> curves_of(const Evidence& evidence) {
+  std::map<Way, Curve> by_way;
+  for (const auto& [size, ways] : evidence.sizes) {
+    for (const auto& [way, runs] : ways)
+      by_way.try_emplace(way, Curve{way, {}}).first->second.points.push_back({size, runs.median()});
+  }
+  std::vector<Curve> curves;
+  for (auto& entry : by_way) curves.push_back(std::move(entry.second));
+  return curves;
+}
+
+/// Where the times allow a comparison with the table's way.
+std::vector<Bytes> compared_sizes(const Evidence& evidence) {
+  std::vector<Bytes> sizes;
+  for (const auto& [size, ways] : evidence.sizes) {
+    if (ways.size() > 1 && ways.contains(evidence.chosen_at(size)) && evidence.is_decided_at(size))
+      sizes.push_back(size);
+  }
+  return sizes;
+}
+
+std::vector<Way> winners_at(const Evidence& evidence, const std::vector<Curve>& curves,
+                            const std::vector<Bytes>& sizes) {
+  const double handicap = 1 + evidence.noise() / 2;  // So that noise alone changes little.
+  std::vector<std::vector<double>> times;
+  for (const Curve& curve : curves) {
+    std::vector<double>& row = times.emplace_back();
+    for (const Bytes size : sizes) {
+      const Runs* runs = evidence.find(size, curve.recipe);
+      row.push_back(runs == nullptr
+                        ? INFINITY
+                        : runs->median().count() * (curve.recipe == evidence.chosen_at(size) ? 1 : handicap));
+    }
+  }
+  std::vector<Way> winners;
+  for (const std::size_t index : lower_envelope(times)) winners.push_back(curves[index].recipe);
+  return winners;
+}
+
+/// Between two sizes, a way gets none at whose far end it was not timed, unless that is true of both.
+Bytes threshold_between(const Evidence& evidence, Bytes below, const Way& earlier, Bytes above, const Way& later) {
+  const Runs* earlier_above = evidence.find(above, earlier);
+  const Runs* later_below = evidence.find(below, later);
+  if ((earlier_above == nullptr) != (later_below == nullptr)) return earlier_above == nullptr ? below + 1 : above;
+  if (earlier_above == nullptr) return std::max(below + 1, size_at_zero(below, 0, above, 0));
+  return std::max(below + 1,
+                  size_at_zero(below, std::log(evidence.find(below, earlier)->median() / later_below->median()), above,
+                               std::log(earlier_above->median() / evidence.find(above, later)->median())));
+}
+
+class RangeList {
+ public:
+  /// From the end of the last one up to `to`.
+  void extend(Bytes to, const Way& way, const std::string& reason) {
+    if (to < next_) return;
+    const Bytes from = std::exchange(next_, to + 1);
+    if (!way) return;
+    if (!ranges_.empty() && ranges_.back().to + 1 == from && ranges_.back().choice == way) {
+      ranges_.back().to = to;
+    } else {
+      ranges_.push_back({.from = from, .to = to, .choice = *way, .reason = reason});
+    }
+  }
+  void keep(const Section& old, Bytes up_to) {
+    for (const Range& range : old.ranges) {
+      if (range.from > 0) extend(std::min(range.from - 1, up_to), {}, "");
+      extend(std::min(range.to, up_to), range.choice, "not timed, and so as it was");
+    }
+    extend(up_to, {}, "");
+  }
+  std::vector<Range> take() { return std::move(ranges_); }
+
+ private:
+  std::vector<Range> ranges_;
+  Bytes next_ = 0;
+};
+
+Section corrected(const Evidence& evidence) {
+  const Section& old = evidence.section;
+  const std::vector<Bytes> sizes = compared_sizes(evidence);
+  if (sizes.empty()) return old;
+  Section section{old.collective, {}, curves_of(evidence)};
+  const std::vector<Way> winners = winners_at(evidence, section.curves, sizes);
+
+  RangeList ranges;
+  // The smallest size that was timed speaks for the rest of its range, whose calls all take about as long.
+  if (const Range* first = old.range_of(sizes.front()); first == nullptr || first->from > 0)
+    ranges.keep(old, sizes.front() - 1);
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    const bool is_last = i + 1 == sizes.size();
+    if (!is_last && winners[i + 1] == winners[i]) continue;
+    const Bytes to =
+        is_last ? sizes[i] : threshold_between(evidence, sizes[i], winners[i], sizes[i + 1], winners[i + 1]) - 1;
+    const Way was = evidence.chosen_at(sizes[i]);
+    ranges.extend(to, winners[i], was == winners[i] ? "" : fmt::format("timed faster than {}", text_of(was)));
+  }
+  ranges.keep(old, max_message_bytes);
+  section.ranges = ranges.take();
+  annotate(section, [&](Bytes size) {
+    const Range* range = old.range_of(size);
+    return range != nullptr && range->usual ? Way(range->usual->recipe) : Way();
+  });
+  return section;
+}
+
+/// A job for just this shape, ahead of any for many shapes.
+TunedJob& job_for(Table& table, const Shape& shape) {
+  const auto first = std::ranges::find_if(table.jobs, [&](const TunedJob& job) { return job.shape.admits(shape); });
+  if (first != table.jobs.end() && first->shape.ranks == shape.ranks &&
+      (first->shape.nodes > 0 || first->shape == shape))
+    return *first;
+  return *table.jobs.insert(first, {shape, {}});
+}
+
+}  // namespace
+
+Table corrected(Table table, std::span<const Evidence> checked) {
+  const auto sections_with_times = [&] {
+    std::size_t count = 0;
+    for (const TunedJob& job : table.jobs)
+      count += std::ranges::count_if(job.sections, [](const Section& section) { return !section.curves.empty(); });
+    return count;
+  };
+  for (const Evidence& evidence : checked) {
+    std::vector<Section>& sections = job_for(table, evidence.shape).sections;
+    const auto old = std::ranges::find(sections, evidence.section.collective, &Section::collective);
+    (old == sections.end() ? sections.emplace_back() : *old) = corrected(evidence);
+  }
+  const Basis basis = checked.front().is_exact ? Basis::predicted : Basis::measured;
+  table.basis = sections_with_times() <= checked.size() || table.basis == basis ? basis : Basis::unknown;
+  return table;
+}
+
+}  // namespace tutti::tuning

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "validation/tuning/evidence.hpp"
+
+namespace tutti::tuning {
+
+/// The table with the fastest way at each size that was timed, and with those times for its curves. Where that is the
+/// library's default it leaves a gap. Other sizes, collectives and jobs keep their choices.
+Table corrected(Table table, std::span<const Evidence> checked);
+
+}  // namespace tutti::tuning
