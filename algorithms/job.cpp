@@ -21,7 +21,9 @@ struct Limits {
 Limits limits_of(const Job& job, const TaskGraph::Worker& worker) {
   const Style& style = job.style;
   const ProtocolCosts& costs = job.kernel_costs();
-  Seconds block = (costs.block_bandwidth * worker.speed).time_for(1 + style.missed * job.costs->miss_cost);
+  const double plain = 1 + style.stored * job.costs->store_cost;
+  Seconds block = (costs.block_bandwidth * (worker.speed * style.crew_shares[0]))
+                      .time_for(plain + style.missed * job.costs->miss_cost);
   if (style.kernel == Kernel::direct) {  // While one block waits, others use the memory.
     block += style.direct_steps * costs.step_latency /
              std::max(1.0, job.slice_bytes(0, 0, 0) * worker.waves.front().lane_ports());
@@ -30,7 +32,7 @@ Limits limits_of(const Job& job, const TaskGraph::Worker& worker) {
   const double blocks = 1.0 * style.sharers * job.slicing.channels;
   Seconds memory = memories.capacity.time_for(blocks * memories.members * style.missed);
   if (const std::optional<Bandwidth> cache = job.graph->cache_bandwidth)
-    memory = soft_max(memory, cache->time_for(blocks));
+    memory = soft_max(memory, cache->time_for(blocks * plain));
   const double softness = soft_max(block, memory) / std::max(block, memory);
   return {block * softness, memory * softness};
 }
@@ -44,8 +46,8 @@ double Job::slice_bytes(int block, int channel, std::uint32_t slice) const {
 }
 
 Seconds Job::launch() const {
-  // Tutti sets its channels up one by one. NCCL's start at once, and a call waits for the latest.
-  const double channels = costs->library == Library::tutti ? slicing.channels : std::log2(slicing.channels);
+  // Channels start at once, and a call waits for the latest.
+  const double channels = std::log2(slicing.channels);
   return costs->launch_latency + channels * costs->channel_latency + style.sends * costs->send_latency +
          style.phases * kernel_costs().start_latency;
 }
@@ -54,6 +56,10 @@ Seconds Job::latency_of(const TaskGraph::Worker& worker, const TaskGraph::Task& 
   if (worker.is_switch()) return {};
   const ProtocolCosts& of_protocol = kernel_costs();
   if (style.kernel == Kernel::direct) return std::log2(1 + task.peer_ports) * of_protocol.peer_latency;
+  if (style.kernel != Kernel::program) {  // A hop has threads for each of its lanes' peers.
+    return of_protocol.step_latency +
+           task.peer_ports * static_cast<double>(task.lane_blocks.size()) * task.parts * of_protocol.peer_latency;
+  }
   if (costs->library == Library::tutti) return of_protocol.step_latency + task.peer_ports * of_protocol.peer_latency;
   // NCCL polls its peers all at once, but copies one part after another. Only a step that sends needs a fence.
   const bool fences = protocol == Protocol::simple && !task.sends.empty();
@@ -89,15 +95,19 @@ double Job::memory_weight(const TaskGraph::Worker& worker) const {
          memories.capacity.time_for(1.0 * style.sharers * slicing.channels * memories.members);
 }
 
-double Job::traffic() const {
-  double blocks = 0;
+Job::Accesses Job::accesses() const {
+  double all = 0;
+  double stores = 0;
   for (const TaskGraph::Worker& worker : graph->workers) {
     for (std::size_t index = 0; !worker.is_switch() && index < worker.tasks.size(); ++index) {
       const TaskGraph::Task& task = worker.tasks[index];
-      blocks += worker.members * task.repeats * worker.waves[index].lanes * traffic_factor(worker.waves[index], task);
+      const Wave& wave = worker.waves[index];
+      const double blocks = worker.members * task.repeats * wave.lanes * traffic_factor(wave, task);
+      all += blocks;
+      stores += blocks * wave.sinks / std::max(wave.lane_ports(), 1U);
     }
   }
-  return blocks / graph->channels * static_cast<double>(slicing.total_bytes) / graph->blocks;
+  return {all / graph->channels * static_cast<double>(slicing.total_bytes) / graph->blocks, all > 0 ? stores / all : 0};
 }
 
 double Job::traffic_factor(const Wave& wave, const TaskGraph::Task& task) const {

@@ -29,8 +29,12 @@ struct Job {
   [[nodiscard]] Bandwidth copy_rate(const TaskGraph::Worker& worker, std::size_t index) const;
   /// What each of those bytes takes of the memory, as bytes.
   [[nodiscard]] double memory_weight(const TaskGraph::Worker& worker) const;
-  /// The bytes that all ranks load and store.
-  [[nodiscard]] double traffic() const;
+  /// What all ranks load and store.
+  struct Accesses {
+    double bytes;
+    double stored;  ///< As a share.
+  };
+  [[nodiscard]] Accesses accesses() const;
   /// Bytes loaded and stored for each byte of a lane.
   [[nodiscard]] double traffic_factor(const Wave& wave, const TaskGraph::Task& task) const;
 

@@ -13,6 +13,8 @@ namespace {
 
 constexpr Bytes fifo_budget = 128 << 20;  // For each protocol of each rank.
 constexpr Bytes windows_in_cache = 6;     // A channel's slots, with room for the data that streams past them.
+/// Two slots of less do not cover a round trip, so a large NVLink domain goes past the budget.
+constexpr Bytes slice_for_nvlink = 32 << 10;
 constexpr Bytes unit_bytes = 16;
 
 /// All of a ring's lines come round in turn, so a rank's rings should fit in a third of its cache. A phase must also
@@ -47,6 +49,7 @@ DeviceShare DeviceShare::of(const Fabric& fabric) {
 
 LibraryCosts fit_to(const DeviceShare& share, LibraryCosts costs) {
   costs.max_channels = std::min(costs.max_channels, share.thread_blocks);
+  costs.switch_slice = costs.of(Protocol::simple).slice;
   costs.ring_units = ring_units_for(share);
   const Bytes peers = std::min<Bytes>(share.ranks, kernels::max_peers);
   // A message may have a part for each rank, as far as a wave can hold them.
@@ -58,7 +61,10 @@ LibraryCosts fit_to(const DeviceShare& share, LibraryCosts costs) {
     ProtocolCosts& sizes = costs.protocols.at(static_cast<std::size_t>(protocol));
     const Bytes slots = peers * costs.max_channels * fifo_slots(protocol);
     sizes.window = at_most(sizes.window, share.cache / costs.max_channels / windows_in_cache);
-    sizes.slice = at_most(std::min(sizes.slice, sizes.window), fifo_budget / slots / (frame_of(protocol).wire / 128));
+    Bytes room = fifo_budget / slots / (frame_of(protocol).wire / 128);
+    if (protocol == Protocol::simple && !share.is_host && share.neighbours > share.ranks / 2)
+      room = std::max(room, slice_for_nvlink);
+    sizes.slice = at_most(std::min(sizes.slice, sizes.window), room);
   }
   return costs;
 }

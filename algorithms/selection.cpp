@@ -22,6 +22,7 @@ constexpr Bytes longest_direct_slice = 128 << 10;  // Channels that stay near ea
 /// How full the cache may be with a call's buffers. In between, some of them stay in it.
 constexpr double all_hits = 0.64;
 constexpr double all_misses = 1.1;
+constexpr double threads_at_once = 256;  // A lone hop with fewer in a block is no faster.
 constexpr std::uint32_t usual_warp_width = 32;
 
 /// The runtime has fitted its own.
@@ -95,7 +96,11 @@ std::vector<Choice> Selector::tunable_choices() {
 Slicing Selector::fit_fifos(const Choice& choice, Bytes count_bytes) {
   const TaskGraph& folded = graph(choice, Detail::rough);
   const ProtocolCosts& sizes = costs().of(choice.protocol);
-  Bytes room = std::min(sizes.slice, sizes.window / std::min(folded.widest_send, widest_sharing)) / folded.most_parts;
+  const bool only_in_a_switch =
+      choice.algorithm->needs != Needs::nothing && choice.protocol == Protocol::simple && !folded.uses_scratch;
+  Bytes room = std::min(only_in_a_switch ? costs().switch_slice : sizes.slice,
+                        sizes.window / std::min(folded.widest_send, widest_sharing)) /
+               folded.most_parts;
   if (folded.uses_scratch) room = std::min(room, sizes.slice * scratch_slices / folded.blocks);
   if (choice.chunk > 0) room = std::min(room, choice.chunk);
   const Bytes frame = frame_of(choice.protocol).payload;
@@ -139,7 +144,13 @@ Candidate Selector::pick_kernel(const Choice& choice, Bytes count_bytes) {
   if (given.piece_units == 0 || count_bytes == 0) return candidate;
 
   const Bytes pieces = given.slicing.pieces();
-  style.phases = static_cast<int>(divide_up(pieces, phase_units() / given.piece_units));
+  const Bytes phase_pieces = phase_units() / given.piece_units;
+  style.phases = static_cast<int>(divide_up(pieces, phase_pieces));
+  if (schedule(choice.algorithm).variants() == 1) {  // Or else the channels also decide each piece's program.
+    const Bytes blocks = std::min({static_cast<Bytes>(choice.channels), pieces, phase_pieces});
+    candidate.slicing.channels = static_cast<std::uint32_t>(blocks);
+    candidate.slicing.slices = static_cast<std::uint32_t>(divide_up(pieces, blocks));
+  }
   const auto ranks = static_cast<std::uint32_t>(layout().ranks());
   const bool on_host = fabric().topology().is_host();
   if (!given.hops || (!on_host && ranks > kernels::max_lone_hop_ranks)) return candidate;
@@ -149,6 +160,10 @@ Candidate Selector::pick_kernel(const Choice& choice, Bytes count_bytes) {
   const bool is_lone =
       !on_host && pieces <= most_blocks && kernels::fits_a_lone_hop(ranks, given.part_units, usual_warp_width);
   style.kernel = is_lone ? Kernel::lone_hop : Kernel::hop_group;
+  if (is_lone) {
+    style.calls_overlap = has_root(call().collective);
+    style.crew_shares.fill(std::min(1.0, ranks * given.part_units / threads_at_once));
+  }
   const Bytes at_once = Bytes{kernels::hop_warps_at_once} * usual_warp_width;
   Choice run = choice;
   run.channels =
@@ -163,6 +178,8 @@ Candidate Selector::plan(const Choice& choice, Bytes count_bytes) {
   run.channels = channels_for(fabric().topology().is_host(), choice.channels, costs().max_channels);
   Candidate candidate = pick_kernel(run, count_bytes);
   candidate.style.sharers = sharers_;
+  const Job::Accesses accesses = job(candidate, Detail::rough).accesses();
+  candidate.style.stored = accesses.stored;
   const DeviceSpec& device = fabric().topology().device;
   if (!device.cache || !device.cache_bandwidth || count_bytes == 0) return candidate;
 
@@ -173,7 +190,7 @@ Candidate Selector::plan(const Choice& choice, Bytes count_bytes) {
                           bytes.output_bytes(ranks) * (root_alone_writes(bytes.collective) ? 1 : ranks));
   const double fill = buffers * sharers_ / ranks / static_cast<double>(*device.cache);
   const double misses = std::clamp((fill - all_hits) / (all_misses - all_hits), 0.0, 1.0);
-  candidate.style.missed = misses == 0 ? 0 : std::min(1.0, misses * buffers / job(candidate, Detail::rough).traffic());
+  candidate.style.missed = misses == 0 ? 0 : std::min(1.0, misses * buffers / accesses.bytes);
   return candidate;
 }
 

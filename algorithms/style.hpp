@@ -28,7 +28,8 @@ struct Style {
   Kernel kernel = Kernel::program;
   int phases = 1;        ///< Of the rings of LL and LL128. They do not overlap.
   int sharers = 1;       ///< The ranks on a GPU.
-  double missed = 1;     ///< The share of all loads and stores that go past the cache, to memory.
+  double stored = 0;     ///< The share of stores among all loads and stores.
+  double missed = 1;     ///< The share of them that go past the cache, to memory.
   int direct_steps = 0;  ///< A direct call is timed as one slice, which stands for this many.
 
   static Style of(Protocol protocol) { return {frame_of(protocol), static_cast<int>(fifo_slots(protocol))}; }

@@ -66,6 +66,11 @@ class Check {
     if (options.topology) inputs.merge(inputs_of(*options.topology, options.overrides));
     expect_free_outputs(inputs, {options.output, options.page_file});
     if (options.output) static_cast<void>(table_text(checked_.table, *options.output));
+    const bool writes_csv = names_csv(options.output.value_or(""));
+    scope.chunks = !writes_csv && !names_csv(options.table);
+    if (writes_csv && checked_.table.has_chunks()) {
+      throw InputError("the table was tuned with chunks, which NVIDIA's CSV cannot hold; tune with --csv");
+    }
   }
 
   ExitStatus from_results() {
@@ -121,6 +126,15 @@ class Check {
       checked_.evidence.push_back(std::move(evidence));
   }
 
+  void write_correction() const {
+    const tuning::Table table = corrected(checked_.table, checked_.evidence);
+    if (options_.page_file) replace_file(*options_.page_file, tuning_page(table));
+    if (!options_.output) return;
+    if (!table.has_ranges())
+      return print_notes({"the library's default was best at every size, so no table is written"});
+    replace_file(*options_.output, table_text(table, *options_.output));
+  }
+
   ExitStatus conclude(bool prints) {
     for (const Evidence& evidence : checked_.evidence)
       checked_.judgements.push_back(judge(evidence, checked_.tolerance));
@@ -130,11 +144,9 @@ class Check {
       throw InputError("nothing was checked: there is no size with times both for the table's choice and for another");
     }
     if (prints) {
+      write_correction();
       print_check(checked_, format_);
       flush_output();
-      const tuning::Table table = corrected(checked_.table, checked_.evidence);
-      if (options_.output) replace_file(*options_.output, table_text(table, *options_.output));
-      if (options_.page_file) replace_file(*options_.page_file, tuning_page(table));
     }
     return summary.misses > 0 ? finding : fine;
   }

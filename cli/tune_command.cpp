@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <filesystem>
-
 #include "cli/inputs.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/report.hpp"
@@ -26,10 +23,11 @@ tuning::Search search_of(const SharedOptions& shared, const TuneOptions& options
   if (shared.last_size) search.last = parse_size(*shared.last_size);
   search.constraints = shared.constraints(search.library);
   expect_no_other_costs(options.overrides, search.library);
+  search.chunks = !options.csv_file && !tuning::names_csv(options.output.value_or(""));
   if (search.library == Library::tutti) {
     // Ranks that share a device are usually threads of one process.
     search.direct = options.direct || (!options.staged && share_a_device(jobs.front()));
-    if (options.csv_file) throw InputError("--csv is for NCCL's tuner; add --library nccl");
+    if (!search.chunks) throw InputError("a .csv or .conf file is for NVIDIA's example tuner; add --library nccl");
   } else if (options.direct || options.staged) {
     throw InputError("--direct and --staged are for --library tutti");
   }

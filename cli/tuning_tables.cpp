@@ -24,7 +24,7 @@ TextTable::Row range_row(const tuning::Range& range) {
     cells.push_back(rival ? signed_percent(rival->ratio - 1) : "");
   }
   std::string& why = cells.emplace_back(range.reason);
-  if (range.doubt) why += (why.empty() ? "" : " ") + doubt_text(*range.doubt);
+  if (range.doubt) why += (why.empty() ? "" : why.ends_with('.') ? " " : ". ") + doubt_text(*range.doubt);
   return {cells};
 }
 

@@ -88,7 +88,7 @@ std::string section_of(Library library) {
 }
 
 std::vector<std::string> library_paths() {
-  std::vector<std::string> paths = {"nccl.version", "library.miss_cost"};
+  std::vector<std::string> paths = {"nccl.version", "library.miss_cost", "library.store_cost"};
   const auto add = [&](const std::string& section, std::initializer_list<const char*> keys) {
     for (const char* key : keys) paths.push_back(fmt::format("{}.{}", section, key));
   };
@@ -112,6 +112,7 @@ std::vector<std::string> library_paths() {
 
 LibraryCosts read_own_costs(const Values& values) {
   LibraryCosts costs = read_common(values, Library::tutti);
+  costs.store_cost = values.get_or("library.store_cost", parse_factor, 0.0);
   costs.miss_cost = values.get_or("library.miss_cost", parse_factor, 0.0);
   for (std::size_t index = 0; index < shortcuts.size(); ++index) {
     const std::string prefix = std::string(shortcuts.at(index).first) + ".";

@@ -38,7 +38,10 @@ struct LibraryCosts {
 
   // Only Tutti has these.
   std::array<ProtocolCosts, 3> shortcuts = {};  ///< Of each Kernel but the first.
-  double miss_cost = 0;  ///< What a thread block takes longer for a byte that misses the cache, beside one that hits.
+  double miss_cost = 0;   ///< What a thread block takes longer for a byte that misses the cache, beside one that hits.
+  double store_cost = 0;  ///< Likewise for a byte that it stores, beside one that it loads.
+  Bytes switch_slice =
+      0;  ///< Through a switch that reduces, a rank needs no FIFO for each peer, and has room for more.
   std::uint32_t ring_units = 0;  ///< 0 until the sizes above have been fitted to a job.
 
   // Tutti leaves these as they are.

@@ -35,7 +35,7 @@ endif()
 add_subdirectory(api)
 tutti_tests(api
   SOURCES collectives_test.cpp communicators_test.cpp groups_test.cpp resources_test.cpp send_receive_test.cpp
-          transports_test.cpp
+          transports_test.cpp tuning_test.cpp
   USES tutti tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
 
 if(TUTTI_TESTS)

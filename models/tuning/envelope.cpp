@@ -6,8 +6,6 @@
 namespace tutti::tuning {
 namespace {
 
-constexpr double cost_of_a_change = 0.025;  // As a sum of the logarithms of times.
-
 double log_of(Bytes size) {
   return std::log(static_cast<double>(std::max<Bytes>(size, 1)));
 }
@@ -41,19 +39,19 @@ std::optional<Rival> runner_up_of(const Section& section, const Range& range, Se
 
 }  // namespace
 
-std::vector<std::size_t> lower_envelope(const std::vector<std::vector<double>>& times) {
+std::vector<std::size_t> lower_envelope(const std::vector<std::vector<double>>& times, double least_saving) {
   const std::size_t sizes = times.at(0).size();
   // The least cost of this size and all later ones, for each choice here.
   std::vector<std::vector<double>> costs(sizes + 1, std::vector<double>(times.size()));
   for (std::size_t size = sizes; size-- > 0;) {
-    const double after_a_change = std::ranges::min(costs[size + 1]) + cost_of_a_change;
+    const double after_a_change = std::ranges::min(costs[size + 1]) + least_saving;
     for (std::size_t choice = 0; choice < times.size(); ++choice)
       costs[size][choice] = std::log(times[choice][size]) + std::min(costs[size + 1][choice], after_a_change);
   }
   std::vector<std::size_t> taken;
   for (std::size_t size = 0; size < sizes; ++size) {
     const auto best = std::ranges::min_element(costs[size]);
-    const bool stays = size > 0 && costs[size][taken.back()] <= *best + cost_of_a_change;
+    const bool stays = size > 0 && costs[size][taken.back()] <= *best + least_saving;
     taken.push_back(stays ? taken.back() : static_cast<std::size_t>(best - costs[size].begin()));
   }
   return taken;

@@ -7,24 +7,15 @@
 #include "models/tuning/forms.hpp"
 
 namespace tutti::tuning {
-namespace {
 
 bool names_csv(std::string_view path) {
   const std::string_view ending = path.substr(std::min(path.rfind('.'), path.size()));
   return same_name(ending, ".csv") || same_name(ending, ".conf");
 }
 
-bool has_ranges(const Table& table) {
-  return std::ranges::any_of(table.jobs, [](const TunedJob& job) {
-    return std::ranges::any_of(job.sections, [](const Section& section) { return !section.ranges.empty(); });
-  });
-}
-
-}  // namespace
-
 ReadTable read_table(const std::string& path) {
   ReadTable read = names_csv(path) ? read_csv_table(path) : read_yaml_table(path);
-  if (!has_ranges(read.table)) {
+  if (!read.table.has_ranges()) {
     throw InputError("{}:1: the table has no ranges{}", path, read.notes.empty() ? "" : "; " + read.notes.front());
   }
   return read;
@@ -32,7 +23,7 @@ ReadTable read_table(const std::string& path) {
 
 std::string table_text(const Table& table, const std::string& path) {
   try {
-    if (!has_ranges(table)) throw InputError("the table has no ranges");
+    if (!table.has_ranges()) throw InputError("the table has no ranges");
     return names_csv(path) ? csv_text(table) : yaml_text(table);
   } catch (const InputError& cause) {
     throw InputError("cannot write '{}': {}", path, cause.what());

@@ -9,7 +9,10 @@ struct ReadTable {
   std::vector<std::string> notes;  ///< What was left out and why, one line for each kind.
 };
 
-/// Reads Tutti's YAML, or where `path` ends in .csv or .conf, the CSV of NVIDIA's example tuner. Throws InputError with
+/// Whether it ends in .csv or .conf.
+bool names_csv(std::string_view path);
+
+/// Reads Tutti's YAML, or where `path` names one, the CSV of NVIDIA's example tuner. Throws InputError with
 /// the file, the line and the cause.
 ReadTable read_table(const std::string& path);
 /// In the form that read_table() expects at `path`. Throws InputError where that form cannot hold the table.

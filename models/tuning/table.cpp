@@ -17,6 +17,11 @@ const Item* find_by(const std::vector<Item>& items, const Key& key, Field field)
   return found == items.end() ? nullptr : &*found;
 }
 
+template <class Test>
+bool any_section(const Table& table, Test test) {
+  return std::ranges::any_of(table.jobs, [&](const TunedJob& job) { return std::ranges::any_of(job.sections, test); });
+}
+
 std::string counted(int count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -94,6 +99,18 @@ Section Table::section_for(const Shape& shape, Collective collective) const {
     last = range;
   }
   return joined;
+}
+
+bool Table::has_ranges() const {
+  return any_section(*this, [](const Section& section) { return !section.ranges.empty(); });
+}
+
+bool Table::has_chunks() const {
+  return any_section(*this, [](const Section& section) {
+    return std::ranges::any_of(section.ranges, [](const Range& range) { return range.choice.chunk > 0; }) ||
+           std::ranges::any_of(section.curves,
+                               [](const Curve& curve) { return curve.recipe && curve.recipe->chunk > 0; });
+  });
 }
 
 std::uint64_t Table::digest() const {

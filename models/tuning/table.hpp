@@ -135,6 +135,9 @@ struct Table {
   [[nodiscard]] const Range* range_of(const Shape& shape, Collective collective, Bytes size) const;
   /// Those ranges for all sizes, with the curves of the first such job.
   [[nodiscard]] Section section_for(const Shape& shape, Collective collective) const;
+  [[nodiscard]] bool has_ranges() const;
+  /// Among its curves too.
+  [[nodiscard]] bool has_chunks() const;
   /// Of all that decides a choice: the library, the system, the shapes, and each range's ends and choice.
   [[nodiscard]] std::uint64_t digest() const;
   bool operator==(const Table&) const = default;

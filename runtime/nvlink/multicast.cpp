@@ -17,8 +17,7 @@ constexpr std::uint32_t line_bytes = 128;
 
 kernels::MulticastLayout layout_for(std::uint32_t ranks, const LibraryCosts& library) {
   const auto lines = [](Bytes bytes) { return static_cast<std::uint32_t>((bytes + line_bytes - 1) / line_bytes); };
-  return {lines(ranks * sizeof(std::uint64_t)) * line_bytes,
-          std::max(ranks, lines(library.of(Protocol::simple).slice)) * line_bytes};
+  return {lines(ranks * sizeof(std::uint64_t)) * line_bytes, std::max(ranks, lines(library.switch_slice)) * line_bytes};
 }
 
 /// What all ranks can tell without talking.

@@ -7,7 +7,7 @@
 namespace tutti::tuning {
 namespace {
 
-constexpr double jump = 1.04;
+constexpr double jump = 1.12;
 constexpr double busy_enough = 0.7;
 
 /// What a choice takes beside its data, and how fast it moves that.
@@ -39,7 +39,8 @@ std::string reason_for(const Timings& timings, const Choice& earlier, const Choi
   };
   const Job below = timings.job(earlier, size - 1, Detail::rough);
   const Job above = timings.job(earlier, size, Detail::rough);
-  if (growth_of(earlier) > jump && below.slicing.total_bytes * jump > static_cast<double>(above.slicing.total_bytes)) {
+  if ((growth_of(earlier) > jump || below.style.kernel != above.style.kernel) && growth_of(earlier) > 1 &&
+      below.slicing.total_bytes * jump > static_cast<double>(above.slicing.total_bytes)) {
     const char* cause = below.style.kernel != above.style.kernel       ? "outgrows its kernel"
                         : below.slicing.slices != above.slicing.slices ? "needs another slice"
                                                                        : "is cut up in another way";

@@ -18,6 +18,11 @@ namespace {
 
 constexpr Bytes beyond_a_range = 4;  // Its choice's curve goes on by this factor of size.
 
+/// NCCL asks a tuner plugin for them from 2.30 on.
+bool takes_chunks(const LibraryCosts& costs) {
+  return costs.library == Library::tutti || (costs.library == Library::nccl && costs.release >= 30);
+}
+
 /// Both ends, and two sizes in each doubling between them.
 std::set<Bytes> grid_of(const Search& search) {
   std::set<Bytes> sizes = {search.first, search.last};
@@ -41,7 +46,7 @@ class SectionSearch {
         choices_(timings_.chooser().tunable_choices()) {
     if (choices_.empty()) {
       throw InputError("{}", search.library == Library::tutti
-                                 ? "no algorithm fits the runtime's kernels"
+                                 ? "no algorithm fits the kernels, so it runs as sends and receives"
                                  : "it is made of sends and receives, which no table steers");
     }
     if (search.judged != nullptr)
@@ -73,10 +78,11 @@ class SectionSearch {
  private:
   void simulate_shortlists() {
     timings_.chooser().prepare_all({});
+    const bool with_chunks = search_.chunks && takes_chunks(timings_.fabric().topology().costs_of(search_.library));
     UsualChoices usual(timings_.fabric(), search_.library, call_, search_.direct);
     std::vector<Timings::Entry> wanted;
     for (const Bytes size : sizes_) {
-      for (const Choice& choice : shortlist(timings_, choices_, size)) wanted.emplace_back(choice, size);
+      for (const Choice& choice : shortlist(timings_, choices_, size, with_chunks)) wanted.emplace_back(choice, size);
       if (const std::optional<Choice> choice = usual.at(timings_.count_bytes(size))) usual_[size] = *choice;
     }
     // The default may win too, unless the search is narrowed to something else.

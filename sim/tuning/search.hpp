@@ -12,6 +12,7 @@ struct Search {
   Bytes last = Bytes{16} << 30;
   Constraints constraints = {};
   bool direct = false;
+  bool chunks = true;             ///< Also searches them, where the library can be told one.
   const Table* judged = nullptr;  ///< Its choices get curves too, in and around their ranges.
 };
 

@@ -36,7 +36,8 @@ std::optional<Choice> with_a_better_chunk(const Timings& timings, const Estimate
 
 }  // namespace
 
-std::vector<Choice> shortlist(const Timings& timings, const std::vector<Choice>& choices, Bytes size, int breadth) {
+std::vector<Choice> shortlist(const Timings& timings, const std::vector<Choice>& choices, Bytes size, bool with_chunks,
+                              int breadth) {
   std::vector<Estimated> ranked;
   for (const Choice& choice : choices) {
     if (const Seconds time = timings.estimate(choice, size); time < for_ever) ranked.push_back({choice, time});
@@ -64,7 +65,7 @@ std::vector<Choice> shortlist(const Timings& timings, const std::vector<Choice>&
   std::vector<Choice> listed(kept.size());
   std::ranges::transform(kept, listed.begin(), &Estimated::choice);
   for (const Estimated& plain : std::span(families).first(std::min(families.size(), chunked_families))) {
-    if (plain.choice.chunk > 0) continue;
+    if (!with_chunks || plain.choice.chunk > 0) continue;
     if (const std::optional<Choice> chunked = with_a_better_chunk(timings, plain, size)) listed.push_back(*chunked);
   }
   return listed;

@@ -9,6 +9,7 @@
 namespace tutti::tuning {
 namespace {
 
+constexpr double least_saving = 0.008;
 constexpr double near_the_best = 1.03;
 /// Of equal times, that with less forced wins.
 constexpr double cost_of_forcing = 1.0005;
@@ -50,7 +51,7 @@ std::vector<Choice> winners_at(const Timings& timings, const std::vector<Bytes>&
     for (const Bytes size : sizes) row.push_back(handicap * time_or_for_ever(timings, choice, size).count());
   }
   std::vector<Choice> winners;
-  for (const std::size_t index : lower_envelope(times)) winners.push_back(choices[index]);
+  for (const std::size_t index : lower_envelope(times, least_saving)) winners.push_back(choices[index]);
   return winners;
 }
 

@@ -13,4 +13,7 @@ nvlink:
   efficiency: {value: 80%, origin: assumed}
   latency: {value: 0.7 us, origin: assumed}
   reduce_efficiency: {value: 85%, origin: assumed}
-nccl: {architecture: blackwell}
+nccl:
+  architecture: blackwell
+  # The measurements hardly depend on it. It gives a tree's thread block the 17.5 GB/s that NCCL's own rules expect.
+  fan_out_cost: {value: 0.65, origin: assumed}

@@ -3,3 +3,4 @@ tutti_library(checking
           way_timer.cpp
   USES tutti_suites tutti_tuning_search)
 target_compile_options(tutti_checking PRIVATE -O1)
+tutti_tests(checking SOURCES judgement_test.cpp USES tutti_checking)

@@ -29,7 +29,7 @@ Contenders::Contenders(const Team& team, const TeamCommunicator& comm, const Cal
       choices_(timings_.chooser().tunable_choices()) {}
 
 std::vector<Choice> Contenders::at(Bytes size) const {
-  return shortlist(timings_, choices_, size, breadth);
+  return shortlist(timings_, choices_, size, true, breadth);
 }
 
 }  // namespace tutti::tuning

@@ -11,6 +11,8 @@
 namespace tutti::tuning {
 namespace {
 
+constexpr double least_saving = 0.01;
+
 std::vector<Curve> curves_of(const Evidence& evidence) {
   std::map<Way, Curve> by_way;
   for (const auto& [size, ways] : evidence.sizes) {
@@ -46,7 +48,8 @@ std::vector<Way> winners_at(const Evidence& evidence, const std::vector<Curve>& 
     }
   }
   std::vector<Way> winners;
-  for (const std::size_t index : lower_envelope(times)) winners.push_back(curves[index].recipe);
+  for (const std::size_t index : lower_envelope(times, std::max(evidence.noise(), least_saving)))
+    winners.push_back(curves[index].recipe);
   return winners;
 }
 

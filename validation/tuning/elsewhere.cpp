@@ -86,6 +86,7 @@ std::vector<Evidence> evidence_from_simulating(const Topology& topology, const s
   Search search{.library = table.library == Library::tutti ? Library::tutti : topology.default_library(),
                 .call = {.type = table.type, .op = table.op},
                 .direct = table.direct,
+                .chunks = scope.chunks,
                 .judged = &table};
   if (table.library != Library::tutti && search.library == Library::tutti)
     static_cast<void>(topology.costs_of(table.library));

@@ -9,6 +9,7 @@ struct Scope {
   std::vector<Collective> collectives = {};  ///< None for all of the table's.
   Bytes first = 0;
   std::optional<Bytes> last = {};  ///< By default, what suits the place.
+  bool chunks = true;              ///< Whether a simulation may find better ones.
   int rivals = 3;                  ///< From the table's curves, at each size.
 
   [[nodiscard]] std::vector<Collective> collectives_in(const Table& table, const Shape& shape) const;

@@ -100,7 +100,7 @@ class PretendBackend final : public Backend {
   explicit PretendBackend(PretendGpu gpu) : gpu_(std::move(gpu)) {}
 
   [[nodiscard]] DeviceInfo info() const override {
-    return {BackendKind::cuda, {static_cast<char>(gpu_.id)}, 4, 50 << 20, {}, gpu_.clique};
+    return {BackendKind::cuda, {static_cast<char>(gpu_.id)}, 4, 50 << 20, {}, {}, gpu_.clique};
   }
   std::shared_ptr<Inbox> make_inbox(Bytes bytes, bool across_hosts) override {
     return std::make_shared<PretendInbox>(host_->make_inbox(bytes, false),

@@ -2,7 +2,6 @@
 schema: 1
 nccl.byte_reduce_cost: {value: 1.97, origin: fitted}
 nccl.channel_latency: {value: 0.146 us, origin: fitted}
-nccl.fan_out_cost: {value: 1.52, origin: fitted}
 nccl.launch_latency: {value: 7.63 us, origin: fitted}
 nccl.ll.block_bandwidth: {value: 47.2 GB/s, origin: fitted}
 nccl.ll128.block_bandwidth: {value: 44.5 GB/s, origin: fitted}
