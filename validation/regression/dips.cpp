@@ -7,7 +7,7 @@ namespace tutti::regression {
 namespace {
 
 /// More than for a shift: both times are noisy, and both are the most extreme of many.
-constexpr double deviations = 6;
+constexpr double dip_deviations = 6;
 
 /// Latency and bandwidth make time a straight line over size, so a point's distance from the line through its
 /// neighbours measures noise.
@@ -81,7 +81,7 @@ std::vector<Dip> find_dips(const Curve& curve, Strictness strictness) {
     const auto is_shallow = [&](std::size_t at) { return excesses[at].amount < dip.excess.amount / 3; };
     while (is_shallow(dip.band.first)) ++dip.band.first;
     while (is_shallow(dip.band.last)) --dip.band.last;
-    dip.allowance = std::max(floor, strictness.raised(deviations) * scatter.around(dip.band));
+    dip.allowance = std::max(floor, strictness.raised(dip_deviations) * scatter.around(dip.band));
     if (dip.excess.amount > dip.allowance && !is_spike(curve, dip, scatter.is_latency_bound(dip.deepest)))
       dips.push_back(dip);
   }
