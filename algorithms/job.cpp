@@ -56,7 +56,7 @@ Seconds Job::latency_of(const TaskGraph::Worker& worker, const TaskGraph::Task& 
   if (worker.is_switch()) return {};
   const ProtocolCosts& of_protocol = kernel_costs();
   if (style.kernel == Kernel::direct) return std::log2(1 + task.peer_ports) * of_protocol.peer_latency;
-  if (style.kernel != Kernel::program) {  // A hop has threads for each of its lanes' peers.
+  if (style.kernel == Kernel::lone_hop) {  // It has threads for each of its lanes' peers.
     return of_protocol.step_latency +
            task.peer_ports * static_cast<double>(task.lane_blocks.size()) * task.parts * of_protocol.peer_latency;
   }

@@ -38,8 +38,8 @@ LibraryCosts read_common(const Values& values, Library library) {
     of_protocol = {get("step_latency", parse_duration), get_or_zero("peer_latency"), get_or_zero("signal_latency"),
                    get("block_bandwidth", parse_bandwidth),
                    values.get_or(prefix + "link_efficiency", parse_percentage, 1.0)};
-    if (library != Library::tutti) continue;
     of_protocol.start_latency = get_or_zero("start_latency");
+    if (library != Library::tutti) continue;
     of_protocol.slice = get("slice", parse_buffer_size);
     of_protocol.window = get("window", parse_buffer_size);
   }
@@ -101,8 +101,9 @@ std::vector<std::string> library_paths() {
     }
     for (const Protocol protocol : every<Protocol>()) {
       const std::string inner = fmt::format("{}.{}", section, name_of(protocol));
-      add(inner, {"step_latency", "peer_latency", "signal_latency", "block_bandwidth", "link_efficiency"});
-      if (library == Library::tutti) add(inner, {"start_latency", "slice", "window"});
+      add(inner,
+          {"start_latency", "step_latency", "peer_latency", "signal_latency", "block_bandwidth", "link_efficiency"});
+      if (library == Library::tutti) add(inner, {"slice", "window"});
     }
   }
   for (const auto& shortcut : shortcuts)

@@ -14,6 +14,7 @@ nccl:
     step_latency: {value: 0.3 us, origin: assumed}
     block_bandwidth: {value: 30 GB/s, origin: assumed}
   ll128:
+    start_latency: {value: 2 us, origin: assumed}
     step_latency: {value: 2 us, origin: assumed}
     block_bandwidth: {value: 60 GB/s, origin: assumed}
   simple:

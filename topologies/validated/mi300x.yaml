@@ -1,4 +1,4 @@
 # Written by `tutti validate --record`; see docs/accuracy.md.
 schema: 1
 validated:
-  - rccl; all_reduce; plain; 8 GPUs in 1; 64 MiB to 8 GiB; launches; 8 fitted; 1.0% median; 2.9% p90; a10d300e
+  - rccl; all_reduce; plain; 8 GPUs in 1; 64 MiB to 8 GiB; launches; 8 fitted; 1.0% median; 3.0% p90; 4c673360
