@@ -31,6 +31,7 @@ class Examiner {
     for (auto& [recipe, rest] : rests_) {
       if (rest-- <= 0 && std::ranges::count(ways, recipe) == 0) ways.emplace_back(recipe);
     }
+    usual_ = timer_.usual_for(call);
     run(call, ways);
     rest_outsiders(size, ways);
     if (evidence_.find(size, ways.front()) == nullptr) refused_.insert(ways.front());
@@ -47,9 +48,15 @@ class Examiner {
 
  private:
   void run(const Call& call, const std::vector<Way>& ways) {
+    std::map<Way, std::optional<Seconds>> times;
     for (const Way& way : ways) {
-      if (const std::optional<Seconds> time = timer_.time(call, way))
-        evidence_.sizes[call.size(evidence_.shape.ranks)][way].times.push_back(*time);
+      const auto [entry, is_new] = times.try_emplace(way ? way : usual_);
+      std::optional<Seconds>& time = entry->second;
+      if (is_new) time = timer_.time(call, entry->first);
+    }
+    if (times.contains(usual_)) times[Way()] = times[usual_];
+    for (const auto& [way, time] : times) {
+      if (time) evidence_.sizes[call.size(evidence_.shape.ranks)][way].times.push_back(*time);
     }
   }
 
@@ -90,6 +97,7 @@ class Examiner {
   const Examination& examination_;
   Evidence& evidence_;
   std::map<Recipe, int> rests_;  // The sizes that each outsider has yet to sit out.
+  Way usual_;
   std::set<Way> refused_;
 };
 

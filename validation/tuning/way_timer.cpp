@@ -66,7 +66,8 @@ bool WayTimer::try_out(const Call& call, const Way& way) {
   return true;
 }
 
-std::optional<Seconds> WayTimer::time(const Call& call, const Way& way) {
+/// Leaves it forced.
+bool WayTimer::can_run(const Call& call, const Way& way) {
   if (!buffers_.holds({call})) {
     buffers_.load({call});
     tried_.clear();
@@ -78,8 +79,19 @@ std::optional<Seconds> WayTimer::time(const Call& call, const Way& way) {
   }
   const auto [tried, is_new] = tried_.try_emplace(way);
   if (is_new) tried->second = try_out(call, way);
-  if (!tried->second) return std::nullopt;
-  if (!is_new && !plugin_) force_own(way);
+  if (tried->second && !is_new && !plugin_) force_own(way);
+  return tried->second;
+}
+
+Way WayTimer::usual_for(const Call& call) {
+  if (plugin_) return {};
+  tried_.erase(Way());
+  const std::optional<Choice> choice = can_run(call, {}) ? comm_.choice_for(call) : std::nullopt;
+  return choice ? Way(choice->recipe()) : Way();
+}
+
+std::optional<Seconds> WayTimer::time(const Call& call, const Way& way) {
+  if (!can_run(call, way)) return std::nullopt;
   const auto once = [&](int rank) {
     const BenchBuffers::Pair memory = buffers_.of(rank);
     comm_.call(rank, call, memory.input, memory.output);

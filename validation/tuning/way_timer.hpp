@@ -16,10 +16,13 @@ class WayTimer {
   [[nodiscard]] int most_channels() const { return most_channels_; }
   [[nodiscard]] bool is_direct() const { return !plugin_ && comm_.allows_direct(); }
 
+  /// Tutti's own choice for the call, so that it can be timed like any other. NCCL does not tell its own.
+  Way usual_for(const Call& call);
   /// Nothing where the library cannot run the call that way. Throws if the call's results are wrong.
   std::optional<Seconds> time(const Call& call, const Way& way);
 
  private:
+  bool can_run(const Call& call, const Way& way);
   bool try_out(const Call& call, const Way& way);
   void force_own(const Way& way) const;
 
