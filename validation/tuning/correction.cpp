@@ -12,6 +12,8 @@ namespace tutti::tuning {
 namespace {
 
 constexpr double least_saving = 0.01;
+/// A gap must be cut into the rules for many shapes too, so a way that is nearly as fast as the default is preferred.
+constexpr double cost_of_a_cut = 1.02;
 
 std::vector<Curve> curves_of(const Evidence& evidence) {
   std::map<Way, Curve> by_way;
@@ -34,17 +36,19 @@ std::vector<Bytes> compared_sizes(const Evidence& evidence) {
   return sizes;
 }
 
-std::vector<Way> winners_at(const Evidence& evidence, const std::vector<Curve>& curves,
-                            const std::vector<Bytes>& sizes) {
+std::vector<Way> winners_at(const Evidence& evidence, const std::vector<Curve>& curves, const std::vector<Bytes>& sizes,
+                            const Section& behind) {
   const double handicap = 1 + evidence.noise() / 2;  // So that noise alone changes little.
+  const auto weight_of = [&](const Way& way, Bytes size) {
+    if (!way && behind.range_of(size) != nullptr) return handicap * cost_of_a_cut;
+    return way == evidence.chosen_at(size) ? 1 : handicap;
+  };
   std::vector<std::vector<double>> times;
   for (const Curve& curve : curves) {
     std::vector<double>& row = times.emplace_back();
     for (const Bytes size : sizes) {
       const Runs* runs = evidence.find(size, curve.recipe);
-      row.push_back(runs == nullptr
-                        ? INFINITY
-                        : runs->median().count() * (curve.recipe == evidence.chosen_at(size) ? 1 : handicap));
+      row.push_back(runs == nullptr ? INFINITY : runs->median().count() * weight_of(curve.recipe, size));
     }
   }
   std::vector<Way> winners;
@@ -91,12 +95,13 @@ class RangeList {
   Bytes next_ = 0;
 };
 
-Section corrected(const Evidence& evidence) {
+/// `behind` is what later jobs would choose in its gaps.
+Section corrected(const Evidence& evidence, const Section& behind) {
   const Section& old = evidence.section;
   const std::vector<Bytes> sizes = compared_sizes(evidence);
   if (sizes.empty()) return old;
   Section section{old.collective, {}, curves_of(evidence)};
-  const std::vector<Way> winners = winners_at(evidence, section.curves, sizes);
+  const std::vector<Way> winners = winners_at(evidence, section.curves, sizes, behind);
 
   RangeList ranges;
   // The smallest size that was timed speaks for the rest of its range, whose calls all take about as long.
@@ -119,6 +124,21 @@ Section corrected(const Evidence& evidence) {
   return section;
 }
 
+/// The parts of `ranges` that lie in one of `kept`, which are in rising order.
+std::vector<Range> within(const std::vector<Range>& ranges, const std::vector<Range>& kept) {
+  std::vector<Range> parts;
+  for (const Range& range : ranges) {
+    for (const Range& cover : kept) {
+      const Bytes from = std::max(range.from, cover.from);
+      const Bytes to = std::min(range.to, cover.to);
+      if (from > to) continue;
+      if (from == range.from || parts.empty() || parts.back().to + 1 != from) parts.emplace_back(range).from = from;
+      parts.back().to = to;
+    }
+  }
+  return parts;
+}
+
 /// A job for just this shape, ahead of any for many shapes.
 TunedJob& job_for(Table& table, const Shape& shape) {
   const auto first = std::ranges::find_if(table.jobs, [&](const TunedJob& job) { return job.shape.admits(shape); });
@@ -138,9 +158,18 @@ Table corrected(Table table, std::span<const Evidence> checked) {
     return count;
   };
   for (const Evidence& evidence : checked) {
+    const Collective collective = evidence.section.collective;
     std::vector<Section>& sections = job_for(table, evidence.shape).sections;
-    const auto old = std::ranges::find(sections, evidence.section.collective, &Section::collective);
-    (old == sections.end() ? sections.emplace_back() : *old) = corrected(evidence);
+    auto own = std::ranges::find(sections, collective, &Section::collective);
+    Section& section = own == sections.end() ? sections.emplace_back() : *own;
+    section = {collective, {}};
+    section = corrected(evidence, table.section_for(evidence.shape, collective));
+    for (TunedJob& job : table.jobs) {
+      for (Section& other : job.sections) {
+        if (&other != &section && other.collective == collective && job.shape.admits(evidence.shape))
+          other.ranges = within(other.ranges, section.ranges);
+      }
+    }
   }
   const Basis basis = checked.front().is_exact ? Basis::predicted : Basis::measured;
   table.basis = sections_with_times() <= checked.size() || table.basis == basis ? basis : Basis::unknown;

@@ -78,9 +78,19 @@ TEST(Correction, LeavesToTheLibraryWhatItsDefaultDoesBest) {
   Table table;
   table.jobs = {{{}, {evidence.section}}};
   const Table better = corrected(table, {&evidence, 1});
-  ASSERT_EQ(better.jobs.size(), 2) << "jobs of other shapes keep the old rules";
-  EXPECT_EQ(better.jobs[0].sections[0].range_of(10'000), nullptr);
-  EXPECT_NE(better.jobs[0].sections[0].range_of(4096), nullptr);
+  EXPECT_EQ(better.range_of(evidence.shape, Collective::all_reduce, 10'000), nullptr);
+  EXPECT_EQ(better.range_of(evidence.shape, Collective::all_reduce, 4096)->choice, quick);
+  EXPECT_EQ(better.section_for({4, 1, 1}, Collective::all_reduce).ranges.size(), 3);
+}
+
+TEST(Correction, RulesForOtherShapesStayWhereAWayMatchesTheDefault) {
+  Evidence evidence = evidence_with(16 << 20, 0, 1, 0);
+  for (auto& [size, ways] : evidence.sizes) ways[Way()].times = {std::min(ways[quick].median(), ways[wide].median())};
+  Table table;
+  table.jobs = {{{}, {evidence.section}}};
+  const Table better = corrected(table, {&evidence, 1});
+  EXPECT_EQ(better.range_of(evidence.shape, Collective::all_reduce, 4 << 20)->choice, wide);
+  EXPECT_EQ(better.section_for({4, 1, 1}, Collective::all_reduce).ranges, evidence.section.ranges);
 }
 
 TEST(Table, EarlierJobsCutIntoTheRangesOfLaterOnes) {
