@@ -46,8 +46,8 @@ double Job::slice_bytes(int block, int channel, std::uint32_t slice) const {
 }
 
 Seconds Job::launch() const {
-  // Channels start at once, and a call waits for the latest.
-  const double channels = std::log2(slicing.channels);
+  // A call waits for the latest of its channels to start, and ranks that share a GPU hold up each other's.
+  const double channels = std::log2(slicing.channels) * style.sharers;
   return costs->launch_latency + channels * costs->channel_latency + style.sends * costs->send_latency +
          style.phases * kernel_costs().start_latency;
 }

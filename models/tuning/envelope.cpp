@@ -20,13 +20,13 @@ const Curve::Point* middle_of(const Range& range, const Curve& curve) {
                                     [&](const Curve::Point& point) { return std::abs(log_of(point.size) - middle); });
 }
 
-/// Another algorithm or protocol, since another count of channels is often the same run. Failing that, any other.
+/// Another algorithm or protocol with another time, since the rest are often the same run. Failing that, any other.
 std::optional<Rival> runner_up_of(const Section& section, const Range& range, Seconds time) {
   std::optional<Rival> best;
   const auto place_of = [&](const Rival& rival) {
     const bool is_kin =
         rival.recipe.algorithm == range.choice.algorithm && rival.recipe.protocol == range.choice.protocol;
-    return std::pair(is_kin, rival.ratio);
+    return std::pair(is_kin || rival.ratio == 1, rival.ratio);
   };
   for (const Curve& curve : section.curves) {
     const std::optional<Seconds> other = curve.time_at(range.at);

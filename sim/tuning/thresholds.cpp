@@ -9,7 +9,7 @@
 namespace tutti::tuning {
 namespace {
 
-constexpr double least_saving = 0.008;
+constexpr double least_saving = 0.02;
 constexpr double near_the_best = 1.03;
 /// Of equal times, that with less forced wins.
 constexpr double cost_of_forcing = 1.0005;

@@ -3,7 +3,7 @@ schema: 1
 extends: hgx-h100
 gpu:
   memory_efficiency: {value: 78%, origin: fitted}
-  memory_latency: {value: 0.12 us, origin: fitted}
+  memory_latency: {value: 58 ns, origin: fitted}
 nvlink: {reduces: false}
 network: {reduces: false}
 nccl: none

@@ -5,7 +5,7 @@ gpu:
   model: h100
   multiprocessors: {value: 132, origin: datasheet}
   cache: {value: 50 MiB, origin: datasheet}
-  cache_bandwidth: {value: 5.83 TB/s, origin: fitted}
+  cache_bandwidth: {value: 5.51 TB/s, origin: fitted}
   memory_bandwidth: {value: 3.35 TB/s, origin: datasheet}
   memory_efficiency: {value: 90%, origin: measured}
   memory_latency: {value: 0.4 us, origin: assumed}

@@ -2,49 +2,49 @@
 schema: 1
 library:
   launch_latency: {value: 0.161 us, origin: fitted}
-  channel_latency: {value: 57.9 ns, origin: fitted}
+  channel_latency: {value: 12.4 ns, origin: fitted}
   max_channels: 32
-  store_cost: {value: 0.253, origin: fitted}
-  miss_cost: {value: 0.0895, origin: fitted}
+  store_cost: {value: 0.196, origin: fitted}
+  miss_cost: {value: 0.0719, origin: fitted}
   ll:
-    start_latency: {value: 0.225 us, origin: fitted}
-    step_latency: {value: 0.8 us, origin: fitted}
-    peer_latency: {value: 88 ns, origin: fitted}
+    start_latency: {value: 0.52 us, origin: fitted}
+    step_latency: {value: 0.798 us, origin: fitted}
+    peer_latency: {value: 67.8 ns, origin: fitted}
     signal_latency: {value: 74.5 ns, origin: fitted}
-    block_bandwidth: {value: 39.5 GB/s, origin: fitted}
+    block_bandwidth: {value: 38.7 GB/s, origin: fitted}
     slice: 16 KiB
     window: 64 KiB
   simple:
-    start_latency: {value: 2.13 us, origin: fitted}
-    step_latency: {value: 0.466 us, origin: fitted}
-    peer_latency: {value: 0.225 us, origin: fitted}
+    start_latency: {value: 2.06 us, origin: fitted}
+    step_latency: {value: 0.526 us, origin: fitted}
+    peer_latency: {value: 0.213 us, origin: fitted}
     signal_latency: {value: 1.14 us, origin: fitted}
-    block_bandwidth: {value: 103 GB/s, origin: fitted}
+    block_bandwidth: {value: 100 GB/s, origin: fitted}
     slice: 256 KiB
     window: 256 KiB
   ll128:
-    start_latency: {value: 0.285 us, origin: fitted}
-    step_latency: {value: 0.924 us, origin: fitted}
-    peer_latency: {value: 0.265 us, origin: fitted}
-    signal_latency: {value: 0.1 us, origin: assumed}
-    block_bandwidth: {value: 30.3 GB/s, origin: fitted}
+    start_latency: {value: 0.315 us, origin: fitted}
+    step_latency: {value: 1.02 us, origin: fitted}
+    peer_latency: {value: 0.191 us, origin: fitted}
+    signal_latency: {value: 0.107 us, origin: fitted}
+    block_bandwidth: {value: 29.8 GB/s, origin: fitted}
     slice: 32 KiB
     window: 64 KiB
   direct:
-    start_latency: {value: 1.32 us, origin: fitted}
-    step_latency: {value: 1.4 us, origin: fitted}
-    peer_latency: {value: 0.71 us, origin: fitted}
+    start_latency: {value: 1.79 us, origin: fitted}
+    step_latency: {value: 1.25 us, origin: fitted}
+    peer_latency: {value: 0.626 us, origin: fitted}
     signal_latency: {value: 0.1 us, origin: assumed}
-    block_bandwidth: {value: 100 GB/s, origin: fitted}
+    block_bandwidth: {value: 96.3 GB/s, origin: fitted}
   hop_group:
-    start_latency: {value: 0.302 us, origin: fitted}
-    step_latency: {value: 0.747 us, origin: fitted}
-    peer_latency: {value: 35.2 ns, origin: fitted}
-    signal_latency: {value: 0.575 us, origin: fitted}
-    block_bandwidth: {value: 39.7 GB/s, origin: fitted}
+    start_latency: {value: 0.187 us, origin: fitted}
+    step_latency: {value: 0.863 us, origin: fitted}
+    peer_latency: {value: 10.6 ns, origin: fitted}
+    signal_latency: {value: 0.592 us, origin: fitted}
+    block_bandwidth: {value: 35.4 GB/s, origin: fitted}
   lone_hop:
-    start_latency: {value: 1.08 us, origin: fitted}
+    start_latency: {value: 1.17 us, origin: fitted}
     step_latency: {value: 15.5 ns, origin: fitted}
-    peer_latency: {value: 80.2 ns, origin: fitted}
-    signal_latency: {value: 0.302 us, origin: fitted}
-    block_bandwidth: {value: 92.8 GB/s, origin: fitted}
+    peer_latency: {value: 62.1 ns, origin: fitted}
+    signal_latency: {value: 0.448 us, origin: fitted}
+    block_bandwidth: {value: 126 GB/s, origin: fitted}
