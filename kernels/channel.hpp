@@ -131,7 +131,7 @@ class Channel {
     stage.longest = slicing_.slice_bytes;
     Opened result;
     // A direct wave waits for nobody, and so would never notice a failure.
-    if (is_direct_ && playhead.slice() % 64 == 63) result.alive = !must_give_up(site_.header, site_.status);
+    if (is_direct_ && playhead.slice() % 64 == 63) result.alive = !must_give_up(site_, 0);
     TUTTI_ROLLED
     for (std::uint32_t first = 0; first < wave.ports(); first += threads.count) {
       const std::uint32_t i = first + threads.index;

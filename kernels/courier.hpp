@@ -95,7 +95,7 @@ class Courier {
       }
       pause(polls);
       if (polls % polls_between_checks != 0) continue;
-      if (!barrier_all(thread_index() != 0 || !must_give_up(site_.header, site_.status))) return false;
+      if (!barrier_all(thread_index() != 0 || !must_give_up(site_, polls))) return false;
     }
   }
 

@@ -44,6 +44,8 @@ struct Disagreement {
 struct Status {
   std::uint32_t abort;
   Disagreement disagreement;
+  std::uint32_t waiting;  ///< Site::call of a kernel that has waited long. The host clears it, to see if it still does.
+  std::uint32_t cut_short;  ///< Likewise of the first that gave up.
 };
 
 /// A rank's own notes on one FIFO each way. They are in memory, not in launch parameters, so that graphs can replay.
@@ -70,6 +72,7 @@ struct Site {
   FifoSet fifos;
   std::uint32_t rank;
   std::uint32_t ranks;
+  std::uint32_t call = 1;  ///< How the host knows the call; never 0.
 
   [[nodiscard]] TUTTI_ANYWHERE Counters& counters_of(std::uint32_t fifo, std::uint32_t peer) const {
     return counters[fifo * ranks + peer];

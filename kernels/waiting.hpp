@@ -17,8 +17,14 @@ TUTTI_INLINE bool relay_disagreement(const InboxHeader* header, Status* status) 
   return code != 0;
 }
 
-TUTTI_OUTLINE bool must_give_up(const InboxHeader* header, Status* status) {
-  return relay_disagreement(header, status) || load_flag(&status->abort) != 0;
+TUTTI_OUTLINE bool must_give_up(const InboxHeader* header, Status* status, std::uint32_t call, bool has_waited_long) {
+  if (has_waited_long) store_flag(&status->waiting, call);
+  if (!relay_disagreement(header, status) && load_flag(&status->abort) == 0) return false;
+  if (load_flag(&status->cut_short) == 0) store_flag(&status->cut_short, call);
+  return true;
+}
+TUTTI_INLINE bool must_give_up(const Site& site, std::uint32_t polls) {
+  return must_give_up(site.header, site.status, site.call, polls > polls_in_a_long_wait);
 }
 
 TUTTI_INLINE std::uint64_t arrival_flag(std::uint32_t message, std::uint32_t signature) {
@@ -49,7 +55,7 @@ TUTTI_INLINE bool wait_until(const Site& site, Ready ready, OddPeer odd_peer = {
     if (const std::int32_t peer = odd_peer(); peer >= 0) {
       report_disagreement(site.headers, Disagreement::between(site.rank, static_cast<std::uint32_t>(peer)));
     }
-    if (together(must_give_up(site.header, site.status))) return false;
+    if (together(must_give_up(site, polls))) return false;
   }
   return true;
 }

@@ -11,10 +11,10 @@ target_compile_definitions(tutti_environment PRIVATE TUTTI_RELEASE="${PROJECT_VE
 
 tutti_library(runtime
   SOURCES allowed_choices.cpp bootstrap.cpp bootstrap/call.cpp bootstrap/interfaces.cpp bootstrap/listener.cpp
-          bootstrap/member.cpp bootstrap/rendezvous.cpp bootstrap/switchboard.cpp communicator.cpp
+          bootstrap/member.cpp bootstrap/rendezvous.cpp bootstrap/switchboard.cpp call_lines.cpp communicator.cpp
           direct_access.cpp hop_queue.cpp host_allocations.cpp host_backend.cpp inbox_layout.cpp
-          launcher.cpp local_fabric.cpp parcels.cpp planner.cpp program_table.cpp roster.cpp shared_memory.cpp
-          transports.cpp tuning.cpp tuning_file.cpp ${flattened}
+          launcher.cpp local_fabric.cpp parcels.cpp planner.cpp program_table.cpp roster.cpp self_test.cpp
+          shared_memory.cpp transports.cpp tuning.cpp tuning_file.cpp ${flattened}
   USES tutti_algorithms tutti_environment tutti_kernels_host tutti_tuning_table Threads::Threads ${CMAKE_DL_LIBS})
 
 # It opens a namespace whose names later sources use for other things.
@@ -69,5 +69,6 @@ if(TUTTI_TESTS)
 endif()
 
 add_subdirectory(network)
+add_subdirectory(health)
 add_subdirectory(nvlink)
 add_subdirectory(tuner)

@@ -62,6 +62,7 @@ class Inbox : public Memory {
  public:
   [[nodiscard]] virtual InboxHandle handle() const = 0;
   [[nodiscard]] virtual kernels::Status* status() const = 0;
+  [[nodiscard]] virtual kernels::Status* status_for_kernels() const { return status(); }
   [[nodiscard]] virtual int device() const = 0;
 };
 
@@ -121,6 +122,8 @@ class Backend {
   virtual void launch(const kernels::LoneHop& hop, std::uint32_t blocks, cudaStream_t stream) = 0;
   virtual void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,
                       cudaStream_t stream) = 0;
+  /// Whether the latest launch went into a graph.
+  [[nodiscard]] virtual bool is_capturing() const { return false; }
   /// Waits for all that was launched.
   virtual void drain() = 0;
 };

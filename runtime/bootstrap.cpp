@@ -143,6 +143,10 @@ std::uint64_t Bootstrap::job_id() const {
   return state_->own.key.job;
 }
 
+Directory Bootstrap::directory() const {
+  return {state_->board, state_->own.key, state_->contacts};
+}
+
 std::vector<std::vector<std::byte>> Bootstrap::all_gather_bytes(std::span<const std::byte> own) {
   Message record = packed(rank(), own.size());
   append(record, own);

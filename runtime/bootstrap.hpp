@@ -13,6 +13,9 @@
 #include "runtime/include/nccl.h"
 
 namespace tutti {
+namespace meeting {
+struct Directory;
+}
 
 /// This process serves the id's rendezvous in the background, until all ranks have come or TUTTI_INIT_TIMEOUT is
 /// over. It need not be one of the ranks.
@@ -40,6 +43,8 @@ class Bootstrap {
   [[nodiscard]] int ranks() const;
   /// Equal on all ranks and different for each communicator. It is no secret.
   [[nodiscard]] std::uint64_t job_id() const;
+
+  [[nodiscard]] meeting::Directory directory() const;
 
   /// Sizes may differ between ranks.
   std::vector<std::vector<std::byte>> all_gather_bytes(std::span<const std::byte> own);

@@ -3,12 +3,14 @@
 #include <atomic>
 #include <bit>
 
+#include "models/hash.hpp"
 #include "models/names.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/error.hpp"
 #include "runtime/local_fabric.hpp"
 #include "runtime/log.hpp"
 #include "runtime/network/nearest_nic.hpp"
+#include "runtime/self_test.hpp"
 
 namespace tutti {
 
@@ -25,10 +27,16 @@ Communicator::Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Boo
       direct_(*bootstrap_, *backend_, roster_, transports_, layout_),
       planner_(fabric_for(topology_, roster_, transports_, multicast_.works()), roster_, tuning_),
       launcher_(*backend_, roster_, layout_, transports_, multicast_, direct_),
-      packer_(transports_.site_for(parcel_fifos), layout_.parcel_lines, transports_, direct_, layout_.most_blocks) {
+      packer_(transports_.site_for(parcel_fifos), layout_.parcel_lines, transports_, direct_, layout_.most_blocks),
+      health_(*bootstrap_, transports_.inbox().status(), device(), [this] { return transports_.failed_peer(); }),
+      line_source_{options.handle, ranks(), bootstrap_->job_id()} {
   if (direct_.is_possible()) planner_.allow_direct_calls();
   report_ignored_variables();
   if (rank() == 0) dump_topology_if_asked();
+  if (std::ranges::any_of(roster_.members(), &Member::wants_a_self_test))
+    run_self_test(*this, *backend_, [this](int other) { return health_.name_of(other); });
+  is_ready_ = true;
+  last_choice_.reset();
   bootstrap_->barrier();  // Set-up may wait for the whole GPU, so no rank launches before all are through.
   log(Subsystem::init, "communicator {:016x}: rank {} of {} is ready on {}, with up to {} channels",
       bootstrap_->job_id(), rank(), ranks(),
@@ -69,32 +77,38 @@ void Communicator::check(const Request& request) {
   planner_.plan(call);
 }
 
-void Communicator::check_health() const {
-  const kernels::Disagreement disagreement{std::atomic_ref(transports_.inbox().status()->disagreement.code).load()};
-  const bool is_abandoned = disagreement.peer() == kernels::Disagreement::nobody;
-  if (disagreement.code != 0 && !is_abandoned) {
-    throw RuntimeError(ncclInvalidUsage,
-                       "ranks {} and {} made different calls: their collective, count, type, operator, root or forced "
-                       "choice differs",
-                       disagreement.rank(), disagreement.peer());
+void Communicator::check_finished_calls() const {
+  try {
+    check_health();
+  } catch (const RuntimeError& error) {
+    if (error.result() != ncclRemoteError || health_.has_cut_a_call_short()) throw;
   }
-  if (std::atomic_ref(transports_.inbox().status()->abort).load() != 0) {
-    throw RuntimeError(ncclInvalidUsage, "the communicator was aborted");
-  }
-  if (is_abandoned)
-    throw RuntimeError(ncclRemoteError, "rank {} was aborted in the middle of a call", disagreement.rank());
-  if (const std::optional<int> peer = transports_.failed_peer()) {
-    throw RuntimeError(ncclRemoteError, "rank {} has lost its connection to rank {}", rank(), *peer);
-  }
+}
+
+void Communicator::write_flight_record(const std::string& path) {
+  const std::string written = health_.write_flight_record(path);
+  log(Subsystem::init, "rank {} has written its flight record to {}", rank(), written);
+}
+
+std::uint32_t Communicator::record(const Request& request, const Planner::Plan* plan) {
+  if (!is_ready_) return kernels::Site{}.call;
+  const std::uint64_t way = plan == nullptr ? hash_of_call(request.call)
+                                            : plan->signature + static_cast<std::uint32_t>(plan->choice.protocol);
+  const health::Entry entry = health_.calls().add(request.call, static_cast<std::uint32_t>(way));
+  if (is_logged(Subsystem::coll)) log_call(line_source_, entry.index, request);
+  return entry.mark();
 }
 
 void Communicator::launch(const Request& request, bool is_alone) {
   const Call& call = request.call;
-  Planner::Plan* plan = planner_.plan(call);
+  Planner::Plan* plan = call.count > 0 ? planner_.plan(call) : nullptr;
+  const std::uint32_t mark = record(request, plan);  // First, so that a call which meets an error can be compared.
+  check_health();
+  if (call.count == 0) return launcher_.skip_empty_call();
   if (plan == nullptr) {
     last_choice_.reset();
     launcher_.flush();
-    return launch_parcels(transfers_of(request, rank(), ranks()));
+    return launch_parcels(transfers_of(request, rank(), ranks()), mark);
   }
   const Choice& choice = last_choice_.emplace(plan->choice);
   if (is_logged(Subsystem::tuning)) {
@@ -103,18 +117,19 @@ void Communicator::launch(const Request& request, bool is_alone) {
         choice.chunk == 0 ? "" : " in chunks of " + format_size(choice.chunk),
         plan->direct == nullptr ? "" : ", directly if all buffers allow", planner_.reason_for(*plan));
   }
-  launcher_.launch(request, *plan, is_alone);
+  launcher_.launch(request, *plan, mark, is_alone);
 }
 
 void Communicator::run(std::span<const Request> requests) {
   const std::lock_guard lock(calling_);
+  if (health_.is_over()) check_health();
   launcher_.clear();
-  for (const Request& request : requests) {
-    check_health();
-    if (request.call.count > 0) launch(request, requests.size() == 1);
-  }
+  for (const Request& request : requests) launch(request, requests.size() == 1);
   launcher_.flush();
-  if (launch_blocks()) check_health();
+  if (health_.has_cut_a_call_short()) check_health();
+  const auto launches = [](const Request& request) { return request.call.count > 0; };
+  if (backend_->is_capturing() && std::ranges::any_of(requests, launches))
+    health_.calls().mark_as_captured(true, requests.size());
 }
 
 void Communicator::check(const Transfer& transfer) const {
@@ -134,13 +149,20 @@ void Communicator::check(const Transfer& transfer) const {
 void Communicator::exchange(std::span<const Transfer> transfers) {
   const std::lock_guard lock(calling_);
   check_health();
-  launch_parcels(transfers);
+  if (!is_ready_) return launch_parcels(transfers, kernels::Site{}.call);
+  health::CallLog& calls = health_.calls();
+  const health::Entry first = calls.add(transfers);
+  if (is_logged(Subsystem::coll)) {
+    for (const Transfer& transfer : transfers) log_call(line_source_, first.others_before, transfer);
+  }
+  launch_parcels(transfers, first.mark());
+  if (backend_->is_capturing()) calls.mark_as_captured(false, calls.transfers().size() - first.index);
 }
 
-void Communicator::launch_parcels(std::span<const Transfer> transfers) {
-  packer_.pack(transfers, [&](const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks) {
+void Communicator::launch_parcels(std::span<const Transfer> transfers, std::uint32_t mark) {
+  packer_.pack(transfers, mark, [&](const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks) {
     backend_->launch(exchange, blocks, transfers.front().stream);
-    if (launch_blocks()) check_health();
+    if (health_.has_cut_a_call_short()) check_health();
   });
 }
 
@@ -166,8 +188,7 @@ Seconds Communicator::estimate(const Request& request) {
 }
 
 void Communicator::abort() {
-  aborted_ = true;
-  std::atomic_ref(transports_.inbox().status()->abort).store(1);
+  health_.abort();
   if (is_adding_a_window_) bootstrap_->cancel();
 }
 
@@ -178,7 +199,12 @@ void Communicator::drain() {
 
 void Communicator::finish() {
   drain();
-  transports_.flush(aborted_);
+  transports_.flush(health_.is_over());
+}
+
+void Communicator::leave() {
+  finish();
+  health_.leave();
 }
 
 void Communicator::force(const Constraints& constraints) {

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <optional>
 
+#include "runtime/call_lines.hpp"
+#include "runtime/health/health.hpp"
 #include "runtime/launcher.hpp"
 #include "runtime/parcels.hpp"
 #include "runtime/planner.hpp"
@@ -46,7 +48,11 @@ class Communicator {
   /// For making another communicator from this one.
   [[nodiscard]] Bootstrap& bootstrap() { return *bootstrap_; }
   /// Throws the error that a running call has met, if any. Any thread may ask at any time.
-  void check_health() const;
+  void check_health() const { health_.check(); }
+  /// The same, but a peer that is gone does not matter if all calls have finished.
+  void check_finished_calls() const;
+  /// To the default place if `path` is empty.
+  void write_flight_record(const std::string& path);
 
   /// Ends this rank's waits. Any thread may call it while a call is running.
   void abort();
@@ -54,14 +60,18 @@ class Communicator {
   void drain();
   /// Also waits until peers have all that this rank sent. No call may follow.
   void finish();
+  /// Then tells them that it has left.
+  void leave();
 
   void force(const Constraints& constraints);
   [[nodiscard]] std::optional<Choice> last_choice();
   [[nodiscard]] Bytes bytes_sent(int peer, std::uint64_t kernels::Counters::*which = &kernels::Counters::bytes_sent);
 
  private:
+  /// Enters it in the flight record and the log. Returns its mark.
+  std::uint32_t record(const Request& request, const Planner::Plan* plan);
   void launch(const Request& request, bool is_alone);
-  void launch_parcels(std::span<const Transfer> transfers);
+  void launch_parcels(std::span<const Transfer> transfers, std::uint32_t mark);
 
   std::unique_ptr<Bootstrap> bootstrap_;
   std::unique_ptr<Backend> backend_;
@@ -76,10 +86,12 @@ class Communicator {
   Planner planner_;
   Launcher launcher_;
   Packer packer_;
+  Health health_;
+  LineSource line_source_;
+  bool is_ready_ = false;  // Earlier calls are its own.
   std::optional<Choice> last_choice_;
   std::atomic<bool> has_forced_algorithm_ = false;
   std::atomic<bool> is_adding_a_window_ = false;
-  std::atomic<bool> aborted_ = false;
   std::mutex calling_;
 };
 

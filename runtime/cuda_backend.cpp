@@ -6,6 +6,7 @@
 #include "runtime/cuda_support.hpp"
 #include "runtime/driver_calls.hpp"
 #include "runtime/nvlink/gpu_nvlink.hpp"
+#include "runtime/shared_memory.hpp"
 #include "runtime/stream_order.hpp"
 
 namespace tutti {
@@ -46,18 +47,26 @@ std::uint32_t threads_with_a_clerk(std::uint64_t vectors) {
   return threads_for(vectors, kernels::max_block_threads - gpu_warp_width) + gpu_warp_width;
 }
 
+std::unique_ptr<Memory> pin(int device, void* address, Bytes bytes) {
+  const OutsideCapture scope(device);
+  check_cuda(cudaHostRegister(address, bytes, cudaHostRegisterMapped | cudaHostRegisterPortable),
+             "pinning host memory");
+  void* on_device = nullptr;
+  const cudaError_t result = cudaHostGetDevicePointer(&on_device, address, 0);
+  auto memory = std::make_unique<GpuMemory<cudaHostUnregister>>(device, on_device, address);
+  check_cuda(result, "mapping host memory");
+  return memory;
+}
+
 class CudaInbox final : public Inbox {
  public:
-  CudaInbox(int device, std::unique_ptr<Memory> memory) : device_(device), memory_(std::move(memory)) {
-    void* pointer = nullptr;
-    check_cuda(cudaHostAlloc(&pointer, sizeof(kernels::Status), cudaHostAllocMapped | cudaHostAllocPortable),
-               "allocating the communicator's status");
-    status_ = std::make_unique<GpuMemory<cudaFreeHost>>(device, new (pointer) kernels::Status{}, pointer);
-  }
+  CudaInbox(int device, std::unique_ptr<Memory> memory)
+      : device_(device), memory_(std::move(memory)), pinned_(pin(device, page_.get(), sizeof(Page))) {}
 
   [[nodiscard]] std::byte* address() const override { return memory_->address(); }
-  [[nodiscard]] kernels::Status* status() const override {
-    return reinterpret_cast<kernels::Status*>(status_->address());
+  [[nodiscard]] kernels::Status* status() const override { return &page_->status; }
+  [[nodiscard]] kernels::Status* status_for_kernels() const override {
+    return reinterpret_cast<kernels::Status*>(pinned_->address());
   }
   [[nodiscard]] int device() const override { return device_; }
   [[nodiscard]] const FabricMemory* fabric() const { return dynamic_cast<const FabricMemory*>(memory_.get()); }
@@ -66,9 +75,15 @@ class CudaInbox final : public Inbox {
   }
 
  private:
+  /// The driver does not own it, since it is still read after a program has reset the device or begun to exit.
+  struct alignas(page_bytes) Page {
+    kernels::Status status;
+  };
+
   int device_;
   std::unique_ptr<Memory> memory_;
-  std::unique_ptr<Memory> status_;
+  std::unique_ptr<Page> page_ = std::make_unique<Page>();
+  std::unique_ptr<Memory> pinned_;
 };
 
 class CudaBackend final : public Backend {
@@ -139,16 +154,7 @@ class CudaBackend final : public Backend {
     return std::make_unique<GpuMemory<cudaIpcCloseMemHandle>>(device_, address, address);
   }
 
-  std::unique_ptr<Memory> map_host(std::byte* address, Bytes bytes) override {
-    const OutsideCapture scope(device_);
-    check_cuda(cudaHostRegister(address, bytes, cudaHostRegisterMapped | cudaHostRegisterPortable),
-               "pinning host memory");
-    void* on_device = nullptr;
-    const cudaError_t result = cudaHostGetDevicePointer(&on_device, address, 0);
-    auto memory = std::make_unique<GpuMemory<cudaHostUnregister>>(device_, on_device, address);
-    check_cuda(result, "mapping host memory");
-    return memory;
-  }
+  std::unique_ptr<Memory> map_host(std::byte* address, Bytes bytes) override { return pin(device_, address, bytes); }
 
   [[nodiscard]] bool peers_can_reach(const void* buffer) const override { return identity_of(buffer) != 0; }
   [[nodiscard]] std::uint64_t identity_of(const void* buffer) const override {
@@ -211,6 +217,8 @@ class CudaBackend final : public Backend {
       enqueue(kernels::gpu_exchange_kernel(exchange.count), blocks, kernels::max_block_threads, &exchange, stream);
     }
   }
+
+  [[nodiscard]] bool is_capturing() const override { return order_.is_capturing(); }
 
   void drain() override {
     const OutsideCapture scope(device_);

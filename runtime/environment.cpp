@@ -20,11 +20,26 @@
 namespace tutti {
 namespace {
 
-constexpr auto honoured = std::to_array<std::string_view>(
-    {"NCCL_ALGO", "NCCL_CONF_FILE", "NCCL_DEBUG", "NCCL_DEBUG_FILE", "NCCL_DEBUG_SUBSYS", "NCCL_HOSTID", "NCCL_IB_HCA",
-     "NCCL_MAX_CTAS", "NCCL_MIN_CTAS", "NCCL_MULTI_RANK_GPU_ENABLE", "NCCL_P2P_DIRECT_DISABLE", "NCCL_P2P_DISABLE",
-     "NCCL_PROTO", "NCCL_SHM_DISABLE", "NCCL_SOCKET_IFNAME", "NCCL_TOPO_DUMP_FILE", "NCCL_TOPO_FILE",
-     "NCCL_MNNVL_ENABLE", "NCCL_NVLS_ENABLE"});
+constexpr auto honoured = std::to_array<std::string_view>({"NCCL_ALGO",
+                                                           "NCCL_CONF_FILE",
+                                                           "NCCL_DEBUG",
+                                                           "NCCL_DEBUG_FILE",
+                                                           "NCCL_DEBUG_SUBSYS",
+                                                           "NCCL_HOSTID",
+                                                           "NCCL_IB_HCA",
+                                                           "NCCL_MAX_CTAS",
+                                                           "NCCL_MIN_CTAS",
+                                                           "NCCL_MULTI_RANK_GPU_ENABLE",
+                                                           "NCCL_P2P_DIRECT_DISABLE",
+                                                           "NCCL_RUN_DIAGNOSTICS",
+                                                           "NCCL_P2P_DISABLE",
+                                                           "NCCL_PROTO",
+                                                           "NCCL_SHM_DISABLE",
+                                                           "NCCL_SOCKET_IFNAME",
+                                                           "NCCL_TOPO_DUMP_FILE",
+                                                           "NCCL_TOPO_FILE",
+                                                           "NCCL_MNNVL_ENABLE",
+                                                           "NCCL_NVLS_ENABLE"});
 
 struct ConfFile {
   std::map<std::string, std::string, std::less<>> values;

@@ -15,6 +15,8 @@ class HopQueue {
 
   /// The queue fills in what concerns the phase. A launch goes on the stream of its first call.
   void add(const kernels::HopCall& call, Bytes input_bytes, Bytes output_bytes, cudaStream_t stream);
+  /// A launch goes by the mark of its last call.
+  void mark(std::uint32_t call) { group_->site.call = call; }
   void flush();
   /// Forgets the calls that have not been launched.
   void clear() { count_ = 0; }

@@ -77,7 +77,7 @@ kernels::Launch Launcher::launch_for(const Request& request, const Planner::Plan
           .part_bytes = frame_of(Protocol::simple).wire_bytes(plan.slicing.slice_bytes),
           .program_vectors = program.vectors,
           .variants = program.variants,
-          .signature = plan.signature};
+          .signature = signature_for(plan)};
 }
 
 void Launcher::queue_hop(const Request& request, const Planner::Plan& plan) {
@@ -92,9 +92,10 @@ void Launcher::queue_hop(const Request& request, const Planner::Plan& plan) {
   hop.block_bytes = static_cast<std::uint32_t>(slicing.length_of(0));
   hop.piece_bytes = slicing.slice_bytes;
   hop.part_units = plan.part_units;
-  hop.signature = plan.signature;
+  hop.signature = signature_for(plan);
   hops_.add(hop, call.has_input(roster_.rank()) ? call.input_bytes(roster_.ranks()) : 0,
             call.has_output(roster_.rank()) ? call.output_bytes(roster_.ranks()) : 0, request.stream);
+  hops_.mark(mark_);
 }
 
 void Launcher::launch_lines(const Request& request, const Planner::Plan& plan) {
@@ -111,7 +112,7 @@ void Launcher::launch_lines(const Request& request, const Planner::Plan& plan) {
                                    .slicing = plan.slicing,
                                    .arithmetic = arithmetic_of(request),
                                    .scratch_bytes = layout_.scratch_bytes[index],
-                                   .signature = plan.signature,
+                                   .signature = signature_for(plan),
                                    .pieces = static_cast<std::uint32_t>(plan.slicing.pieces()),
                                    .phase_pieces = rings.longest_phase() / plan.piece_units,
                                    .part_units = plan.part_units,
@@ -122,7 +123,8 @@ void Launcher::launch_lines(const Request& request, const Planner::Plan& plan) {
                   Bytes{program.most_lanes} * std::bit_ceil(plan.part_units), request.stream);
 }
 
-void Launcher::launch(const Request& request, Planner::Plan& plan, bool is_alone) {
+void Launcher::launch(const Request& request, Planner::Plan& plan, std::uint32_t mark, bool is_alone) {
+  mark_ = mark;
   const Choice& choice = plan.choice;
   const bool in_a_switch = choice.algorithm->needs == Needs::nvswitch;
   if (!in_a_switch && plan.program == nullptr)

@@ -94,8 +94,10 @@ class Log {
     if (level_ >= Level::warn) warn(destination(), text);
   }
 
+  void warn(std::string_view text) const { warn(level_ >= Level::warn ? destination() : stderr, text); }
+
   void warn_once(std::string_view text) {
-    if (warned_.emplace(text).second) warn(level_ >= Level::warn ? destination() : stderr, text);
+    if (warned_.emplace(text).second) warn(text);
   }
 
  private:
@@ -150,8 +152,14 @@ class Log {
   std::set<std::string> warned_;
 };
 
-// Made early and so destroyed late: other static objects may end communicators.
-[[gnu::init_priority(102)]] Log process_log;
+/// Never destroyed: static objects may end communicators, and the switchboard's thread outlasts them all.
+union Lasting {
+  Lasting() : log() {}
+  ~Lasting() {}  // NOLINT(modernize-use-equals-default): that would delete it.
+  Log log;
+};
+[[gnu::init_priority(102)]] Lasting lasting;
+Log& process_log = lasting.log;
 
 }  // namespace
 
@@ -173,6 +181,11 @@ void log_line(Subsystem subsystem, std::string_view text) {
 void log_error(std::string_view text) {
   const auto lock = process_log.enter();
   process_log.error(text);
+}
+
+void warn(std::string_view text) {
+  const auto lock = process_log.enter();
+  process_log.warn(text);
 }
 
 void warn_once(std::string_view text) {

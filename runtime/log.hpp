@@ -15,7 +15,9 @@ bool is_logged(Subsystem subsystem);
 void log_line(Subsystem subsystem, std::string_view text);
 /// At NCCL_DEBUG=WARN and above.
 void log_error(std::string_view text);
-/// For a fallback that costs speed. It is printed by default, once in a process for each text.
+/// Printed by default too.
+void warn(std::string_view text);
+/// Likewise, once in a process for each text.
 void warn_once(std::string_view text);
 /// Reads the three variables again.
 void reset_log();

@@ -15,10 +15,6 @@ namespace {
 
 constexpr std::size_t recent_plans = 128;
 
-std::uint64_t hash_of_call(const Call& call) {
-  return hash_of(call.collective, call.count, call.type, call.op, call.root);
-}
-
 std::uint32_t signature_of(const Call& call, const Choice& choice) {
   return static_cast<std::uint32_t>(
       hash_of(hash_of_call(call), hash_of_text(choice.algorithm->name), choice.channels, choice.chunk));

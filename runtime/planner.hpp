@@ -4,12 +4,17 @@
 #include <tuple>
 
 #include "algorithms/selection.hpp"
+#include "models/hash.hpp"
 #include "models/workload.hpp"
 #include "runtime/program_table.hpp"
 #include "runtime/roster.hpp"
 #include "runtime/tuning.hpp"
 
 namespace tutti {
+
+inline std::uint64_t hash_of_call(const Call& call) {
+  return hash_of(call.collective, call.count, call.type, call.op, call.root);
+}
 
 /// Chooses how each call runs, and remembers it. All ranks reach the same choice without talking.
 class Planner {

@@ -28,6 +28,7 @@ struct Transfer {
   void* buffer = nullptr;
   Bytes bytes = 0;
   cudaStream_t stream = nullptr;
+  DataType type = DataType::u8;
 };
 
 }  // namespace tutti

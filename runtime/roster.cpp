@@ -64,7 +64,8 @@ Roster::Roster(Bootstrap& bootstrap, const DeviceInfo& device, const Communicato
       .may_share = is_on("NCCL_MULTI_RANK_GPU_ENABLE"),
       .avoids_peer_memory = is_on("NCCL_P2P_DISABLE"),
       .avoids_host_memory = is_on("NCCL_SHM_DISABLE"),
-      .avoids_direct_access = is_on("NCCL_P2P_DIRECT_DISABLE")});
+      .avoids_direct_access = is_on("NCCL_P2P_DIRECT_DISABLE"),
+      .wants_a_self_test = is_on("NCCL_RUN_DIAGNOSTICS")});
   expect_agreement(members_);
 
   std::map<std::uint64_t, std::uint64_t> hosts_of_cliques;

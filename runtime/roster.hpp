@@ -14,6 +14,7 @@ namespace tutti {
 struct CommunicatorOptions {
   std::optional<int> min_channels = {};
   std::optional<int> max_channels = {};
+  const void* handle = nullptr;  ///< For the log.
 };
 
 /// What a rank tells all others about itself.
@@ -29,6 +30,7 @@ struct Member {
   bool avoids_peer_memory = false;
   bool avoids_host_memory = false;
   bool avoids_direct_access = false;
+  bool wants_a_self_test = false;
 };
 
 /// Who is in a communicator, and the settings that they agree on.

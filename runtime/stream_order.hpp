@@ -22,6 +22,7 @@ class StreamOrder {
   std::uint64_t* before_launch(cudaStream_t stream);
   /// `blocks` will add themselves to that count.
   void after_launch(cudaStream_t stream, std::uint32_t blocks);
+  [[nodiscard]] bool is_capturing() const { return capturing_; }
   void wait_for_all();
 
  private:

@@ -59,7 +59,7 @@ kernels::Site Transports::site_for(std::size_t fifo_set) const {
   std::byte* inbox = inbox_->address();
   return {.header = reinterpret_cast<kernels::InboxHeader*>(inbox),
           .headers = reinterpret_cast<kernels::InboxHeader* const*>(inbox + layout_.header_table),
-          .status = inbox_->status(),
+          .status = inbox_->status_for_kernels(),
           .mailboxes = reinterpret_cast<const kernels::Mailboxes*>(inbox + layout_.mailbox_table),
           .counters = reinterpret_cast<kernels::Counters*>(inbox + layout_.counters[fifo_set]),
           .fifos = layout_.fifos[fifo_set],

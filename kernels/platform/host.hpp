@@ -24,6 +24,7 @@ namespace tutti::kernels {
 inline constexpr std::uint32_t warp_width = 1;
 inline constexpr std::uint32_t polls_between_checks = 16;
 inline constexpr std::uint32_t polls_in_a_second = 30'000;
+inline constexpr std::uint32_t polls_in_a_long_wait = 0;
 
 TUTTI_INLINE std::uint32_t thread_index() {
   return 0;

@@ -20,6 +20,8 @@ namespace tutti::kernels {
 
 inline constexpr std::uint32_t polls_between_checks = 256;
 inline constexpr std::uint32_t polls_in_a_second = 3'000'000;
+/// Long enough that the host can tell one wait from many in replays of a graph.
+inline constexpr std::uint32_t polls_in_a_long_wait = polls_in_a_second / 4;
 
 TUTTI_INLINE std::uint32_t thread_index() {
   return threadIdx.x;

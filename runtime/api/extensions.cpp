@@ -54,3 +54,7 @@ ncclResult_t tuttiCommBytesDirect(ncclComm_t comm, int peer, unsigned long long*
         Handle::of(comm).idle().bytes_sent(peer, &kernels::Counters::bytes_direct);
   });
 }
+
+ncclResult_t tuttiCommWriteFlightRecord(ncclComm_t comm, const char* path) {
+  return guarded([&] { Handle::of(comm).formed().write_flight_record(path == nullptr ? "" : path); });
+}

@@ -1,11 +1,42 @@
 #include "runtime/api/handle.hpp"
 
+#include <future>
 #include <utility>
 
 #include "runtime/api/gpu.hpp"
 #include "runtime/log.hpp"
 
 namespace tutti {
+namespace {
+
+constexpr std::chrono::seconds patience_of_an_abort(3);
+
+/// What waits for a GPU may wait for another communicator's kernels, and those for a rank that never comes. So the job
+/// goes on in the background after `patience`.
+void run_within(std::chrono::seconds patience, int device, std::function<void()> job) {
+  std::promise<void> done;
+  const std::future<void> end = done.get_future();
+  std::thread([device, job = std::move(job), done = std::move(done)]() mutable {
+    move_thread_to(device);
+    guarded(std::exchange(job, nullptr));
+    done.set_value();
+  }).detach();
+  end.wait_for(patience);
+}
+
+}  // namespace
+
+// Freeing GPU memory waits for all kernels of the device, and meanwhile holds up the process's other launches.
+Handle::~Handle() {
+  if (!communicator_ || !was_aborted_on_a_gpu()) return;
+  guarded([this] {
+    run_within(Health::is_any_kernel_stuck() ? std::chrono::seconds() : patience_of_an_abort, device_,
+               [communicator = std::move(communicator_)]() mutable {
+                 while (Health::is_any_kernel_stuck()) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+                 communicator.reset();
+               });
+  });
+}
 
 std::shared_ptr<Handle> Handle::create(int device, const Config& config) {
   auto handle = std::make_shared<Handle>(device, config);
@@ -47,8 +78,10 @@ void Handle::form(const std::function<std::unique_ptr<Bootstrap>()>& meet) {
   const auto failure = attempt([&] {
     auto bootstrap = meet();  // First, so that the other ranks hear of any failure.
     const std::uint64_t job_id = bootstrap->job_id();
+    CommunicatorOptions options = config_.options;
+    options.handle = this;
     auto communicator = std::make_unique<Communicator>(device_ < 0 ? make_host_backend() : make_cuda_backend(device_),
-                                                       std::move(bootstrap), config_.options);
+                                                       std::move(bootstrap), options);
     const std::lock_guard lock(state_mutex_);
     if (*cancel_) throw RuntimeError(ncclInvalidUsage, "the communicator was aborted");
     communicator_ = std::move(communicator);
@@ -136,7 +169,9 @@ void Handle::release() {
     self = std::move(self_);
     helper_ = {};
   }
-  if (stage_ != Stage::forming) communicator_->drain();
+  if (stage_ == Stage::forming) return;
+  if (!was_aborted_on_a_gpu()) return communicator_->drain();
+  run_within(patience_of_an_abort, device_, [communicator = communicator_] { communicator->leave(); });
 }
 
 }  // namespace tutti

@@ -38,6 +38,9 @@ class Handle : public std::enable_shared_from_this<Handle> {
   static Handle& of(ncclComm_t comm) { return required(reinterpret_cast<Handle*>(comm), "the communicator"); }
   [[nodiscard]] ncclComm_t as_comm() { return reinterpret_cast<ncclComm_t>(this); }
   Handle(int device, const Config& config) : device_(device), config_(config) {}
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  ~Handle();
 
   [[nodiscard]] int device() const { return device_; }
   [[nodiscard]] const Config& config() const { return config_; }
@@ -75,10 +78,10 @@ class Handle : public std::enable_shared_from_this<Handle> {
   Ledger<int, PreMulSum> operators;
   Ledger<const void*, Registration> registrations;
   Ledger<const void*, Registration> windows;
-  std::atomic<std::uint64_t> logged_collectives = 0;
 
  private:
   void raise_failure();
+  [[nodiscard]] bool was_aborted_on_a_gpu() const { return *cancel_ && device_ >= 0; }
 
   const int device_;
   const Config config_;
@@ -87,7 +90,7 @@ class Handle : public std::enable_shared_from_this<Handle> {
   std::atomic<int> background_jobs_ = 0;
 
   // Written once, before the stage leaves `forming`.
-  std::unique_ptr<Communicator> communicator_;
+  std::shared_ptr<Communicator> communicator_;
   std::uint64_t job_id_ = 0;
 
   std::mutex state_mutex_;

@@ -47,7 +47,7 @@ ncclResult_t ncclCommFinalize(ncclComm_t comm) {
     Handle& handle = not_yet_ended(comm);
     group.add_job(handle, [&communicator = handle.idle(), reports = handle.stage() == Handle::Stage::working] {
       communicator.finish();
-      if (reports) communicator.check_health();
+      if (reports) communicator.check_finished_calls();
     });
     handle.finalize();
   });

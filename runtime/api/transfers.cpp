@@ -3,7 +3,6 @@
 #include "runtime/api/group.hpp"
 #include "runtime/include/rccl/rccl.h"
 #include "runtime/include/tutti.h"
-#include "runtime/log.hpp"
 
 namespace tutti {
 namespace {
@@ -11,14 +10,13 @@ namespace {
 static_assert(ncclNumTypes == data_type_count && ncclNumOps == reduce_op_count);
 
 struct Arguments {
-  const char* name;
   ncclComm_t comm;
   cudaStream_t stream;
   const void* input;
   const void* output;
   std::size_t count;
   ncclDataType_t type;
-  int root = 0;  ///< Or the peer.
+  int root = 0;
   ncclRedOp_t op = ncclSum;
 };
 
@@ -31,17 +29,6 @@ DataType type_of(ncclDataType_t type) {
 RuntimeError unknown_operator(ncclRedOp_t op) {
   return {ncclInvalidArgument, "{} is not an operator that ncclRedOpCreatePreMulSum made for this communicator",
           static_cast<int>(op)};
-}
-
-/// NCCL's line, and an id that all ranks share. Only collectives are counted, so equal counts mean the same call.
-void log_call(Handle& handle, const Arguments& call, bool is_collective) {
-  if (!is_logged(Subsystem::coll)) return;
-  log(Subsystem::coll,
-      "{}: opCount {:x} sendbuff {} recvbuff {} count {} datatype {} op {} root {} comm {} [nranks={}] stream {} "
-      "commId {:#x}",
-      call.name, handle.logged_collectives.fetch_add(is_collective ? 1 : 0), call.input, call.output, call.count,
-      static_cast<int>(call.type), static_cast<int>(call.op), call.root, static_cast<void*>(call.comm),
-      handle.formed().ranks(), static_cast<void*>(call.stream), handle.job_id());
 }
 
 Request accept_collective(Handle& handle, Collective collective, const Arguments& call) {
@@ -62,7 +49,6 @@ Request accept_collective(Handle& handle, Collective collective, const Arguments
     request.scale = made->scale;
   }
   communicator.check(request);
-  log_call(handle, call, true);
   return request;
 }
 
@@ -88,13 +74,12 @@ ncclResult_t collective(Collective kind, const Arguments& call) {
 void add_transfer(Group& group, bool sends, const void* buffer, std::size_t count, ncclDataType_t type, int peer,
                   ncclComm_t comm, cudaStream_t stream) {
   Handle& handle = Handle::of(comm);
-  Transfer transfer{.sends = sends, .peer = peer, .buffer = const_cast<void*>(buffer), .stream = stream};
-  if (__builtin_mul_overflow(count, size_of(type_of(type)), &transfer.bytes)) {
+  Transfer transfer{
+      .sends = sends, .peer = peer, .buffer = const_cast<void*>(buffer), .stream = stream, .type = type_of(type)};
+  if (__builtin_mul_overflow(count, size_of(transfer.type), &transfer.bytes)) {
     throw RuntimeError(ncclInvalidArgument, "{} elements are more than memory can hold", count);
   }
   handle.working().check(transfer);
-  // NCCL logs the buffer of either call as recvbuff.
-  log_call(handle, {sends ? "Send" : "Recv", comm, stream, nullptr, buffer, count, type, peer}, false);
   group.add(handle, transfer);
 }
 
@@ -105,62 +90,62 @@ using namespace tutti;
 
 ncclResult_t ncclAllReduce(const void* input, void* output, size_t count, ncclDataType_t type, ncclRedOp_t op,
                            ncclComm_t comm, cudaStream_t stream) {
-  return collective(Collective::all_reduce, {"AllReduce", comm, stream, input, output, count, type, 0, op});
+  return collective(Collective::all_reduce, {comm, stream, input, output, count, type, 0, op});
 }
 TUTTI_ALIAS(ncclAllReduce);
 
 ncclResult_t ncclReduce(const void* input, void* output, size_t count, ncclDataType_t type, ncclRedOp_t op, int root,
                         ncclComm_t comm, cudaStream_t stream) {
-  return collective(Collective::reduce, {"Reduce", comm, stream, input, output, count, type, root, op});
+  return collective(Collective::reduce, {comm, stream, input, output, count, type, root, op});
 }
 TUTTI_ALIAS(ncclReduce);
 
 ncclResult_t ncclBroadcast(const void* input, void* output, size_t count, ncclDataType_t type, int root,
                            ncclComm_t comm, cudaStream_t stream) {
-  return collective(Collective::broadcast, {"Broadcast", comm, stream, input, output, count, type, root});
+  return collective(Collective::broadcast, {comm, stream, input, output, count, type, root});
 }
 TUTTI_ALIAS(ncclBroadcast);
 
 ncclResult_t ncclBcast(void* buffer, size_t count, ncclDataType_t type, int root, ncclComm_t comm,
                        cudaStream_t stream) {
-  return collective(Collective::broadcast, {"Broadcast", comm, stream, buffer, buffer, count, type, root});
+  return collective(Collective::broadcast, {comm, stream, buffer, buffer, count, type, root});
 }
 TUTTI_ALIAS(ncclBcast);
 
 ncclResult_t ncclAllGather(const void* input, void* output, size_t count, ncclDataType_t type, ncclComm_t comm,
                            cudaStream_t stream) {
-  return collective(Collective::all_gather, {"AllGather", comm, stream, input, output, count, type});
+  return collective(Collective::all_gather, {comm, stream, input, output, count, type});
 }
 TUTTI_ALIAS(ncclAllGather);
 
 ncclResult_t ncclReduceScatter(const void* input, void* output, size_t count, ncclDataType_t type, ncclRedOp_t op,
                                ncclComm_t comm, cudaStream_t stream) {
-  return collective(Collective::reduce_scatter, {"ReduceScatter", comm, stream, input, output, count, type, 0, op});
+  return collective(Collective::reduce_scatter, {comm, stream, input, output, count, type, 0, op});
 }
 TUTTI_ALIAS(ncclReduceScatter);
 
 ncclResult_t ncclAlltoAll(const void* input, void* output, size_t count, ncclDataType_t type, ncclComm_t comm,
                           cudaStream_t stream) {
-  return collective(Collective::all_to_all, {"AlltoAll", comm, stream, input, output, count, type});
+  return collective(Collective::all_to_all, {comm, stream, input, output, count, type});
 }
 TUTTI_ALIAS(ncclAlltoAll);
 extern "C" [[gnu::alias("ncclAlltoAll")]] decltype(ncclAlltoAll) ncclAllToAll, pncclAllToAll;
 
 ncclResult_t ncclGather(const void* input, void* output, size_t count, ncclDataType_t type, int root, ncclComm_t comm,
                         cudaStream_t stream) {
-  return collective(Collective::gather, {"Gather", comm, stream, input, output, count, type, root});
+  return collective(Collective::gather, {comm, stream, input, output, count, type, root});
 }
 TUTTI_ALIAS(ncclGather);
 
 ncclResult_t ncclScatter(const void* input, void* output, size_t count, ncclDataType_t type, int root, ncclComm_t comm,
                          cudaStream_t stream) {
-  return collective(Collective::scatter, {"Scatter", comm, stream, input, output, count, type, root});
+  return collective(Collective::scatter, {comm, stream, input, output, count, type, root});
 }
 TUTTI_ALIAS(ncclScatter);
 
 ncclResult_t tuttiSendRecv(const void* input, void* output, size_t count, ncclDataType_t type, ncclComm_t comm,
                            cudaStream_t stream) {
-  return collective(Collective::sendrecv, {"SendRecv", comm, stream, input, output, count, type});
+  return collective(Collective::sendrecv, {comm, stream, input, output, count, type});
 }
 
 ncclResult_t ncclSend(const void* input, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,

@@ -25,14 +25,13 @@ class Call : public std::enable_shared_from_this<Call> {
   ~Call() { hang_up(); }
 
   void start() {
-    reach_timer_ = start_timer(io_, callee_.time_to_reach, [this] {
-      fail(RuntimeError(ncclSystemError, "could not reach {} in {} s (TUTTI_INIT_TIMEOUT): {}", callee_.name,
-                        callee_.time_to_reach.count(), what_was_tried()));
-    });
-    answer_timer_ = start_timer(io_, callee_.time_to_answer, [this] {
-      fail(RuntimeError(ncclSystemError, "waited {} s (TUTTI_INIT_TIMEOUT) for {} to answer",
-                        callee_.time_to_reach.count(), callee_.name));
-    });
+    limit_time_to_reach();
+    if (callee_.time_to_answer) {
+      answer_timer_ = start_timer(io_, *callee_.time_to_answer, [this] {
+        fail(RuntimeError(ncclSystemError, "waited {} s (TUTTI_INIT_TIMEOUT) for {} to answer",
+                          callee_.time_to_reach.count(), callee_.name));
+      });
+    }
     try_next_door();
   }
 
@@ -41,7 +40,18 @@ class Call : public std::enable_shared_from_this<Call> {
   struct Attempt {
     std::shared_ptr<Connection> connection;
     Outcome outcome = Outcome::open;
+    bool has_connected = false;
   };
+
+  void limit_time_to_reach() {
+    reach_timer_ = start_timer(io_, callee_.time_to_reach, [this] {
+      const bool may_be_stopped = std::ranges::any_of(
+          attempts_, [](const Attempt& attempt) { return attempt.has_connected && attempt.outcome == Outcome::open; });
+      if (may_be_stopped && !callee_.time_to_answer) return limit_time_to_reach();
+      fail(RuntimeError(ncclSystemError, "could not reach {} in {} s (TUTTI_INIT_TIMEOUT): {}", callee_.name,
+                        callee_.time_to_reach.count(), what_was_tried()));
+    });
+  }
 
   /// A handler that does nothing once the call, or its attempt at `door`, is over.
   template <class Handler>
@@ -73,6 +83,8 @@ class Call : public std::enable_shared_from_this<Call> {
   }
 
   void knock(std::size_t door) {
+    attempts_[door].has_connected = true;
+    if (!callee_.time_to_answer) attempts_[door].connection->keep_alive(callee_.time_to_reach);
     attempts_[door].connection->send(callee_.address.knock);
     attempts_[door].connection->receive_word(during(door, [this, door](error_code error, std::uint64_t word) {
       if (error) return give_up(door, Outcome::dropped, error.message());
@@ -104,6 +116,8 @@ class Call : public std::enable_shared_from_this<Call> {
     attempts_.push_back({connection});
     connection->send(request_);
     connection->receive(during(0, [this](error_code error, Message reply) {
+      if (error && error != asio::error::eof && error != asio::error::connection_reset)
+        return fail(RuntimeError(ncclSystemError, "lost the connection to {}: {}", callee_.name, error.message()));
       if (error || reply.empty()) return fail(RuntimeError(ncclRemoteError, "{} failed or left", callee_.name));
       finish(std::make_shared<const Message>(std::move(reply)));
     }));

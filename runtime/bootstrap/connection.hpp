@@ -1,6 +1,5 @@
 #pragma once
 
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <utility>  // Boost.Asio 1.74 uses it without including it.
 
@@ -10,6 +9,7 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
 
+#include "runtime/bootstrap/own_descriptor.hpp"
 #include "runtime/bootstrap/switchboard.hpp"
 
 namespace tutti::meeting {
@@ -29,10 +29,6 @@ inline std::string text_of(const Door& door) {
   const asio::ip::address ip = endpoint_of(door, 0).address();
   return ip.is_v4() ? fmt::format("{}:{}", ip.to_string(), door.port)
                     : fmt::format("[{}]:{}", ip.to_string(), door.port);
-}
-
-inline void close_on_exec(int descriptor) {
-  fcntl(descriptor, F_SETFD, FD_CLOEXEC);
 }
 
 inline Pending start_timer(asio::io_context& io, std::chrono::milliseconds delay, Task task) {
@@ -59,9 +55,21 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void configure() {
-    close_on_exec(socket_.native_handle());
+    own_.reset(socket_.native_handle());
     error_code ignored;
     socket_.set_option(Tcp::no_delay(true), ignored);
+  }
+
+  /// Reads then fail once the other machine has been silent for so long.
+  void keep_alive(std::chrono::seconds silence) {
+    const auto set = [this](int level, int option, std::int64_t wanted) {
+      const int value = static_cast<int>(wanted);
+      setsockopt(socket_.native_handle(), level, option, &value, sizeof value);
+    };
+    set(SOL_SOCKET, SO_KEEPALIVE, 1);
+    set(IPPROTO_TCP, TCP_KEEPIDLE, (silence.count() + 1) / 2);
+    set(IPPROTO_TCP, TCP_KEEPINTVL, 1);
+    set(IPPROTO_TCP, TCP_USER_TIMEOUT, std::chrono::milliseconds(silence).count());
   }
 
   /// A failure to write shows in the next read.
@@ -99,11 +107,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
     socket_.set_option(Tcp::socket::linger(true, 0), ignored);
     const sockaddr nowhere{.sa_family = AF_UNSPEC, .sa_data = {}};  // Works even if a forked child shares the socket.
     std::ignore = ::connect(socket_.native_handle(), &nowhere, sizeof nowhere);
+    own_.reset();
     socket_.close(ignored);
   }
 
  private:
   Tcp::socket socket_;
+  OwnDescriptor own_;
   std::uint64_t word_ = 0;
   Message incoming_;
 };

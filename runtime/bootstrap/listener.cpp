@@ -1,7 +1,5 @@
 #include "runtime/bootstrap/listener.hpp"
 
-#include <unistd.h>
-
 #include "runtime/log.hpp"
 
 namespace tutti::meeting {
@@ -31,7 +29,6 @@ class Caller final : public Visit {
 Tcp::acceptor listen_at(asio::io_context& io, const Interface& interface) {
   const Tcp::endpoint endpoint = endpoint_of(interface.door, interface.scope);
   Tcp::acceptor acceptor(io, endpoint.protocol());
-  close_on_exec(acceptor.native_handle());
   // A caller's knock is then there when it is accepted, before any flood can crowd it out.
   const int seconds = time_to_knock.count();
   setsockopt(acceptor.native_handle(), IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, sizeof seconds);
@@ -66,15 +63,11 @@ void Listener::close() {
   closed_ = true;
   for (Entrance& entrance : entrances_) {
     error_code ignored;
+    entrance.own.reset();
     entrance.acceptor.close(ignored);
     entrance.pause = nullptr;
   }
   while (!strangers_.empty()) turn_away(strangers_.begin()->first);
-}
-
-void Listener::close_inherited() {
-  if (closed_.exchange(true)) return;
-  for (Entrance& entrance : entrances_) ::close(entrance.acceptor.native_handle());
 }
 
 void Listener::accept_next(Entrance& entrance) {

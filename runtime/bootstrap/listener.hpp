@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <list>
 #include <map>
 
@@ -22,13 +21,12 @@ class Listener {
 
   /// Callers who have knocked may still finish.
   void close();
-  /// For the child of a fork, which would otherwise keep the ports open after its parent's death.
-  void close_inherited();
 
  private:
   struct Entrance {
     explicit Entrance(Tcp::acceptor listening) : acceptor(std::move(listening)) {}
     Tcp::acceptor acceptor;
+    OwnDescriptor own{acceptor.native_handle()};
     Pending pause;
   };
   struct Stranger {
@@ -46,7 +44,7 @@ class Listener {
   Address address_;
   std::vector<Interface> interfaces_;
   std::list<Entrance> entrances_;
-  std::atomic<bool> closed_ = false;
+  bool closed_ = false;
   std::map<std::uint64_t, Stranger> strangers_;  // By order of arrival.
   std::uint64_t arrivals_ = 0;
 };

@@ -36,6 +36,7 @@ class TcpSwitchboard final : public Switchboard {
   }
   void open(const Key& key, std::shared_ptr<Desk> desk) override { desks_[key] = std::move(desk); }
   void close(const Key& key) override { desks_.erase(key); }
+  asio::io_context& context() override { return io_; }
 
   void run() {
     while (!stopping_) shielded([this] { io_.run_one(); });
@@ -49,12 +50,12 @@ class TcpSwitchboard final : public Switchboard {
   }
   void stop_at_once() {
     running_ = false;
-    asio::post(io_, [this] { stopping_ = true; });
+    asio::post(io_, [this] {
+      stopping_ = true;
+      for (const auto& entry : std::map(desks_)) entry.second->say_farewell();
+    });
   }
-  void disown_after_fork() {
-    running_ = false;
-    listener_.close_inherited();
-  }
+  void disown_after_fork() { running_ = false; }
 
  private:
   /// One handler's failure must not end the service of every communicator.
@@ -126,6 +127,7 @@ void start_afresh_in_child() {
       if (auto board = inherited->board.lock()) inheritance->boards.emplace_back(std::move(board))->disown_after_fork();
     }
   }
+  OwnDescriptor::close_inherited();
   operators_mutex.unlock();
 }
 

@@ -3,9 +3,14 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "runtime/bootstrap/wire.hpp"
+
+namespace boost::asio {
+class io_context;
+}
 
 namespace tutti::meeting {
 
@@ -27,18 +32,21 @@ class Desk {
  public:
   virtual ~Desk() = default;
   virtual void serve(const Request& request, Message body, const std::shared_ptr<Visit>& visit) = 0;
+  /// The process is exiting. Only answers that it gives at once still go out.
+  virtual void say_farewell() {}
 };
 
 struct Callee {
   std::string name;  ///< For errors.
   Address address;
   std::chrono::seconds time_to_reach;
-  std::chrono::milliseconds time_to_answer;
+  /// Without it, the call lasts while the callee's machine answers, even for a stopped process, within `time_to_reach`.
+  std::optional<std::chrono::milliseconds> time_to_answer;
 };
 
 /// The listening sockets and the one thread that all communicators of a process share. A connection carries one
-/// request and its reply, so an idle communicator has none. Desks, tasks and replies run on that thread, and only
-/// the first three functions may be called from others.
+/// request and its reply. Desks, tasks and replies run on that thread, and only the first three functions may be
+/// called from others.
 class Switchboard {
  public:
   virtual ~Switchboard() = default;
@@ -53,6 +61,14 @@ class Switchboard {
   [[nodiscard]] virtual Pending call(Callee callee, Message request, std::function<void(SharedMessage)> on_reply) = 0;
   virtual void open(const Key& key, std::shared_ptr<Desk> desk) = 0;
   virtual void close(const Key& key) = 0;
+  [[nodiscard]] virtual boost::asio::io_context& context() = 0;
+};
+
+/// How one rank of a communicator reaches the others.
+struct Directory {
+  std::shared_ptr<Switchboard> board;
+  Key key;
+  std::vector<Contact> contacts;
 };
 
 /// The thread and the sockets end with the last copy.

@@ -57,7 +57,7 @@ struct Contact {
 
 /// The contents of a ncclUniqueId.
 struct Invitation {
-  static constexpr std::uint64_t this_version = 0x0200'6974'7475'7401;  // Changes whenever the messages do.
+  static constexpr std::uint64_t this_version = 0x0300'6974'7475'7401;  // Changes whenever the messages do.
 
   std::uint64_t version = this_version;
   Key key;
@@ -68,7 +68,10 @@ static_assert(sizeof(Invitation) == sizeof(ncclUniqueId));
 enum class Purpose : std::uint32_t {
   check_in,    ///< With a CheckIn. Answered with the contacts of the caller's neighbours.
   contribute,  ///< With the records of the caller's subtree. Answered with those of all ranks.
-  watch        ///< Answered only with a failure.
+  watch,       ///< Answered only with a failure.
+  attend,      ///< Answered when the callee leaves, or has a verdict on its communicator.
+  ask,         ///< With a question. Answered with the callee's report.
+  canvass      ///< Likewise, and with those of the ranks below it.
 };
 
 /// The start of every request.

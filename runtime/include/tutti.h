@@ -30,6 +30,10 @@ ncclResult_t tuttiCommForceChunked(ncclComm_t comm, tuttiChoice_t choice, size_t
 /* The most channels, and so thread blocks, that a call on `comm` may use. */
 ncclResult_t tuttiCommMaxChannels(ncclComm_t comm, int* channels);
 
+/* Writes this rank's last calls for `tutti doctor`; with a NULL path, into TUTTI_FLIGHT_DIR. Any thread may call it,
+ * even while a call hangs. */
+ncclResult_t tuttiCommWriteFlightRecord(ncclComm_t comm, const char* path);
+
 /* 1 if large calls on `comm` may go from buffer to buffer, and 0 if all are staged. */
 ncclResult_t tuttiCommAllowsDirect(ncclComm_t comm, int* allows);
 

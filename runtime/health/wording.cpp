@@ -1,0 +1,48 @@
+#include "runtime/health/wording.hpp"
+
+#include "models/names.hpp"
+
+namespace tutti::health {
+namespace {
+
+template <class Word>
+std::string listed(const std::vector<int>& ranks, std::size_t most, Word word) {
+  const std::size_t shown = std::min(ranks.size(), most);
+  std::string text;
+  for (std::size_t i = 0; i < shown; ++i)
+    text += (i == 0 ? "" : i + 1 == ranks.size() ? " and " : ", ") + word(ranks[i]);
+  return shown == ranks.size() ? text : fmt::format("{} and {} more", text, ranks.size() - shown);
+}
+
+}  // namespace
+
+std::string Crew::name(int rank) const {
+  const Whereabouts& place = ranks.at(rank);
+  return place.device < 0 ? fmt::format("rank {} ({}, process {})", rank, place.host.data(), place.pid)
+                          : fmt::format("rank {} ({}, GPU {})", rank, place.host.data(), place.device);
+}
+
+std::string Crew::names(const std::vector<int>& some) const {
+  return listed(some, 3, [this](int rank) { return name(rank); });
+}
+
+std::string numbers_of(const std::vector<int>& ranks) {
+  return (ranks.size() == 1 ? "rank " : "ranks ") + listed(ranks, 7, [](int rank) { return std::to_string(rank); });
+}
+
+std::string text_of(const Entry& entry) {
+  const std::string data = fmt::format("{} {}", entry.count, name_of(entry.type));
+  if (entry.kind == Entry::Kind::send) return fmt::format("a send of {} to rank {}", data, entry.root);
+  if (entry.kind == Entry::Kind::receive) return fmt::format("a receive of {} from rank {}", data, entry.root);
+  std::string text = fmt::format("{} of {}", name_of(entry.collective), data);
+  if (reduces(entry.collective)) text += fmt::format(" with {}", name_of(entry.op));
+  return has_root(entry.collective) ? fmt::format("{} at root {}", text, entry.root) : text;
+}
+
+std::string title_of(const Entry& entry) {
+  const bool is_forgotten = entry.microseconds == 0;
+  if (!entry.is_collective()) return is_forgotten ? "a graph's sends and receives" : text_of(entry);
+  return fmt::format("call {} ({})", entry.index, is_forgotten ? "in a graph" : text_of(entry));
+}
+
+}  // namespace tutti::health
