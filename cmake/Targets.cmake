@@ -18,5 +18,6 @@ function(tutti_tests folder)
   target_compile_options(${folder}_tests PRIVATE $<$<CONFIG:Release>:-O1>)
   target_link_libraries(${folder}_tests PRIVATE ${ARG_USES} GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-                       PROPERTIES TIMEOUT 300 ENVIRONMENT NCCL_SOCKET_IFNAME=lo)
+                       PROPERTIES TIMEOUT 300 ENVIRONMENT NCCL_SOCKET_IFNAME=lo
+                                  ENVIRONMENT_MODIFICATION TUTTI_FLIGHT_DIR=set:${PROJECT_BINARY_DIR}/flight)
 endfunction()

@@ -153,7 +153,7 @@ TEST_F(HostApi, RanksThatDisagreeAllGetAnError) {
         const std::size_t count = rank == 2 && on_count ? 1000 : 1024;
         const ncclDataType_t type = rank == 2 && !on_count ? ncclInt32 : ncclFloat;
         EXPECT_EQ(ncclAllReduce(data.data(), data.data(), count, type, ncclSum, comm, nullptr), ncclInvalidUsage);
-        EXPECT_THAT(ncclGetLastError(comm), testing::ContainsRegex("ranks (2 and .|. and 2) made different calls"));
+        EXPECT_THAT(ncclGetLastError(comm), testing::ContainsRegex("ranks disagree on the .* rank 2 \\("));
         ncclResult_t error = ncclSuccess;
         ASSERT_NCCL(ncclCommGetAsyncError(comm, &error));
         EXPECT_EQ(error, ncclInvalidUsage);

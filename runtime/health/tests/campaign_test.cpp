@@ -79,7 +79,10 @@ class Director {
       wait_for([&] { return stage_.is_wired.load(); });
       ASSERT_TRUE(wiring::bring_up(rank));
     }
-    FaultyRank(job_, rank, stage_, oracle_, backend != nullptr).run(path_ == Path::shared_memory && !is_sanitized);
+    // UCX 1.13 fails an assertion of its own if a connection ends while it is being made.
+    const bool connects_first = path_ != Path::shared_memory && job_.is_an_error();
+    FaultyRank(job_, rank, stage_, oracle_, backend != nullptr)
+        .run(path_ == Path::shared_memory && !is_sanitized, connects_first);
   }
 
   void wire() {

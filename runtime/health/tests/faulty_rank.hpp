@@ -36,14 +36,16 @@ class FaultyRank {
     rank_.id = id;
   }
 
-  void run(bool may_exit) {
+  void run(bool may_exit, bool connects_first) {
     if (rank_.id == 0) {
       stage_.id = unique_id();
       stage_.has_id = true;
     }
     wait_for([&] { return stage_.has_id.load(); });
     ASSERT_NCCL(ncclCommInitRank(&rank_.comm, job_.ranks, stage_.id, rank_.id));
+    if (connects_first) connect_to_all();
     ++stage_.formed;
+    if (connects_first) wait_for([&] { return stage_.formed == job_.ranks; });
     ncclResult_t result = make_calls();
     if (!job_.is_an_error() || (is_victim() && job_.fault == Fault::leave)) {
       ASSERT_NCCL(result);
@@ -64,6 +66,14 @@ class FaultyRank {
     ncclResult_t error = ncclInternalError;
     ncclCommGetAsyncError(rank_.comm, &error);
     return error;
+  }
+
+  void connect_to_all() {
+    TestCall call{{.collective = Collective::all_to_all, .count = 1}};
+    call.by_messages = true;
+    for (int round = 0; round < 2; ++round)
+      ASSERT_NCCL(call.make(rank_.reserve(64), rank_.reserve(64), rank_.comm, rank_.stream));
+    rank_.wait();
   }
 
   ncclResult_t make_calls() {

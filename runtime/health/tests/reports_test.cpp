@@ -177,6 +177,20 @@ TEST_P(Troubles, TwoCommunicatorsThatAreStuckAreAbortedInTurn) {
   }
 }
 
+TEST_P(Troubles, AVerdictPassesARankThatHasLeftOnItsWayToTheRest) {
+  if (on_gpu()) GTEST_SKIP() << "too many ranks for one GPU";
+  constexpr int ranks = 20;  // Ranks 8 to 15 are reached through rank 0.
+  on_ranks(
+      ranks,
+      [](Rank& rank) {
+        int* data = rank.put(std::vector(2, 1));
+        if (rank.id == 0) return;
+        EXPECT_EQ(ncclAllReduce(data, data, 1, ncclInt32, ncclSum, rank.comm, nullptr), ncclRemoteError);
+        EXPECT_THAT(ncclGetLastError(nullptr), ContainsRegex("^" + whereabouts(0) + " has left"));
+      },
+      4096);
+}
+
 TEST_P(Troubles, DiagnosticsRunAtInitAndAreNotCounted) {
   const ScopedVariable diagnostics("NCCL_RUN_DIAGNOSTICS", "1");
   on_ranks(3, [&](Rank& rank) {

@@ -49,6 +49,19 @@ TEST(Clique, SharesMulticastByAFabricHandle) {
                   [](Communicator& communicator) { EXPECT_EQ(expect_exact(communicator, {.count = 1001}), "nvls"); });
 }
 
+TEST(Clique, DiagnosticsNameThePathThatDoesNotDeliver) {
+  const ScopedVariable diagnostics("NCCL_RUN_DIAGNOSTICS", "1");
+  const ScopedVariable timeout("TUTTI_PEER_TIMEOUT", "2");
+  for (const auto& [defect, receiver, what, sender] :
+       {std::tuple(Defect::receives_are_garbled, 1, "wrong", 0), {Defect::sends_vanish, 2, "no", 1}}) {
+    std::vector<PretendGpu> gpus = gpus_of_one_host(3);
+    gpus[1].defect = defect;
+    const std::string log = on_pretend_gpus(gpus, {});
+    EXPECT_EQ(occurrences(fmt::format("NCCL_RUN_DIAGNOSTICS: rank {} (", receiver), log), 3) << log;
+    EXPECT_EQ(occurrences(fmt::format("got {} data from rank {} (", what, sender), log), 3) << log;
+  }
+}
+
 #ifdef TUTTI_HAS_UCX
 
 TEST(Clique, EndsWhereItsNameDoes) {

@@ -111,7 +111,7 @@ TEST(Multicast, DifferentCallsAreReported) {
   on_pretend_gpus(gpus_of_one_host(3), [](Communicator& communicator) {
     force_nvls(communicator, 1);
     const Call call{.count = communicator.rank() == 2 ? 64U : 32U};
-    EXPECT_THAT([&] { expect_exact(communicator, call); }, ThrowsMessage<RuntimeError>(HasSubstr("different calls")));
+    EXPECT_THAT([&] { expect_exact(communicator, call); }, ThrowsMessage<RuntimeError>(HasSubstr("ranks disagree")));
   });
 }
 

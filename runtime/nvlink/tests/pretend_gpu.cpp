@@ -139,7 +139,10 @@ class PretendBackend final : public Backend {
   }
   void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,
               cudaStream_t stream) override {
-    host_->launch(exchange, blocks, stream);
+    auto spoilt = exchange;
+    if (gpu_.defect == Defect::sends_vanish) spoilt.parcels[0] = spoilt.parcels[--spoilt.count];  // They come first.
+    host_->launch(spoilt, blocks, stream);
+    if (gpu_.defect == Defect::receives_are_garbled) *spoilt.parcels[spoilt.count - 1].buffer ^= std::byte{1};
   }
   void drain() override {}
 
@@ -187,7 +190,8 @@ std::string on_pretend_gpus(const std::vector<PretendGpu>& gpus, const std::func
       body(communicator);
       communicator.bootstrap().barrier();
     } catch (const std::exception& error) {
-      ADD_FAILURE() << error.what();
+      EXPECT_FALSE(body) << error.what();
+      std::fprintf(stderr, "%s\n", error.what());
     }
     std::fflush(nullptr);
     _exit(testing::Test::HasFailure() ? 1 : 0);

@@ -18,7 +18,9 @@ enum class Defect : std::uint8_t {
   join_fails,
   bind_fails,
   launch_fails,
-  switch_misses_a_copy
+  switch_misses_a_copy,
+  receives_are_garbled,
+  sends_vanish
 };
 
 /// The host backend, passed off as a GPU with NVLink.
@@ -31,7 +33,8 @@ struct PretendGpu {
 
 std::vector<PretendGpu> gpus_of_one_host(int count);
 
-/// Runs `body` in a process for each GPU, and returns what they all logged.
+/// Runs `body` in a process for each GPU, and returns what they all logged. Without one, it logs why each failed to
+/// join.
 std::string on_pretend_gpus(const std::vector<PretendGpu>& gpus, const std::function<void(Communicator&)>& body);
 
 int occurrences(std::string_view part, std::string_view text);
