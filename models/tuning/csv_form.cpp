@@ -1,3 +1,6 @@
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/replace.hpp>
+
 #include <algorithm>
 #include <map>
 #include <sstream>
@@ -14,6 +17,7 @@ namespace {
 
 constexpr int max_csv_rules = 10'000;
 constexpr std::size_t max_csv_row = 1024;
+constexpr int least_rule_cells = 8;
 constexpr std::string_view csv_columns = "collective,min_bytes,max_bytes,algorithm,protocol,channels,nodes,ranks";
 
 using Cells = std::vector<std::string>;
@@ -26,18 +30,42 @@ struct CsvRule {
   std::optional<int> registered;
 };
 
-/// Without the comment, and without the quotes and the empty cells at the end that spreadsheets add.
-Cells cells_of(std::string line) {
-  line.erase(std::min(line.find('#'), line.size()));
-  std::erase(line, '"');
-  if (line.size() > max_csv_row) throw InputError("the row is longer than {} characters", max_csv_row);
-  Cells cells = split_list(line);
+/// Spreadsheets also divide cells by semicolons or tabs.
+char separator_of(std::string_view row) {
+  for (const char separator : {',', ';', '\t'}) {
+    if (std::ranges::count(row, separator) >= least_rule_cells - 1) return separator;
+  }
+  return ',';
+}
+
+/// Without the quotes and the empty cells at the end that spreadsheets add.
+Cells cells_of(std::string row) {
+  std::erase(row, '"');
+  if (row.size() > max_csv_row) throw InputError("the row is longer than {} characters", max_csv_row);
+  Cells cells = split_list(row, separator_of(row));
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
 }
 
 bool is_header(const Cells& cells) {
   return cells.size() > 2 && (cells[1] + cells[2]).find_first_of("0123456789") == std::string::npos;
+}
+
+/// NVIDIA's plugin goes by position, so a header cannot move a column.
+void expect_usual_order(const Cells& titles) {
+  static const std::vector<Cells> words_of_columns = {
+      {"coll"}, {"min", "from"},    {"max"},         {"algo"}, {"proto"},
+      {"chan"}, {"node", "domain"}, {"rank", "gpu"}, {"pipe"}, {"reg"}};
+  for (std::size_t column = 0; column < std::min(titles.size(), words_of_columns.size()); ++column) {
+    const auto is_named = [&](const Cells& words) {
+      return std::ranges::any_of(words,
+                                 [&](const std::string& word) { return boost::icontains(titles[column], word); });
+    };
+    if (!is_named(words_of_columns[column]) && std::ranges::any_of(words_of_columns, is_named)) {
+      throw InputError("'{}' cannot be column {}; the order is {}[,pipeOps[,regBuff]]", titles[column], column + 1,
+                       csv_columns);
+    }
+  }
 }
 
 std::optional<int> count_or_any(const Cells& cells, std::size_t column, int least, int most) {
@@ -53,7 +81,7 @@ Bytes upper_end(const std::string& cell) {
 }
 
 CsvRule parse_rule(const Cells& cells) {
-  if (cells.size() < 8 || cells.size() > 10) {
+  if (std::ssize(cells) < least_rule_cells || cells.size() > 10) {
     throw InputError("a rule has 8 to 10 cells between commas, not {}: {}[,pipeOps[,regBuff]]", cells.size(),
                      csv_columns);
   }
@@ -117,11 +145,12 @@ class CsvReader {
   ReadTable read() && {
     std::string text = read_text_file(path_, max_table_bytes);
     if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+    boost::replace_all(text, "\r\n", "\n");
+    std::ranges::replace(text, '\r', '\n');
     std::istringstream lines(text);
     for (std::string line; std::getline(lines, line); ++line_) {
       try {
-        const Cells cells = cells_of(line);
-        if (!cells.empty() && (rules_ > 0 || !is_header(cells))) read_rule(cells);
+        read_row(line.substr(0, line.find('#')));
       } catch (const InputError& cause) {
         throw InputError("{}:{}: {}", path_, line_, cause.what());
       }
@@ -136,6 +165,16 @@ class CsvReader {
   }
 
  private:
+  void read_row(const std::string& row) {
+    const Cells cells = cells_of(row);
+    if (cells.empty()) return;
+    if (rules_ == 0 && cells.size() <= 2)
+      return note("skipped as a title, since a rule has 8 to 10 cells between commas");
+    if (rules_ == 0 && is_header(cells)) return expect_usual_order(cells);
+    if (separator_of(row) != ',') note("read here, but NVIDIA's example plugin needs commas between the cells");
+    read_rule(cells);
+  }
+
   void read_rule(const Cells& cells) {
     if (++rules_ > max_csv_rules) throw InputError("the file is past the limit of {} rules", max_csv_rules);
     const CsvRule rule = parse_rule(cells);
@@ -193,6 +232,11 @@ std::string csv_text(const Table& table) {
         has_chunks = has_chunks || range.choice.chunk > 0;
       }
     }
+  }
+  if (!table.has_ranges()) {
+    rows =
+        "# All is left to the library. A file needs a rule, and this one matches no "
+        "call.\nallreduce,0,0,ring,simple,0,1,1\n";
   }
   if (rows.empty()) throw InputError("NCCL asks a tuner about none of this table's collectives");
 

@@ -7,6 +7,17 @@
 #include "models/tuning/forms.hpp"
 
 namespace tutti::tuning {
+namespace {
+
+/// With times alone, it says that the library's default is best.
+bool is_blank(const Table& table) {
+  const auto has_times = [](const TunedJob& job) {
+    return std::ranges::any_of(job.sections, [](const Section& section) { return !section.curves.empty(); });
+  };
+  return !table.has_ranges() && std::ranges::none_of(table.jobs, has_times);
+}
+
+}  // namespace
 
 bool names_csv(std::string_view path) {
   const std::string_view ending = path.substr(std::min(path.rfind('.'), path.size()));
@@ -15,7 +26,7 @@ bool names_csv(std::string_view path) {
 
 ReadTable read_table(const std::string& path) {
   ReadTable read = names_csv(path) ? read_csv_table(path) : read_yaml_table(path);
-  if (!read.table.has_ranges()) {
+  if (is_blank(read.table)) {
     throw InputError("{}:1: the table has no ranges{}", path, read.notes.empty() ? "" : "; " + read.notes.front());
   }
   return read;
@@ -23,7 +34,7 @@ ReadTable read_table(const std::string& path) {
 
 std::string table_text(const Table& table, const std::string& path) {
   try {
-    if (!table.has_ranges()) throw InputError("the table has no ranges");
+    if (is_blank(table)) throw InputError("the table has no ranges");
     return names_csv(path) ? csv_text(table) : yaml_text(table);
   } catch (const InputError& cause) {
     throw InputError("cannot write '{}': {}", path, cause.what());

@@ -7,6 +7,7 @@ namespace tutti::tuning {
 struct ReadTable {
   Table table;
   std::vector<std::string> notes;  ///< What was left out and why, one line for each kind.
+  bool has_calls = false;          ///< The file says which calls the table is for.
 };
 
 /// Whether it ends in .csv or .conf.

@@ -87,7 +87,7 @@ Section Table::section_for(const Shape& shape, Collective collective) const {
   for (const TunedJob& job : jobs) {
     const Section* section = job.shape.admits(shape) ? job.section_of(collective) : nullptr;
     if (section == nullptr) continue;
-    if (starts.empty()) joined.curves = section->curves;
+    if (starts.empty() && joined.curves.empty()) joined.curves = section->curves;
     for (const Range& range : section->ranges) starts.insert({range.from, range.to + 1});
   }
   const Range* last = nullptr;

@@ -126,11 +126,14 @@ struct Table {
   // The calls that the times are of. The choices apply to all calls.
   DataType type = DataType::f32;
   ReduceOp op = ReduceOp::sum;
+  int root = 0;
   bool graph = false;
   bool direct = false;  ///< Tutti's ranks use each other's buffers.
 
   std::vector<TunedJob> jobs;
 
+  /// One of those calls, without its count.
+  [[nodiscard]] Call call_of(Collective collective) const { return {collective, type, op, root}; }
   /// The range for a call in the first job that admits `shape` and has one. Null if there is none.
   [[nodiscard]] const Range* range_of(const Shape& shape, Collective collective, Bytes size) const;
   /// Those ranges for all sizes, with the curves of the first such job.

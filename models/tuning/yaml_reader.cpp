@@ -11,6 +11,7 @@
 #include "models/settings.hpp"
 #include "models/text_file.hpp"
 #include "models/tuning/forms.hpp"
+#include "models/tuning/nccl_terms.hpp"
 #include "models/yaml_document.hpp"
 
 namespace tutti::tuning {
@@ -70,6 +71,17 @@ std::string to_algorithm(const std::string& text) {
     throw InputError("'{}' is not a name like ring or nvls_tree", text);
   }
   return name;
+}
+
+std::string to_nccl_algorithm(const std::string& text) {
+  return std::string(nccl_algorithms.at(nccl_algorithm_id(text)));
+}
+
+using AlgorithmParser = std::string (*)(const std::string&);
+
+/// Tutti's own names are known only to the layers above.
+AlgorithmParser algorithms_of(Library library, std::string_view collective) {
+  return library != Library::tutti && nccl_tunes(parse_name<Collective>(collective)) ? to_nccl_algorithm : to_algorithm;
 }
 
 std::vector<Curve::Point> to_points(const std::string& text) {
@@ -209,17 +221,18 @@ Keys recipe_and(Keys keys) {
   return keys;
 }
 
-Recipe read_recipe(const Fields& fields) {
-  Recipe recipe{fields.value("algo", to_algorithm), fields.value("proto", parse_name<Protocol>)};
+Recipe read_recipe(const Fields& fields, AlgorithmParser algorithms) {
+  Recipe recipe{fields.value("algo", algorithms), fields.value("proto", parse_name<Protocol>)};
   fields.read("channels", recipe.channels, to_channels);
   fields.read("chunk", recipe.chunk, to_size);
   return recipe;
 }
 
-std::optional<Rival> read_rival(const Fields& range, std::string_view key, std::string_view measure) {
+std::optional<Rival> read_rival(const Fields& range, std::string_view key, std::string_view measure,
+                                AlgorithmParser algorithms) {
   if (!range.has(key)) return std::nullopt;
   const Fields fields = range.map(key, recipe_and({measure}));
-  Rival rival{read_recipe(fields)};
+  Rival rival{read_recipe(fields, algorithms)};
   fields.read(measure, rival.ratio, to_ratio);
   return rival;
 }
@@ -235,13 +248,13 @@ std::pair<Bytes, Bytes> read_ends(const Fields& fields) {
   return ends;
 }
 
-Range read_range(const Fields& fields) {
+Range read_range(const Fields& fields, AlgorithmParser algorithms) {
   const auto [from, to] = read_ends(fields);
-  Range range{from, to, read_recipe(fields)};
+  Range range{from, to, read_recipe(fields, algorithms)};
   fields.read("at", range.at, to_size);
   fields.read("time_us", range.time, to_time);
-  range.runner_up = read_rival(fields, "runner_up", "margin");
-  range.usual = read_rival(fields, "default", "gain");
+  range.runner_up = read_rival(fields, "runner_up", "margin", algorithms);
+  range.usual = read_rival(fields, "default", "gain", algorithms);
   range.reason = fields.text("reason");
   if (fields.has("unstable")) {
     const Fields band = fields.map("unstable", {"from", "to", "cause"});
@@ -251,11 +264,11 @@ Range read_range(const Fields& fields) {
   return range;
 }
 
-std::vector<Range> read_ranges(const Fields& collectives, std::string_view collective) {
+std::vector<Range> read_ranges(const Fields& collectives, std::string_view collective, Library library) {
   const Keys keys = recipe_and({"from", "to", "at", "time_us", "runner_up", "default", "reason", "unstable"});
   std::multimap<Bytes, std::pair<Range, std::string>> by_start;
   for (const Fields& fields : collectives.list(collective, "a range", keys)) {
-    const Range range = read_range(fields);
+    const Range range = read_range(fields, algorithms_of(library, collective));
     by_start.emplace(range.from, std::pair(range, fields.location()));
   }
   std::vector<Range> ranges;
@@ -271,12 +284,12 @@ std::vector<Range> read_ranges(const Fields& collectives, std::string_view colle
   return ranges;
 }
 
-std::vector<Curve> read_curves(const Fields& collectives, std::string_view collective) {
+std::vector<Curve> read_curves(const Fields& collectives, std::string_view collective, Library library) {
   std::vector<Curve> curves;
   for (const Fields& fields : collectives.list(collective, "a curve", recipe_and({"time_us"}))) {
     Curve& curve = curves.emplace_back();
     curve.points = fields.value("time_us", to_points, max_table_bytes);
-    if (fields.keys().size() > 1) curve.recipe = read_recipe(fields);
+    if (fields.keys().size() > 1) curve.recipe = read_recipe(fields, algorithms_of(library, collective));
   }
   return curves;
 }
@@ -307,9 +320,10 @@ void read_head(const Fields& top, Table& table) {
     system.read("shares_device", table.system.shares_device, to_flag);
   }
   if (top.has("calls")) {
-    const Fields calls = top.map("calls", {"dtype", "op", "graph", "direct"});
+    const Fields calls = top.map("calls", {"dtype", "op", "root", "graph", "direct"});
     calls.read("dtype", table.type, parse_name<DataType>);
     calls.read("op", table.op, parse_name<ReduceOp>);
+    calls.read("root", table.root, to_count);
     calls.read("graph", table.graph, to_flag);
     calls.read("direct", table.direct, to_flag);
   }
@@ -326,7 +340,7 @@ void attach_curves(const Fields& top, ReadTable& read) {
   }
   visit_jobs(top, "curves", [&](const Shape& shape, const Fields& collectives) {
     for (const std::string_view name : collectives.keys()) {
-      const std::vector<Curve> curves = read_curves(collectives, name);
+      const std::vector<Curve> curves = read_curves(collectives, name, read.table.library);
       const auto owner = owners.find({shape.ranks, shape.nodes, shape.domains, parse_name<Collective>(name)});
       if (owner != owners.end()) {
         owner->second->curves.insert(owner->second->curves.end(), curves.begin(), curves.end());
@@ -356,10 +370,12 @@ ReadTable read_yaml_table(const std::string& path) {
 
   ReadTable read;
   read_head(top, read.table);
+  read.has_calls = top.has("calls");
   visit_jobs(top, "jobs", [&](const Shape& shape, const Fields& collectives) {
     read.table.jobs.push_back({shape, {}});
     for (const std::string_view name : collectives.keys()) {
-      read.table.jobs.back().sections.push_back({parse_name<Collective>(name), read_ranges(collectives, name)});
+      read.table.jobs.back().sections.push_back(
+          {parse_name<Collective>(name), read_ranges(collectives, name, read.table.library)});
     }
   });
   if (top.has("curves")) attach_curves(top, read);

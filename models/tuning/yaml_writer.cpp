@@ -120,8 +120,9 @@ std::string head_text(const Table& table) {
   add_count(system, "nodes_per_domain", table.system.nodes_per_domain);
   if (table.system.shares_device) system.emplace_back("shares_device: true");
   if (!system.empty()) text += "system: {" + joined(system) + "}\n";
-  return text + fmt::format("calls: {{dtype: {}, op: {}, graph: {}, direct: {}}}\n", name_of(table.type),
-                            name_of(table.op), table.graph, table.direct);
+  Entries calls = {fmt::format("dtype: {}, op: {}", name_of(table.type), name_of(table.op))};
+  add_count(calls, "root", table.root);
+  return text + fmt::format("calls: {{{}, graph: {}, direct: {}}}\n", joined(calls), table.graph, table.direct);
 }
 
 }  // namespace

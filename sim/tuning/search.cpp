@@ -189,6 +189,7 @@ Found tune(const Topology& topology, const std::vector<Placement>& jobs, const S
                .basis = Basis::predicted,
                .type = search.call.type,
                .op = search.call.op,
+               .root = search.call.root,
                .graph = topology.timed_in_graphs.value_or(!topology.is_host() && search.library == Library::tutti),
                .direct = search.direct,
                .jobs = {}},

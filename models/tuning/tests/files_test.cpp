@@ -55,6 +55,7 @@ class RandomTables {
                 static_cast<Basis>(below(3)),
                 any<DataType>(),
                 any<ReduceOp>(),
+                below(3),
                 flag(),
                 flag(),
                 {}};
@@ -129,7 +130,7 @@ TEST(TableYaml, KeepsFourDigitsOfTimesAndMargins) {
 TEST(TableYaml, ReadsWhatPeopleType) {
   const Table table = read_text(
                           "\xef\xbb\xbfLibrary: NCCL\r\nJobs:\r\n- Ranks: 8\r\n  collectives:\r\n    AllReduce:\r\n"
-                          "    - {From: 64 KiB, to: MAX, algo: NVLS-Tree, proto: Simple, chunk: 64K}\r\n"
+                          "    - {From: 64 KiB, to: MAX, algo: NVLSTree, proto: Simple, chunk: 64K}\r\n"
                           "    - to: 65535\r\n      algo: ring\r\n      proto: LL\r\n")
                           .table;
   EXPECT_EQ(table.library, Library::nccl);
@@ -152,6 +153,7 @@ TEST(TableYaml, NamesTheLineAndTheCause) {
       {with_ranges({ring + ", Algo: tree"}), ":5: 'algo' is set twice"},
       {with_ranges({ring}) + "    allreduce: []\n", ":6: 'all_reduce' is set twice"},
       {with_ranges({"algo: ring"}), ":5: a range needs 'proto'"},
+      {with_ranges({"algo: rign, proto: ll"}), ":5: 'algo': unknown NCCL algorithm 'rign'"},
       {with_ranges({"algo: ring, proto: fast"}), ":5: 'proto': unknown protocol 'fast'"},
       {with_ranges({ring + ", from: 2M, to: 1M"}), ":5: 'from', 2 MiB, is larger than 'to', 1 MiB"},
       {with_ranges({ring + ", to: 1M", ring + ", from: 1M"}), ":6: this range overlaps the one at "},
@@ -198,6 +200,17 @@ TEST(TableCsv, ReadsWhatPeopleAndSpreadsheetsWrite) {
                                                         HasSubstr(":6: left out"), HasSubstr(":7: left out")));
 }
 
+TEST(TableCsv, LineEndsSeparatorsAndTitlesChangeNothing) {
+  const std::string clean = "allreduce,0,4096,tree,ll,0,1,8 # small\nallreduce,4097,8192,ring,ll,0,1,8\n";
+  const std::string header =
+      "collective_type,min_bytes,max_bytes,algorithm,protocol,channels,nNodes,nRanks,numPipeOps,regBuff\n";
+  std::vector<std::string> texts = {"Our rules,,,,,,,\n" + header + clean};
+  for (const auto& [usual, other] : {std::pair('\n', '\r'), {',', ';'}, {',', '\t'}})
+    std::ranges::replace(texts.emplace_back(texts.front()), usual, other);
+  for (const std::string& text : texts)
+    EXPECT_TRUE(read_text(text, "t.csv").table == read_text(clean, "t.csv").table) << text;
+}
+
 TEST(TableCsv, TheFirstRuleThatMatchesWins) {
   struct Rule {
     int from, to, nodes, ranks;
@@ -233,7 +246,10 @@ TEST(TableCsv, TheFirstRuleThatMatchesWins) {
 TEST(TableCsv, NamesTheLineAndTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"# nothing\n", ":1: the table has no ranges"},
-      {"\nallreduce;0;1;ring;ll;0;-1;-1\n", ":2: a rule has 8 to 10 cells between commas"},
+      {"\nallreduce,0,1,ring,ll\n", ":2: a rule has 8 to 10 cells between commas"},
+      {"allreduce 0 1 ring ll 0 -1 -1\n", ":1: skipped as a title, since a rule has 8 to 10 cells between commas"},
+      {"collective,min_bytes,max_bytes,algorithm,protocol,channels,ranks,nodes\n", ":1: 'ranks' cannot be column 7"},
+      {"collective,min,max,algo,proto,nNodes,channels,nRanks\n", ":1: 'nNodes' cannot be column 6"},
       {"allreduce,2,1,ring,ll,0,-1,-1", ":1: min_bytes, 2, is larger"},
       {"allreduce,0,1,rign,ll,0,-1,-1", ":1: unknown NCCL algorithm 'rign'"},
       {"alltoall,0,1,ring,ll,0,-1,-1", ":1: NCCL does not ask a tuner about all_to_all"},
