@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #include "cli/commands.hpp"
 #include "cli/report.hpp"
 #include "cli/suite_report.hpp"
@@ -62,8 +64,16 @@ Json record_of(const BenchResult& measurement, int ranks) {
   return record;
 }
 
+bool environment_steers_choices() {
+  return std::ranges::any_of(std::array{"NCCL_ALGO", "NCCL_PROTO", "TUTTI_REPRODUCIBLE", "TUTTI_TUNING_FILE"},
+                             [](const char* name) {
+                               const char* value = std::getenv(name);
+                               return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+                             });
+}
+
 /// What all results share, and a reader needs in order to predict them.
-Json setup_record(const Team& team, const Bench& bench, const BenchMethod& method) {
+Json setup_record(const Team& team, const Bench& bench, const BenchMethod& method, bool is_forced) {
   return {{"schema", 1},
           {"library", "tutti"},
           {"backend", backend_names.at(static_cast<std::size_t>(team.backend()))},
@@ -72,10 +82,11 @@ Json setup_record(const Team& team, const Bench& bench, const BenchMethod& metho
           {"ranks", team.ranks()},
           {"distinct_gpus", team.gpus()},
           {"graph", method.graph},
-          {"direct", bench.tutti().allows_direct()}};
+          {"direct", bench.tutti().allows_direct()},
+          {"forced", is_forced}};
 }
 
-Table start_table(const Call& call, const Team& team, const Bench& bench, const BenchMethod& method) {
+Table start_table(const Call& call, const Team& team, const Bench& bench, const BenchMethod& method, bool is_forced) {
   std::string device = team.gpus() > 0 ? fmt::format("{} x {}", team.gpus(), team.device(0).name()) : "the host";
   if (team.nodes() > 1) device += fmt::format(" across {} nodes", team.nodes());
   std::vector<std::string> notes = {
@@ -85,6 +96,7 @@ Table start_table(const Call& call, const Team& team, const Bench& bench, const 
                   method.graph ? "Graph replays" : "Plain calls", method.batches ? "" : "up to ",
                   method.batches.value_or(BenchMethod::usual_batches))};
   if (bench.tutti().allows_direct()) notes.emplace_back("Large calls go from buffer to buffer");
+  if (!is_forced) notes.emplace_back("No choice is forced");
   std::vector<std::vector<Column>> columns = {{{"/bytes", "size", "(B)", 12},
                                                {"/count", "count", "(elements)", 11},
                                                {"/dtype", "type"},
@@ -149,10 +161,11 @@ ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
   });
   Bench bench(team, std::ranges::max(sizes), options.method, options.peer_library);
   bench.tutti().force(constraints);
+  const bool is_forced = constraints.force_anything() || options.contenders || environment_steers_choices();
 
   const bool prints = team.first_rank() == 0;
   std::optional<Table> table;
-  if (prints && format == Format::table) table = start_table(call, team, bench, options.method);
+  if (prints && format == Format::table) table = start_table(call, team, bench, options.method, is_forced);
   Json results = Json::array();
   std::uint64_t wrong = 0;
   const auto measure = [&](Bytes size) {
@@ -177,7 +190,7 @@ ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
   // A launcher ends the job at the first status other than 0, so none may leave before the results are out.
   team.succeed_together([&] {
     if (!prints) return;
-    print_results(format, setup_record(team, bench, options.method), results);
+    print_results(format, setup_record(team, bench, options.method, is_forced), results);
     if (wrong > 0) fmt::print(stderr, "tutti: {} elements were wrong\n", wrong);
   });
   return wrong == 0 ? fine : finding;

@@ -80,6 +80,7 @@ void read_facts(std::string_view line, Words words, Run& run, Collector& collect
   if (is_bench_title(line)) read_bench_title(words, run);
   if (contains(line, "# Graph replays;")) run.shared.graph = true;
   if (contains(line, "# Large calls go from buffer to buffer")) run.shared.direct = true;
+  if (contains(line, "# No choice is forced")) run.shared.is_default = true;
   if (contains(line, "Out of bounds values") && contains(line, "FAILED")) run.failed = true;
   if (contains(line, " Bytes -> Algo ")) read_tuning(words, run);
   if (contains(line, "ersion")) read_version(line, words, run);

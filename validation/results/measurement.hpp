@@ -24,6 +24,7 @@ struct Measurement {
   std::optional<Protocol> protocol = {};
   std::optional<int> channels = {};
   Bytes chunk = 0;
+  bool is_default = false;  ///< `tutti bench` says that it made this choice by itself.
 
   std::optional<Library> library = {};
   std::string library_version = {};  ///< As in "2.29.2", or empty.

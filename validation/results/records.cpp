@@ -106,6 +106,7 @@ void read_record(const Record& record, Collector& collector) {
       optional_field(record, "channels", [](std::string_view text) { return parse_count(text, 0, max_channels); });
   if (measurement.channels == 0) measurement.channels.reset();
   measurement.chunk = optional_field(record, "chunk", as_size).value_or(0);
+  measurement.is_default = !optional_field(record, "forced", as_flag).value_or(true);
   measurement.direct = optional_field(record, "direct", as_flag).value_or(false);
   measurement.library = optional_field(record, "library", parse_name<Library>);
   measurement.library_version = optional_field(record, "library_version", as_text).value_or("");
