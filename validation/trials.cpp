@@ -22,8 +22,10 @@ auto blaming(const Measurement& measurement, Work work) {
 Question question_of(const Measurement& point, Library usual) {
   if (point.ranks == 0) throw InputError("the results do not say how many ranks ran; give --gpus or --nodes");
   Question question{.call = point.call, .sizes = {}, .library = point.library.value_or(usual)};
-  question.constraints = {point.algorithm.empty() ? nullptr : &find_algorithm(point.algorithm, question.library),
-                          point.protocol, point.channels, point.chunk};
+  const bool is_sharp = question.library == Library::tutti && point.algorithm.starts_with("collnet");
+  const std::string algorithm = is_sharp ? "sharp" : point.algorithm;
+  question.constraints = {algorithm.empty() ? nullptr : &find_algorithm(algorithm, question.library), point.protocol,
+                          point.channels, point.chunk};
   question.direct = point.direct;
   return question;
 }

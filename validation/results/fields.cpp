@@ -109,9 +109,14 @@ std::optional<Call> call_of(Collective collective, std::string_view type, std::s
 }
 
 std::optional<std::string> nccl_algorithm_named(std::string_view word) {
-  static const Vocabulary<std::string> algorithms = {
-      {"ring", "ring"}, {"tree", "tree"},     {"nvls", "nvls"},           {"nvlstree", "nvls_tree"},
-      {"pat", "pat"},   {"collnet", "sharp"}, {"collnetdirect", "sharp"}, {"collnetchain", "sharp"}};
+  static const Vocabulary<std::string> algorithms = {{"ring", "ring"},
+                                                     {"tree", "tree"},
+                                                     {"nvls", "nvls"},
+                                                     {"nvlstree", "nvls_tree"},
+                                                     {"pat", "pat"},
+                                                     {"collnet", "collnet_direct"},
+                                                     {"collnetdirect", "collnet_direct"},
+                                                     {"collnetchain", "collnet_chain"}};
   return look_up(algorithms, word);
 }
 
