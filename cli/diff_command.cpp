@@ -18,7 +18,7 @@ struct DiffOptions {
 };
 
 std::vector<Measurement> read_set(MeasurementOptions options, const std::string& path) {
-  options.files = regression::files_at(path);
+  options.files = {path};
   return options.read();
 }
 

@@ -9,6 +9,7 @@
 #include "models/error.hpp"
 #include "models/names.hpp"
 #include "models/topology_file.hpp"
+#include "validation/regression/sources.hpp"
 #include "validation/results/read.hpp"
 #include "validation/trials.hpp"
 
@@ -42,9 +43,15 @@ void fill_in_size(const JobSize& size, Measurement& point) {
 
 }  // namespace
 
+std::vector<std::string> MeasurementOptions::paths() const {
+  std::vector<std::string> found;
+  for (const std::string& path : files) std::ranges::move(regression::files_at(path), std::back_inserter(found));
+  return found;
+}
+
 std::vector<Measurement> MeasurementOptions::read() const {
   std::vector<Measurement> points;
-  for (const std::string& file : files) {
+  for (const std::string& file : paths()) {
     Results results = read_results(file);
     for (const std::string& note : results.notes) fmt::print(stderr, "tutti: {}\n", printable(note));
     points.insert(points.end(), results.measurements.begin(), results.measurements.end());
@@ -62,7 +69,8 @@ std::vector<Measurement> MeasurementOptions::read() const {
 void MeasurementOptions::expect_no_input_at(const std::string& path, std::span<const Measurement> points) const {
   std::set<std::string> topologies;
   for (const Trial& trial : trials_of(points)) topologies.insert(trial.first.topology);
-  std::set<std::string> inputs(files.begin(), files.end());
+  const std::vector<std::string> results = paths();
+  std::set<std::string> inputs(results.begin(), results.end());
   for (const std::string& name : topologies) inputs.merge(inputs_of(name, overrides));
   expect_not_among(inputs, path);
 }

@@ -19,6 +19,8 @@ struct MeasurementOptions {
   std::optional<std::string> library;
   std::string format_name = "table";
 
+  /// `files`, with the files of each folder in its place.
+  [[nodiscard]] std::vector<std::string> paths() const;
   /// With `topology`, all are of that one. Where the files name several, only the rows of that name are kept.
   [[nodiscard]] std::vector<Measurement> read() const;
   /// Throws InputError if writing `path` would replace one of the results, or a file that a point's topology is made

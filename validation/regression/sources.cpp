@@ -32,7 +32,8 @@ double model_error_of(const Fabric& fabric, Question question, const Measurement
 }  // namespace
 
 bool names_topology(const std::string& argument) {
-  if (argument.ends_with(".yaml") || argument.ends_with(".yml")) return true;
+  const std::string ending = std::filesystem::path(argument).extension();
+  if (same_name(ending, ".yaml") || same_name(ending, ".yml")) return true;
   if (std::error_code unreadable; std::filesystem::exists(argument, unreadable)) return false;
   try {
     files_of_topology(argument);
