@@ -23,6 +23,9 @@ tuning::Search search_of(const SharedOptions& shared, const TuneOptions& options
   if (shared.last_size) search.last = parse_size(*shared.last_size);
   search.constraints = shared.constraints(search.library);
   expect_no_other_costs(options.overrides, search.library);
+  if (options.csv_file && !tuning::names_csv(*options.csv_file)) {
+    throw InputError("--csv: '{}' must end in .csv or .conf, or Tutti would read it as YAML", *options.csv_file);
+  }
   search.chunks = !options.csv_file && !tuning::names_csv(options.output.value_or(""));
   if (search.library == Library::tutti) {
     // Ranks that share a device are usually threads of one process.
@@ -71,7 +74,7 @@ void tune(const SharedOptions& shared, const TuneOptions& options) {
   print_notes(found.notes);
   const tuning::Table& table = found.table;
   if (options.output) replace_file(*options.output, tuning::table_text(table, *options.output));
-  if (options.csv_file) replace_file(*options.csv_file, tuning::table_text(table, "rules.csv"));
+  if (options.csv_file) replace_file(*options.csv_file, tuning::table_text(table, *options.csv_file));
   if (options.page_file) replace_file(*options.page_file, tuning_page(table));
   if (options.commands) return fmt::print("{}", tuning::gathering_script(table));
   print_ranges(table, format);

@@ -24,14 +24,14 @@ std::string forcing_of_vendor(const Way& way) {
   if (!way) return "";
   std::string algorithm = way->algorithm;
   std::erase(algorithm, '_');
-  const std::string variables = fmt::format("NCCL_ALGO={} NCCL_PROTO={} ", algorithm, name_of(way->protocol));
+  std::string variables = fmt::format("NCCL_ALGO={} NCCL_PROTO={} ", algorithm, name_of(way->protocol));
   if (way->channels == 0) return variables;
   return variables + fmt::format("NCCL_MIN_NCHANNELS={0} NCCL_MAX_NCHANNELS={0} ", way->channels);
 }
 
 std::string command_for(const Table& table, Collective collective, const Way& way, Bytes first, Bytes last) {
-  const std::string sweep =
-      fmt::format("-b {} -e {} -f 2", std::max<Bytes>(8, std::bit_floor(first)), std::bit_ceil(last));
+  std::string sweep = fmt::format("-b {} -e {} -f 2", std::max<Bytes>(8, std::bit_floor(first)), std::bit_ceil(last));
+  if (has_root(collective)) sweep += fmt::format(" --root {}", table.root);
   if (table.library != Library::tutti) {
     return fmt::format("env NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=ENV {}\"$TESTS/{}_perf\" {} -g 1 -d {} -o {}{}",
                        forcing_of_vendor(way), name_of(collective), sweep, name_of(table.type), name_of(table.op),
@@ -50,10 +50,11 @@ std::string command_for(const Table& table, Collective collective, const Way& wa
 
 std::string gathering_script(const Table& table) {
   const bool is_own = table.library == Library::tutti;
-  std::string script = "#!/bin/sh\n# Gathers times for: tutti check TABLE --results results/*\n";
+  std::string script = "#!/bin/sh\n# Gathers times for: tutti check TABLE --results results\n";
   script += is_own ? "TUTTI=${TUTTI:-tutti}\n"
                    : "TESTS=${TESTS:-./build}  # The programs of nccl-tests or rccl-tests, built with MPI.\n";
   script +=
+      "unset NCCL_ALGO NCCL_PROTO TUTTI_TUNING_FILE  # Or they would steer the runs of the default.\n"
       "REPEATS=${REPEATS:-3}\n"
       "# Takes the ranks, the nodes and a command. With Slurm: r=$1 n=$2; shift 2; srun -n $r -N $n \"$@\"\n"
       "launch() { ranks=$1 nodes=$2; shift 2; mpirun -np \"$ranks\" -N $(((ranks + nodes - 1) / nodes)) \"$@\"; }\n"
@@ -63,7 +64,7 @@ std::string gathering_script(const Table& table) {
     const bool as_threads = is_own && table.direct && shape.nodes == 1;
     for (const Section& section : job.sections) {
       std::map<Way, std::pair<Bytes, Bytes>> spans;
-      for (auto [way, span] : spans_of({shape, 0, section}, {section.collective, table.type, table.op})) {
+      for (auto [way, span] : spans_of({shape, 0, section}, table.call_of(section.collective))) {
         Way forced = way;
         if (forced && !is_own) forced->chunk = 0;  // No variable sets it.
         auto& [first, last] = spans.try_emplace(forced, span).first->second;
