@@ -1,3 +1,4 @@
+#include "algorithms/registry.hpp"
 #include "cli/inputs.hpp"
 #include "cli/measurement_options.hpp"
 #include "cli/progress_line.hpp"
@@ -6,27 +7,59 @@
 #include "cli/tuning_page.hpp"
 #include "cli/tuning_report.hpp"
 #include "models/error.hpp"
+#include "models/names.hpp"
 #include "models/text_file.hpp"
 #include "models/topology_file.hpp"
 #include "models/tuning/files.hpp"
 #include "validation/tuning/correction.hpp"
 #include "validation/tuning/elsewhere.hpp"
+#include "validation/tuning/shapes.hpp"
 
 namespace tutti::cli {
 namespace {
 
 using namespace tuning;
 
-/// Those of the table that say how large they are, unless the command line does.
-std::vector<Placement> jobs_on(const Topology& topology, const tuning::Table& table, const JobList& given) {
-  std::vector<Placement> jobs;
-  for (const TunedJob& job : table.jobs) {
-    if (!given.is_empty() || job.shape.ranks == 0) continue;
-    JobSize size{.gpus = job.shape.ranks};
-    if (job.shape.nodes > 0) size.nodes = job.shape.nodes;
-    jobs.push_back(place(topology, table.system.shares_device ? JobSize{.ranks = job.shape.ranks} : size));
+/// As the runtime reads them. The reader has done the same for NCCL's.
+void resolve_own_algorithms(tuning::Table& table, const std::string& path) {
+  try {
+    for (TunedJob& job : table.jobs) {
+      for (Section& section : job.sections) {
+        for (tuning::Range& range : section.ranges)
+          range.choice.algorithm = find_algorithm(range.choice.algorithm).name;
+      }
+    }
+  } catch (const InputError& cause) {
+    throw InputError("{}: {}", path, cause.what());
   }
-  return jobs.empty() ? given.place_on(topology) : jobs;
+}
+
+void expect_something_in(const Scope& scope, const tuning::Table& table, std::vector<std::string>& notes) {
+  if (scope.last && scope.first > *scope.last) {
+    throw InputError("nothing was checked: -b, {}, is larger than -e, {}", format_size(scope.first),
+                     format_size(*scope.last));
+  }
+  const std::vector<Collective> present = scope.collectives_in(table, {});
+  for (const Collective collective : scope.collectives) {
+    const std::string lack = fmt::format("the table has no ranges for {}", name_of(collective));
+    if (present.empty()) throw InputError("nothing was checked: {}", lack);
+    if (std::ranges::count(present, collective) == 0) notes.push_back(lack);
+  }
+}
+
+std::string_view why_nothing_is_judged(std::span<const Evidence> checked) {
+  bool has_decided_size = false;
+  bool has_forced_run = false;
+  for (const Evidence& evidence : checked) {
+    for (const auto& [size, ways] : evidence.sizes) {
+      has_decided_size = has_decided_size || evidence.is_decided_at(size);
+      has_forced_run = has_forced_run || ways.size() > ways.count(Way());
+    }
+  }
+  if (!has_decided_size) return "there are no times for the table's jobs, in its ranges and from -b to -e";
+  if (has_forced_run) return "there is no size with times both for the table's choice and for another";
+  return "no run forces a choice; 'tutti tune --commands' prints such runs, and nccl-tests shows what was forced only "
+         "with NCCL_DEBUG=INFO";
 }
 
 /// For teams of threads: the table's jobs of one node, unless the command line names some.
@@ -55,13 +88,19 @@ class Check {
       : bench_(bench), options_(options), format_(shared.format()), examination_(options.examination) {
     ReadTable read = read_table(options.table);
     notes_ = std::move(read.notes);
+    has_calls_ = read.has_calls;
+    if (read.table.library == Library::tutti) resolve_own_algorithms(read.table, options.table);
+    if (options.nodes_per_domain) read.table.system.nodes_per_domain = *options.nodes_per_domain;
     checked_ = {.table = std::move(read.table), .tolerance = parse_percentage(options.tolerance)};
     Scope& scope = examination_.scope;
     scope.collectives = parse_collectives(options.collectives);
     scope.first = parse_size(shared.first_size);
     if (shared.last_size) scope.last = parse_size(*shared.last_size);
+    expect_something_in(scope, checked_.table, notes_);
 
-    std::set<std::string> inputs(options.results.begin(), options.results.end());
+    results_.files = options.results;
+    const std::vector<std::string> paths = results_.paths();
+    std::set<std::string> inputs(paths.begin(), paths.end());
     inputs.insert(options.table);
     if (options.topology) inputs.merge(inputs_of(*options.topology, options.overrides));
     expect_free_outputs(inputs, {options.output, options.page_file});
@@ -74,17 +113,16 @@ class Check {
   }
 
   ExitStatus from_results() {
-    MeasurementOptions results;
-    results.files = options_.results;
-    const std::vector<Measurement> points = results.read();
-    checked_.evidence = evidence_in(points, checked_.table, examination_.scope, notes_);
+    checked_.evidence = evidence_in(results_.read(), checked_.table, has_calls_, examination_.scope, notes_);
     return conclude(true);
   }
 
   ExitStatus in_simulation(const Topology& topology) {
-    checked_.evidence =
-        evidence_from_simulating(topology, jobs_on(topology, checked_.table, options_.jobs), checked_.table,
-                                 examination_.scope, notes_, progress_line(topology.name));
+    std::vector<Placement> jobs;
+    if (options_.jobs.is_empty()) jobs = jobs_named_by(checked_.table, topology, notes_);
+    if (jobs.empty()) jobs = options_.jobs.place_on(topology);
+    checked_.evidence = evidence_from_simulating(topology, jobs, checked_.table, examination_.scope, notes_,
+                                                 progress_line(topology.name));
     return conclude(true);
   }
 
@@ -127,12 +165,14 @@ class Check {
   }
 
   void write_correction() const {
-    const tuning::Table table = corrected(checked_.table, checked_.evidence);
-    if (options_.page_file) replace_file(*options_.page_file, tuning_page(table));
-    if (!options_.output) return;
+    if (!options_.output && !options_.page_file) return;
+    std::vector<std::string> notes;
+    const tuning::Table table = corrected(checked_.table, checked_.evidence, notes);
     if (!table.has_ranges())
-      return print_notes({"the library's default was best at every size, so no table is written"});
-    replace_file(*options_.output, table_text(table, *options_.output));
+      notes.emplace_back("the library's default was best at every size, so the corrected table changes nothing");
+    print_notes(notes);
+    if (options_.page_file) replace_file(*options_.page_file, tuning_page(table));
+    if (options_.output) replace_file(*options_.output, table_text(table, *options_.output));
   }
 
   ExitStatus conclude(bool prints) {
@@ -140,9 +180,7 @@ class Check {
       checked_.judgements.push_back(judge(evidence, checked_.tolerance));
     const Summary summary = summarise(checked_.judgements);
     if (prints) print_notes(notes_);
-    if (summary.sizes == 0) {
-      throw InputError("nothing was checked: there is no size with times both for the table's choice and for another");
-    }
+    if (summary.sizes == 0) throw InputError("nothing was checked: {}", why_nothing_is_judged(checked_.evidence));
     if (prints) {
       write_correction();
       print_check(checked_, format_);
@@ -155,7 +193,9 @@ class Check {
   const CheckOptions& options_;
   Format format_;
   Examination examination_;
+  MeasurementOptions results_;
   Checked checked_;
+  bool has_calls_ = false;
   std::vector<std::string> notes_;
 };
 

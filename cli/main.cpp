@@ -135,13 +135,17 @@ CLI::App* add_check_command(CLI::App& app, SharedOptions& shared, BenchOptions& 
   add_span_options(*command, shared, options.collectives, "here 256M on a GPU, and 32M on the host");
   command->add_option("--format", shared.format_name, "table (default), json or csv");
   CLI::Option* results =
-      command->add_option("--results", options.results, "Use the output of nccl-tests or tutti bench")
+      command->add_option("--results", options.results, "Use the output of nccl-tests or tutti bench, or folders of it")
           ->type_name("FILES");
   CLI::Option* topology =
       command->add_option("--topology", options.topology, "Simulate on a preset or a YAML file")->excludes(results);
   add_job_lists(*command, options.jobs, options.overrides);
   for (const char* name : {"--nodes", "--gpus", "--gpus-per-node", "--set"}) command->get_option(name)->needs(topology);
   command->get_option("--ranks")->excludes(results);
+
+  add_count(*command, "--nodes-per-domain", options.nodes_per_domain, 1,
+            "Hosts that share an NVLink domain (as the table says)")
+      ->excludes(topology);
 
   tuning::Examination& examination = options.examination;
   command->add_option("--backend", bench.backend, "host, cuda or hip (as the table says)");

@@ -40,6 +40,7 @@ struct CheckOptions {
   std::optional<std::string> topology;
   std::vector<std::string> overrides;
   JobList jobs;
+  std::optional<int> nodes_per_domain;
   std::optional<std::string> library_path;
   tuning::Examination examination;
 };

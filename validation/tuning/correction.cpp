@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "models/names.hpp"
 #include "models/tuning/envelope.hpp"
 
 namespace tutti::tuning {
@@ -14,6 +15,8 @@ namespace {
 constexpr double least_saving = 0.01;
 /// A gap must be cut into the rules for many shapes too, so a way that is nearly as fast as the default is preferred.
 constexpr double cost_of_a_cut = 1.02;
+constexpr Bytes alike_up_to = 4096;  // Calls this small all take about as long.
+constexpr Bytes widest_step = 8;     // A factor of size.
 
 std::vector<Curve> curves_of(const Evidence& evidence) {
   std::map<Way, Curve> by_way;
@@ -81,10 +84,11 @@ class RangeList {
       ranges_.push_back({.from = from, .to = to, .choice = *way, .reason = reason});
     }
   }
-  void keep(const Section& old, Bytes up_to) {
-    for (const Range& range : old.ranges) {
+  /// Likewise, as `source` has it. A `reason` replaces those of its ranges.
+  void copy(const Section& source, Bytes up_to, const std::string& reason = "") {
+    for (const Range& range : source.ranges) {
       if (range.from > 0) extend(std::min(range.from - 1, up_to), {}, "");
-      extend(std::min(range.to, up_to), range.choice, "not timed, and so as it was");
+      extend(std::min(range.to, up_to), range.choice, reason.empty() ? range.reason : reason);
     }
     extend(up_to, {}, "");
   }
@@ -95,18 +99,16 @@ class RangeList {
   Bytes next_ = 0;
 };
 
-/// `behind` is what later jobs would choose in its gaps.
-Section corrected(const Evidence& evidence, const Section& behind) {
-  const Section& old = evidence.section;
-  const std::vector<Bytes> sizes = compared_sizes(evidence);
-  if (sizes.empty()) return old;
-  Section section{old.collective, {}, curves_of(evidence)};
-  const std::vector<Way> winners = winners_at(evidence, section.curves, sizes, behind);
-
+/// The winners of `sizes`, from 0 up to the last of them.
+std::vector<Range> fastest_ranges(const Evidence& evidence, const std::vector<Curve>& curves,
+                                  const std::vector<Bytes>& sizes, const Section& behind) {
+  // Simulated times have steps, across which no threshold can be interpolated.
+  if (std::vector<Range> bisected = evidence.fastest; !bisected.empty()) {
+    bisected.front().from = 0;
+    return bisected;
+  }
+  const std::vector<Way> winners = winners_at(evidence, curves, sizes, behind);
   RangeList ranges;
-  // The smallest size that was timed speaks for the rest of its range, whose calls all take about as long.
-  if (const Range* first = old.range_of(sizes.front()); first == nullptr || first->from > 0)
-    ranges.keep(old, sizes.front() - 1);
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     const bool is_last = i + 1 == sizes.size();
     if (!is_last && winners[i + 1] == winners[i]) continue;
@@ -115,10 +117,42 @@ Section corrected(const Evidence& evidence, const Section& behind) {
     const Way was = evidence.chosen_at(sizes[i]);
     ranges.extend(to, winners[i], was == winners[i] ? "" : fmt::format("timed faster than {}", text_of(was)));
   }
-  ranges.keep(old, max_message_bytes);
+  return ranges.take();
+}
+
+/// Whether the times at two sizes say enough about those between. `below` is 0 for the smallest that was timed.
+bool speak_for_those_between(const Evidence& evidence, Bytes below, Bytes above) {
+  if (above > std::max(below * widest_step, alike_up_to)) return false;
+  if (below == 0) {
+    const Range* first = evidence.section.range_of(above);
+    return first != nullptr && first->from == 0;
+  }
+  // A simulation times both ends of each range, unless it cannot model its choice.
+  return std::ranges::none_of(thresholds_of(evidence.section), [&](const Threshold& threshold) {
+    return threshold.size > below && threshold.last < above &&
+           (evidence.is_exact || !evidence.is_decided_at(threshold.size));
+  });
+}
+
+/// `behind` is what later jobs would choose in its gaps.
+Section corrected(const Evidence& evidence, const Section& behind) {
+  const Section& old = evidence.section;
+  const std::vector<Bytes> sizes = compared_sizes(evidence);
+  if (sizes.empty()) return old;
+  Section section{old.collective, {}, curves_of(evidence)};
+  const Section fastest{old.collective, fastest_ranges(evidence, section.curves, sizes, behind)};
+
+  const std::string untimed = "not timed, and so as it was";
+  RangeList ranges;
+  Bytes below = 0;
+  for (const Bytes size : sizes) {
+    if (!speak_for_those_between(evidence, std::exchange(below, size), size)) ranges.copy(old, size - 1, untimed);
+    ranges.copy(fastest, size);
+  }
+  ranges.copy(old, max_message_bytes, untimed);
   section.ranges = ranges.take();
   annotate(section, [&](Bytes size) {
-    const Range* range = old.range_of(size);
+    const Range* range = (evidence.is_exact ? fastest : old).range_of(size);
     return range != nullptr && range->usual ? Way(range->usual->recipe) : Way();
   });
   return section;
@@ -139,18 +173,42 @@ std::vector<Range> within(const std::vector<Range>& ranges, const std::vector<Ra
   return parts;
 }
 
+std::vector<Range> gaps_of(const Section& section) {
+  std::vector<Range> gaps;
+  Bytes next = 0;
+  for (const Range& range : section.ranges) {
+    if (range.from > next) gaps.push_back({next, range.from - 1, {}});
+    next = range.to + 1;
+  }
+  if (next <= max_message_bytes) gaps.push_back({next, max_message_bytes, {}});
+  return gaps;
+}
+
+/// Takes the gaps of `own` out of `other`, which would fill them.
+void cut_gaps(const Section& own, const Shape& own_shape, Section& other, const Shape& other_shape,
+              std::vector<std::string>& notes) {
+  for (const Range& lost : within(other.ranges, gaps_of(own))) {
+    notes.push_back(fmt::format(
+        "the default is fastest for {} with {} from {} to {}, so the rule for {} loses those sizes, in all of its jobs",
+        name_of(own.collective), own_shape.text(), format_size(lost.from), format_size(lost.to), other_shape.text()));
+  }
+  other.ranges = within(other.ranges, own.ranges);
+}
+
 /// A job for just this shape, ahead of any for many shapes.
 TunedJob& job_for(Table& table, const Shape& shape) {
   const auto first = std::ranges::find_if(table.jobs, [&](const TunedJob& job) { return job.shape.admits(shape); });
-  if (first != table.jobs.end() && first->shape.ranks == shape.ranks &&
-      (first->shape.nodes > 0 || first->shape == shape))
-    return *first;
+  if (first != table.jobs.end() && first->shape.ranks == shape.ranks) {
+    // NCCL tells its jobs apart by their domains alone.
+    const bool is_same_to_nccl = table.library != Library::tutti && first->shape.domains == shape.domains;
+    if (first->shape.nodes > 0 || first->shape == shape || is_same_to_nccl) return *first;
+  }
   return *table.jobs.insert(first, {shape, {}});
 }
 
 }  // namespace
 
-Table corrected(Table table, std::span<const Evidence> checked) {
+Table corrected(Table table, std::span<const Evidence> checked, std::vector<std::string>& notes) {
   const auto sections_with_times = [&] {
     std::size_t count = 0;
     for (const TunedJob& job : table.jobs)
@@ -167,7 +225,7 @@ Table corrected(Table table, std::span<const Evidence> checked) {
     for (TunedJob& job : table.jobs) {
       for (Section& other : job.sections) {
         if (&other != &section && other.collective == collective && job.shape.admits(evidence.shape))
-          other.ranges = within(other.ranges, section.ranges);
+          cut_gaps(section, evidence.shape, other, job.shape, notes);
       }
     }
   }

@@ -29,7 +29,8 @@ struct Evidence {
   int gpus = 0;  ///< Distinct ones; 0 on the host.
   Section section;
   std::map<Bytes, std::map<Way, Runs>> sizes = {};
-  bool is_exact = false;  ///< The times are simulated, and so have no noise.
+  bool is_exact = false;            ///< The times are simulated, and so have no noise.
+  std::vector<Range> fastest = {};  ///< What a simulation found, with thresholds to the byte.
 
   [[nodiscard]] Way chosen_at(Bytes size) const;
   /// In a range, or in a gap that the table left on purpose, having times for it.

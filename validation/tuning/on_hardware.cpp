@@ -8,6 +8,7 @@
 #include "models/names.hpp"
 #include "models/tuning/site.hpp"
 #include "validation/tuning/judgement.hpp"
+#include "validation/tuning/shapes.hpp"
 #include "validation/tuning/way_timer.hpp"
 
 namespace tutti::tuning {
@@ -101,10 +102,11 @@ class Examiner {
   std::set<Way> refused_;
 };
 
-/// A team cannot tell NVLink domains, so the table's are taken on trust.
-Shape shape_for(const Team& team, const Table& table) {
+Shape shape_for(const Team& team, const Table& table, std::vector<std::string>& notes) {
   const bool on_host = team.backend() == BenchBackend::host;
-  Shape shape{team.ranks(), team.nodes(), team.nodes() == 1 ? 1 : 0};
+  std::set<std::string> remarks;
+  const Shape shape = shape_of_run(table, team.ranks(), team.nodes(), remarks);
+  notes.insert(notes.end(), remarks.begin(), remarks.end());
   const Site site{
       shape, {on_host ? "host" : team.device(team.first_rank()).name()}, team.gpus(), team.gpus() / team.nodes(), 1};
   if (const std::string difference = site.difference_from(table.system); !difference.empty()) {
@@ -113,9 +115,10 @@ Shape shape_for(const Team& team, const Table& table) {
   if (on_host && table.library != Library::tutti) {
     throw InputError("a table for {} is checked on GPUs, or with --results or --topology", name_of(table.library));
   }
-  const auto job = std::ranges::find_if(table.jobs, [&](const TunedJob& tuned) { return tuned.shape.admits(shape); });
-  if (job == table.jobs.end()) throw InputError("the table has no job of {}", shape.text());
-  shape.domains = std::max(shape.domains, job->shape.domains);
+  if (std::ranges::none_of(table.jobs, [&](const TunedJob& tuned) { return tuned.shape.admits(shape); }))
+    throw InputError("the table has no job of {}", shape.text());
+  if (table.root >= shape.ranks)
+    throw InputError("the table's root, {}, is not one of {} ranks", table.root, shape.ranks);
   return shape;
 }
 
@@ -140,7 +143,7 @@ std::vector<Evidence> time_on(const Team& team, const Table& table, const Examin
   const Bytes last = scope.last.value_or(team.backend() == BenchBackend::host ? 32 << 20 : 256 << 20);
   const bool is_own = table.library == Library::tutti;
   Shape shape;
-  team.succeed_together([&] { shape = shape_for(team, table); });
+  team.succeed_together([&] { shape = shape_for(team, table, notes); });
   WayTimer timer(team, last, examination.method, is_own ? std::nullopt : std::optional(examination.vendor_path));
   if (is_own && table.direct && !timer.is_direct()) {
     notes.emplace_back("the table is for direct calls, but these ranks stage theirs; tune with --staged");
@@ -153,7 +156,7 @@ std::vector<Evidence> time_on(const Team& team, const Table& table, const Examin
     if (examination.wide || evidence.section.curves.empty())
       outsiders = every_recipe(table.library, collective, channel_counts(team, table.library, timer.most_channels()));
     Examiner examiner(timer, examination, evidence, std::move(outsiders));
-    const Call call{collective, table.type, table.op};
+    const Call call = table.call_of(collective);
     const std::vector<Bytes> sizes = probe_sizes(evidence, call, scope.first, last);
     const std::string things = fmt::format("sizes of {} with {}", name_of(collective), shape.text());
     for (std::size_t done = 0; done < sizes.size();) {

@@ -35,6 +35,11 @@ int misses_in(const Evidence& evidence) {
   return summarise({&judgement, 1}).misses;
 }
 
+Table corrected_by(const Evidence& evidence, const Table& table) {
+  std::vector<std::string> notes;
+  return corrected(table, {&evidence, 1}, notes);
+}
+
 TEST(Judgement, NoiseIsSeldomAMissAndAWrongThresholdAlwaysIs) {
   int false_alarms = 0;
   for (unsigned seed = 0; seed < 200; ++seed) {
@@ -63,7 +68,7 @@ TEST(Correction, MovesAThresholdToTheCrossingAndKeepsWhatWasNotTimed) {
   const Section other{Collective::reduce, {{5, 9, quick}}};
   Table table;
   table.jobs = {{evidence.shape, {evidence.section, other}}};
-  const std::vector<Section> sections = corrected(table, {&evidence, 1}).jobs.at(0).sections;
+  const std::vector<Section> sections = corrected_by(evidence, table).jobs.at(0).sections;
   const std::vector<Range>& ranges = sections.at(0).ranges;
   ASSERT_EQ(ranges.size(), 2);
   EXPECT_EQ(ranges[0].from, 0);
@@ -72,12 +77,29 @@ TEST(Correction, MovesAThresholdToTheCrossingAndKeepsWhatWasNotTimed) {
   EXPECT_EQ(sections.at(1), other);
 }
 
+TEST(Correction, KeepsSizesThatAreFarFromAnyThatWasTimed) {
+  constexpr Bytes mib = 1 << 20;
+  Evidence evidence{{2, 1, 1}, 2, {Collective::all_reduce, {{0, 5 * mib, quick}, {7 * mib, 1024 * mib, quick}}}};
+  for (const Bytes size : {2 * mib, 4 * mib, 8 * mib, 512 * mib})
+    evidence.sizes[size] = {{quick, {{Microseconds(20)}}}, {wide, {{Microseconds(10)}}}};
+  Table table;
+  table.jobs = {{evidence.shape, {evidence.section}}};
+  const Table better = corrected_by(evidence, table);
+  const auto way_at = [&](Bytes size) {
+    const Range* range = better.range_of(evidence.shape, Collective::all_reduce, size);
+    return range == nullptr ? Way() : range->choice;
+  };
+  for (const Bytes size : {Bytes{0}, 2 * mib - 1, 64 * mib, 513 * mib}) EXPECT_EQ(way_at(size), quick) << size;
+  for (const Bytes size : {2 * mib, 3 * mib, 8 * mib, 512 * mib}) EXPECT_EQ(way_at(size), wide) << size;
+  EXPECT_EQ(way_at(6 * mib), Way());
+}
+
 TEST(Correction, LeavesToTheLibraryWhatItsDefaultDoesBest) {
   Evidence evidence = evidence_with(1'000'000, 0, 1, 0);
   for (auto& [size, ways] : evidence.sizes) ways[Way()].times = {Microseconds(size == 8192 || size == 16384 ? 5 : 1e6)};
   Table table;
   table.jobs = {{{}, {evidence.section}}};
-  const Table better = corrected(table, {&evidence, 1});
+  const Table better = corrected_by(evidence, table);
   EXPECT_EQ(better.range_of(evidence.shape, Collective::all_reduce, 10'000), nullptr);
   EXPECT_EQ(better.range_of(evidence.shape, Collective::all_reduce, 4096)->choice, quick);
   EXPECT_EQ(better.section_for({4, 1, 1}, Collective::all_reduce).ranges.size(), 3);
@@ -88,7 +110,7 @@ TEST(Correction, RulesForOtherShapesStayWhereAWayMatchesTheDefault) {
   for (auto& [size, ways] : evidence.sizes) ways[Way()].times = {std::min(ways[quick].median(), ways[wide].median())};
   Table table;
   table.jobs = {{{}, {evidence.section}}};
-  const Table better = corrected(table, {&evidence, 1});
+  const Table better = corrected_by(evidence, table);
   EXPECT_EQ(better.range_of(evidence.shape, Collective::all_reduce, 4 << 20)->choice, wide);
   EXPECT_EQ(better.section_for({4, 1, 1}, Collective::all_reduce).ranges, evidence.section.ranges);
 }
