@@ -20,6 +20,10 @@ Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
 }
 
+Json as_fraction(const std::optional<double>& ratio) {
+  return ratio ? Json(*ratio - 1) : Json();
+}
+
 Json place_record(const Shape& shape, Collective collective) {
   return {{"collective", name_of(collective)},
           {"ranks", shape.ranks},
@@ -42,7 +46,7 @@ Json range_record(const TunedJob& job, const Section& section, const Range& rang
                  {"runner_up", range.runner_up ? range.runner_up->recipe.text() : ""},
                  {"margin", range.runner_up ? Json(range.runner_up->ratio - 1) : Json()},
                  {"default", range.usual ? range.usual->recipe.text() : ""},
-                 {"gain", range.usual ? Json(range.usual->ratio) : Json()},
+                 {"gain", range.usual ? Json(range.usual->ratio - 1) : Json()},
                  {"reason", range.reason},
                  {"unstable", range.doubt ? doubt_text(*range.doubt) : ""}});
   return record;
@@ -53,6 +57,7 @@ Json setup_of(const tuning::Table& table) {
           {"library", name_of(table.library)},
           {"dtype", name_of(table.type)},
           {"op", name_of(table.op)},
+          {"root", table.root},
           {"graph", table.graph},
           {"direct", table.direct}};
 }
@@ -93,8 +98,8 @@ Json summary_record(const Summary& summary) {
                  {"worst_regret", summary.worst_regret},
                  {"predictions", summary.predictions},
                  {"median_error", or_null(summary.median_error)},
-                 {"mean_gain", or_null(summary.mean_gain)},
-                 {"least_gain", or_null(summary.least_gain)},
+                 {"mean_gain", as_fraction(summary.mean_gain)},
+                 {"least_gain", as_fraction(summary.least_gain)},
                  {"crossovers", Json::object()}};
   for (const auto& [standing, count] : summary.crossovers) record["crossovers"][name_of(standing)] = count;
   return record;

@@ -40,6 +40,15 @@ class Tuning : public Cli {
     return {};
   }
 
+  /// Each of `runs` has the cells for `titles`, and is repeated at 1, 2 and 4 KiB.
+  std::string results_of(const std::string& titles, const std::vector<std::string>& runs) {
+    std::string text = "collective,bytes,algo,proto,time_us," + titles + "\n";
+    for (const int size : {1024, 2048, 4096}) {
+      for (const std::string& run : runs) text += fmt::format("all_reduce,{},{}\n", size, run);
+    }
+    return " --results " + written("results.csv", text);
+  }
+
   static std::string typed_for_the_host(const std::string& ranges) {
     return "schema: 1\nlibrary: tutti\nsystem: {device: host}\njobs:\n  - ranks: 2\n    collectives:\n      "
            "all_reduce:\n" +
@@ -85,7 +94,7 @@ TEST_F(Tuning, NoForcedChoiceBeatsTheTableAndItsFiguresAreTheSimulators) {
   const json range = range_at(tuned, 7'000'000);
   const std::string middle = fmt::format("{}--sizes {} ", job, range["at"].dump());
   EXPECT_DOUBLE_EQ(range["time_us"], times(middle + forcing(range))[0]);
-  EXPECT_NEAR(range["gain"], times(middle)[0] / range["time_us"].get<double>(), 1e-9);
+  EXPECT_NEAR(range["gain"], times(middle)[0] / range["time_us"].get<double>() - 1, 1e-9);
 }
 
 TEST_F(Tuning, BroadcastOnALargeDomainLeavesLlLongBeforeNcclDoes) {
@@ -179,6 +188,107 @@ TEST_F(Tuning, ForcedRunsOfNcclTestsShowAMisplacedThreshold) {
   expect_refusal("check " + file("rules.csv") + " --results " + file("ll.txt"), "nothing was checked");
 }
 
+TEST_F(Tuning, ACorrectionPassesTheSimulationThatMadeIt) {
+  const std::string system = " --topology hgx-h100 --nodes 2 -b 16K -e 16M ";
+  EXPECT_EQ(
+      tutti("check " + written("any.csv", "allreduce,0,-1,tree,simple,0,-1,-1\n") + system + "-o " + file("better.csv"))
+          .status,
+      1);
+  EXPECT_THAT(contents("better.csv"), HasSubstr("allreduce,0,16383,tree,simple,0,2,16"));
+  EXPECT_EQ(json_of("check " + file("better.csv") + system)["summary"]["misses"], 0);
+}
+
+TEST_F(Tuning, ACorrectionIsForTheSystemThatWasSimulated) {
+  ASSERT_EQ(
+      tutti("tune hgx-h100 --library nccl --collective broadcast,reduce --root 3 -e 1K -o " + file("old.yaml")).status,
+      0);
+  const Run run = tutti("check --topology hgx-a100 --collective reduce -e 1K --format json " + file("old.yaml") +
+                        " -o " + file("new.yaml"));
+  EXPECT_EQ(json::parse(run.out)["root"], 3);
+  const std::string table = contents("new.yaml");
+  EXPECT_THAT(table, testing::AllOf(HasSubstr("topology: hgx-a100"), HasSubstr("root: 3")));
+  EXPECT_THAT(table.substr(table.find("curves:")), testing::Not(HasSubstr("broadcast")));
+  EXPECT_THAT(tutti("tune hgx-h100 --library nccl --collective reduce --root 3 -e 1K --commands").out,
+              HasSubstr("--root 3"));
+}
+
+TEST_F(Tuning, EachRuleIsSimulatedInItsOwnDomainsOrNoted) {
+  const std::string rule = "allreduce,0,-1,ring,ll,0,";
+  const Run run = tutti("check --topology hgx-h100 -e 64 " +
+                        written("rules.csv", rule + "4,8\n" + rule + "2,-1\n" + rule + "1,16\n" + rule + "-1,-1\n"));
+  EXPECT_THAT(run.out, testing::AllOf(HasSubstr("8 ranks on 4 nodes"), HasSubstr("16 ranks on 2 nodes")));
+  EXPECT_THAT(run.err, testing::AllOf(HasSubstr("left out 16 ranks in 1 NVLink domain"),
+                                      HasSubstr("rules for any ranks are judged only")));
+}
+
+TEST_F(Tuning, ResultsGetTheirDomainsFromTheTable) {
+  const std::string results = results_of("nodes,gpus", {"ring,ll,50,4,16", "tree,ll,20,4,16"});
+  const std::string one_domain = "allreduce,0,4096,ring,ll,0,1,16\n";
+  EXPECT_EQ(tutti("check " + written("one.csv", one_domain) + " -o " + file("better.csv") + results).status, 1);
+  EXPECT_THAT(contents("better.csv"), testing::EndsWith("ranks\nallreduce,0,4096,tree,ll,0,1,16\n"));
+
+  const std::string both = "check " + written("both.csv", "allreduce,0,4096,tree,ll,0,4,16\n" + one_domain);
+  expect_refusal(both + results, "give --nodes-per-domain");
+  EXPECT_EQ(tutti(both + " --nodes-per-domain 1" + results).status, 0);
+  EXPECT_EQ(tutti(both + " --nodes-per-domain 18" + results).status, 1);
+}
+
+TEST_F(Tuning, RunsOfAnotherKindAreNoRepeats) {
+  std::vector<std::string> runs = {"ring,ll,20,8,false,sum", "tree,ll,25,8,false,sum", "ring,ll,30,8,true,sum"};
+  runs.insert(runs.end(), 2, "tree,ll,12,8,false,max");
+  runs.insert(runs.end(), 4, "tree,ll,12,8,true,sum");
+  const std::string results = results_of("gpus,graph,op", runs);
+  const std::string table = "library: nccl\njobs: [{collectives: {all_reduce: [{algo: ring, proto: ll}]}}]\n";
+  const Run plain = tutti("check " + written("plain.yaml", table + "calls: {op: sum, graph: false}") + results);
+  EXPECT_EQ(plain.status, 0);
+  EXPECT_THAT(plain.err, testing::AllOf(HasSubstr("left out: graph replays"), HasSubstr("left out: runs with max")));
+  const Run any = tutti("check " + written("any.yaml", table) + " -o " + file("better.yaml") + results);
+  EXPECT_EQ(any.status, 1);
+  EXPECT_THAT(any.err, HasSubstr("left out: plain calls"));
+  EXPECT_THAT(contents("better.yaml"), HasSubstr("graph: true"));
+}
+
+TEST_F(Tuning, ResultsAndTablesNameAlgorithmsAlike) {
+  const std::string results =
+      results_of("gpus", {"CollnetDirect,simple,20,16", "ring,simple,50,16", "sharp,simple,9,16"});
+  const Run run = tutti("check " + written("ring.csv", "allreduce,0,4096,ring,simple,0,2,16\n") + " -o " +
+                        file("better.csv") + results);
+  EXPECT_THAT(run.err, HasSubstr("left out: runs of 'sharp'"));
+  EXPECT_THAT(contents("better.csv"), HasSubstr(",collnet_direct,simple,"));
+  EXPECT_EQ(json_of("check " + file("better.csv") + results)["summary"]["sizes"], 3);
+}
+
+TEST_F(Tuning, WhereTheDefaultWinsEverywhereTheCorrectionChangesNothing) {
+  const std::string results = results_of("nodes,gpus", {"ring,ll,50,2,16", "auto,auto,20,2,16"});
+  const std::string rules = written("rules.csv", "allreduce,0,4096,ring,ll,0,-1,-1\n");
+  for (const char* name : {"better.csv", "better.yaml"}) {
+    const Run run = tutti(fmt::format("check {} -o {}{}", rules, written(name, "stale"), results));
+    EXPECT_THAT(run.err, HasSubstr("from 0 B to 4 KiB, so the rule for any ranks loses those sizes"));
+  }
+  EXPECT_THAT(contents("better.csv"), testing::EndsWith("\nallreduce,0,0,ring,simple,0,1,1\n"));
+  EXPECT_EQ(json_of("check " + file("better.yaml") + results)["summary"]["worst_regret"], 0);
+}
+
+TEST_F(Tuning, WhatIsNotJudgedHasACause) {
+  const std::string check = "check " + written("rules.csv", "allreduce,0,2048,ring,ll,0,-1,-1\n");
+  expect_refusal(check + results_of("gpus", {"tree,ll,20,8"}),
+                 "2 of 3 sizes of all_reduce with 8 ranks, without a run of the table's");
+  expect_refusal(check + results_of("gpus", {"auto,auto,20,8"}), "no run forces a choice");
+  expect_refusal(check + results_of("gpus,forced", {"ring,ll,20,8,false"}), "no run forces a choice");
+  expect_refusal(check + " -b 1M -e 1K", "-b, 1 MiB, is larger than -e, 1 KiB");
+  expect_refusal(check + " --collective reduce", "the table has no ranges for reduce");
+}
+
+TEST_F(Tuning, BenchSaysWhetherItsChoiceWasForced) {
+  const std::string bench = "bench --backend host --ranks 2 -n 1 -w 0 --batches 1 --sizes 2K ";
+  EXPECT_EQ(json_of(bench)["forced"], false);
+  EXPECT_EQ(json_of(bench + "--algo ring")["forced"], true);
+  const std::string table = written("table.yaml", typed_for_the_host("        - {algo: ring, proto: simple}\n"));
+  expect_refusal("check " + table + " --results " + written("usual.txt", tutti(bench).out), "no run forces a choice");
+  const ScopedVariable algorithm("NCCL_ALGO", "ring");
+  EXPECT_EQ(json_of(bench)["forced"], true);
+}
+
 // Times on a shared machine prove nothing, so statuses that depend on them may be 0 or 1.
 TEST_F(Tuning, TheWholeLoopRunsOnTheHost) {
   const auto expect_to_run = [&](const std::string& arguments) {
@@ -213,9 +323,11 @@ TEST_F(Tuning, ItsOwnScriptGathersWhatACheckNeeds) {
   written("gather.sh", tuned.out);
   ASSERT_EQ(std::system(fmt::format("cd {} && REPEATS=1 TUTTI='{}' sh -e gather.sh", file(""), TUTTI_PROGRAM).c_str()),
             0);
-  const Run run = tutti("check --format json " + file("table.yaml") + " --results " + file("results") + "/*");
+  const Run run = tutti("check --format json " + file("table.yaml") + " --results " + file("results"));
   ASSERT_LE(run.status, 1) << run.err;
-  EXPECT_GE(json::parse(run.out)["summary"]["sizes"], 3);
+  const json summary = json::parse(run.out)["summary"];
+  EXPECT_GE(summary["sizes"], 3);
+  EXPECT_TRUE(summary["mean_gain"].is_number());
 
   EXPECT_THAT(tutti("tune hgx-h100 --nodes 2 --library nccl --collective all_reduce -b 1G --commands").out,
               testing::ContainsRegex("launch 16 2 env .* NCCL_ALGO=nvlstree NCCL_PROTO=simple .*all_reduce_perf"));
@@ -251,6 +363,10 @@ TEST_F(Tuning, BadInputIsRefusedBeforeAnyWork) {
   expect_refusal("tune hgx-h100 -o /no/such/folder/table.yaml", "no such folder");
   expect_refusal("tune hgx-h100 -o " + file("a") + " --report " + file("a"), "two outputs");
   expect_refusal("tune hgx-h100 -o " + file("rules.csv"), "--library nccl");
+  expect_refusal("tune hgx-h100 --library nccl --csv " + file("rules.txt"), "must end in .csv or .conf");
+  expect_refusal("check " + written("typo.yaml", typed_for_the_host("        - {algo: rign, proto: ll}\n")),
+                 "unknown algorithm 'rign'");
+  expect_refusal("diff " + written("SYSTEM.YAML", "extends: hgx-h100\n"), "is a topology");
   expect_refusal("tune hgx-h100 --ranks 9", "use --gpus");
   expect_refusal("check " + table + " -o " + table, "is an input");
   expect_refusal("check " + table + " --ranks 3", "no job of 3 ranks");
