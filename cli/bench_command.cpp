@@ -63,7 +63,7 @@ Json record_of(const BenchResult& measurement, int ranks) {
 }
 
 /// What all results share, and a reader needs in order to predict them.
-Json setup_record(const Team& team, const Bench& bench, const BenchMethod& method) {
+Json bench_setup(const Team& team, const Bench& bench, const BenchMethod& method) {
   return {{"schema", 1},
           {"library", "tutti"},
           {"backend", backend_names.at(static_cast<std::size_t>(team.backend()))},
@@ -177,7 +177,7 @@ ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
   // A launcher ends the job at the first status other than 0, so none may leave before the results are out.
   team.succeed_together([&] {
     if (!prints) return;
-    print_results(format, setup_record(team, bench, options.method), results);
+    print_results(format, bench_setup(team, bench, options.method), results);
     if (wrong > 0) fmt::print(stderr, "tutti: {} elements were wrong\n", wrong);
   });
   return wrong == 0 ? fine : finding;
