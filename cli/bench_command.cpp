@@ -73,7 +73,7 @@ bool environment_steers_choices() {
 }
 
 /// What all results share, and a reader needs in order to predict them.
-Json setup_record(const Team& team, const Bench& bench, const BenchMethod& method, bool is_forced) {
+Json bench_setup(const Team& team, const Bench& bench, const BenchMethod& method, bool is_forced) {
   return {{"schema", 1},
           {"library", "tutti"},
           {"backend", backend_names.at(static_cast<std::size_t>(team.backend()))},
@@ -190,7 +190,7 @@ ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
   // A launcher ends the job at the first status other than 0, so none may leave before the results are out.
   team.succeed_together([&] {
     if (!prints) return;
-    print_results(format, setup_record(team, bench, options.method, is_forced), results);
+    print_results(format, bench_setup(team, bench, options.method, is_forced), results);
     if (wrong > 0) fmt::print(stderr, "tutti: {} elements were wrong\n", wrong);
   });
   return wrong == 0 ? fine : finding;
