@@ -14,7 +14,7 @@ namespace health {
 class Sentry;
 }
 
-/// Whether a communicator works, and if not, why. See docs/troubleshooting.md.
+/// Whether a communicator works, and if not, why. See docs/faults.md.
 class Health {
  public:
   /// All ranks make theirs together. `status` and what `lost_peer` uses must outlast it.
