@@ -21,7 +21,7 @@ struct Choice {
   /// Throws InputError for an algorithm that the library lacks.
   static Choice of(const tuning::Recipe& recipe, Library library);
   [[nodiscard]] tuning::Recipe recipe() const { return {std::string(algorithm->name), protocol, channels, chunk}; }
-  auto operator<=>(const Choice&) const = default;
+  auto operator<=>(const Choice&) const = default;  // NOLINT(modernize-use-nullptr): a false finding.
 };
 
 inline constexpr Bytes shortest_chunk = 512;

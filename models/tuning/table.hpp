@@ -19,7 +19,7 @@ struct Recipe {
 
   /// As in "ring ll128", "ring ll128 16" or "ring simple 16 chunk 64 KiB".
   [[nodiscard]] std::string text() const;
-  auto operator<=>(const Recipe&) const = default;
+  auto operator<=>(const Recipe&) const = default;  // NOLINT(modernize-use-nullptr): a false finding.
 };
 
 /// Another choice, and its time over that of a range's own.
