@@ -25,6 +25,11 @@ inline void add_set_option(CLI::App& command, std::vector<std::string>& override
       ->allow_extra_args(false);
 }
 
+inline void add_id_file_option(CLI::App& command, std::optional<std::string>& id_file) {
+  command.add_option("--id-file", id_file, "Under a launcher, where the ranks meet: a path that all nodes share")
+      ->type_name("PATH");
+}
+
 /// The options of every command that puts a job on a topology.
 inline void add_job_options(CLI::App& command, JobSize& size, std::vector<std::string>& overrides) {
   add_count(command, "--nodes", size.nodes, 1, "Nodes in the job");

@@ -55,12 +55,6 @@ void add_sim_options(CLI::App& command, SharedOptions& shared, SimOptions& optio
   command.add_flag("--direct", options.direct, direct_help)->excludes("--alongside");
 }
 
-void add_id_file_option(CLI::App& command, BenchOptions& options) {
-  command
-      .add_option("--id-file", options.id_file, "Under a launcher, where the ranks meet: a path that all nodes share")
-      ->type_name("PATH");
-}
-
 void add_bench_options(CLI::App& command, SharedOptions& shared, BenchOptions& options) {
   command.add_option("--backend", options.backend, "host, cuda or hip (a GPU if there is one)");
   add_count(command, "--ranks", options.ranks, 1, "Ranks, which may share GPUs (one for each GPU, and at least 2)");
@@ -83,7 +77,7 @@ void add_bench_options(CLI::App& command, SharedOptions& shared, BenchOptions& o
   options.has = [&command](const char* option) { return command.count(option) > 0; };
   command.add_flag("--contenders", options.contenders, "Time each choice that has a chance, for calibrate")
       ->excludes(against);
-  add_id_file_option(command, options);
+  add_id_file_option(command, options.id_file);
 }
 
 void add_job_lists(CLI::App& command, JobList& jobs, std::vector<std::string>& overrides) {
@@ -152,7 +146,7 @@ CLI::App* add_check_command(CLI::App& app, SharedOptions& shared, BenchOptions& 
   add_count(*command, "--repeats", examination.repeats, 1, "Runs of each choice that is near the best (3)");
   add_count(*command, "--rivals", examination.scope.rivals, 1, "Runners-up to time at each size (3)");
   command->add_flag("--wide", examination.wide, "Also try every algorithm and protocol, whatever was predicted");
-  add_id_file_option(*command, bench);
+  add_id_file_option(*command, bench.id_file);
   for (const char* name :
        {"--backend", "--against", "--graph", "--plain", "--repeats", "--rivals", "--wide", "--id-file"})
     command->get_option(name)->excludes(results, topology);
