@@ -8,14 +8,16 @@ add_custom_command(OUTPUT ${flattened} COMMAND flatten_topologies ${flattened} D
 # Apart from the rest, since the benchmark reads variables too.
 tutti_library(environment SOURCES environment.cpp log.cpp USES tutti_models)
 target_compile_definitions(tutti_environment PRIVATE TUTTI_RELEASE="${PROJECT_VERSION}")
+# Likewise for `tutti doctor`, which asks the machine what the runtime asks it.
+tutti_library(machine SOURCES bootstrap/interfaces.cpp shared_memory.cpp USES tutti_environment)
 
 tutti_library(runtime
-  SOURCES allowed_choices.cpp bootstrap.cpp bootstrap/call.cpp bootstrap/interfaces.cpp bootstrap/listener.cpp
+  SOURCES allowed_choices.cpp bootstrap.cpp bootstrap/call.cpp bootstrap/listener.cpp
           bootstrap/member.cpp bootstrap/rendezvous.cpp bootstrap/switchboard.cpp communicator.cpp
           direct_access.cpp hop_queue.cpp host_allocations.cpp host_backend.cpp inbox_layout.cpp
-          launcher.cpp local_fabric.cpp parcels.cpp planner.cpp program_table.cpp roster.cpp shared_memory.cpp
+          launcher.cpp local_fabric.cpp parcels.cpp planner.cpp program_table.cpp roster.cpp
           transports.cpp tuning.cpp tuning_file.cpp ${flattened}
-  USES tutti_algorithms tutti_environment tutti_kernels_host tutti_tuning_table Threads::Threads ${CMAKE_DL_LIBS})
+  USES tutti_algorithms tutti_kernels_host tutti_machine tutti_tuning_table Threads::Threads ${CMAKE_DL_LIBS})
 
 # It opens a namespace whose names later sources use for other things.
 set_source_files_properties(bootstrap.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
