@@ -56,7 +56,7 @@ void CollectiveLibrary::check(ncclResult_t result) const {
   const std::string message = fmt::format("{}: {}", std::filesystem::path(path_).filename().string(),
                                           detail.empty() ? TUTTI_FUNCTION(*this, ncclGetErrorString)(result) : detail);
   if (result == ncclInvalidUsage || result == ncclInvalidArgument) throw Refusal(message);
-  throw std::runtime_error(message);
+  throw LibraryError(message);
 }
 
 void CollectiveLibrary::call(const Call& call, const void* input, void* output, ncclComm_t comm,

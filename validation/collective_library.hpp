@@ -8,10 +8,16 @@
 
 namespace tutti {
 
-/// A library's ncclInvalidUsage or ncclInvalidArgument.
-class Refusal : public std::runtime_error {
+/// A library's call did not succeed.
+class LibraryError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// A library's ncclInvalidUsage or ncclInvalidArgument.
+class Refusal : public LibraryError {
+ public:
+  using LibraryError::LibraryError;
 };
 
 /// A shared library with NCCL's C API. Tutti and its peers are all called through this, so they are timed alike.
