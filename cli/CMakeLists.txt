@@ -14,6 +14,8 @@ target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)
 target_link_libraries(tutti_cli PRIVATE tutti_checking tutti_fitting tutti_import tutti_regression tutti_reports
                                         tutti_results tutti_suites tutti_tuning_files CLI11::CLI11)
+target_sources(tutti_cli PRIVATE checkup_command.cpp checkup_report.cpp)
+target_link_libraries(tutti_cli PRIVATE tutti_checkup)
 
 if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
   tutti_tests(cli
