@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "cli/accuracy_commands.hpp"
+#include "cli/checkup_command.hpp"
 #include "cli/commands.hpp"
 #include "cli/diff_command.hpp"
 #include "cli/flags.hpp"
@@ -227,6 +228,10 @@ int run(int argc, char** argv) {
   const CLI::App* validate_command = add_validate_command(app, validate_options);
   const CLI::App* topo_command = add_topo_commands(app);
   const DiffCommand diff_command = add_diff_command(app);
+  CheckupOptions checkup_options;
+  CLI::App* doctor_command = app.add_subcommand("doctor", "Check this machine, or a launcher's hosts and links");
+  add_checkup_options(*doctor_command, checkup_options);
+  doctor_command->add_option("--format", shared.format_name, "table (default) or json");
 
   try {
     app.parse(argc, argv);
@@ -234,6 +239,7 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? fine : bad_usage;
   }
   if (*diff_command.app) return diff_command.run();
+  if (*doctor_command) return check_machine(checkup_options, shared.format());
   if (*bench_command) return bench(shared, bench_options);
   if (*validate_command) return validate(validate_options);
   if (*calibrate_command) return calibrate(calibrate_options);
