@@ -49,10 +49,9 @@ class Launched : public testing::Test {
 
   std::future<Exit> start(const std::string& variables, const std::string& arguments) {
     const std::string log = folder_.path(std::to_string(++started_));
-    const std::string command = fmt::format(
-        "cd '{0}'; env TMPDIR='{0}' NCCL_SOCKET_IFNAME=lo {1} '{2}' bench >'{3}.out' 2>'{3}.err' "
-        "--backend host -w 1 -n 1 --batches 3 {4}",
-        meeting_, variables, program_, log, arguments);
+    const std::string command =
+        fmt::format("cd '{0}'; env TMPDIR='{0}' NCCL_SOCKET_IFNAME=lo {1} '{2}' >'{3}.out' 2>'{3}.err' {4} {5}",
+                    meeting_, variables, program_, log, command_, arguments);
     return std::async(std::launch::async, [command, log] {
       const int status = std::system(command.c_str());
       return Exit{WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(log + ".out", 1 << 20),
@@ -87,9 +86,16 @@ class Launched : public testing::Test {
     return exits.front().out;
   }
 
+  void use_faulty_library() {
+    program_ = folder_.write("bin/tutti", "");
+    fs::copy_file(TUTTI_PROGRAM, program_, fs::copy_options::overwrite_existing);
+    fs::copy_file(TUTTI_FAULTY_LIBRARY, folder_.write("lib/libtutti.so", ""), fs::copy_options::overwrite_existing);
+  }
+
   ScratchFolder folder_;
   std::string meeting_ = folder_.path("meeting");
   std::string program_ = TUTTI_PROGRAM;
+  std::string command_ = "bench --backend host -w 1 -n 1 --batches 3";
   int started_ = 0;
 };
 
@@ -115,9 +121,7 @@ TEST_F(Launched, NodesAreRecordedInEveryFormat) {
 }
 
 TEST_F(Launched, WrongElementsAddUpAndTheSlowestRankGivesTheTime) {
-  program_ = folder_.write("bin/tutti", "");
-  fs::copy_file(TUTTI_PROGRAM, program_, fs::copy_options::overwrite_existing);
-  fs::copy_file(TUTTI_FAULTY_LIBRARY, folder_.write("lib/libtutti.so", ""), fs::copy_options::overwrite_existing);
+  use_faulty_library();
   const std::string arguments = "--ranks 3 --sizes 1K --format json";
   for (const std::string& report : {output_of(open_mpi, 3, arguments, 1, 1), start("", arguments).get().out}) {
     const json result = json::parse(report)["results"][0];
@@ -176,6 +180,50 @@ TEST_F(Launched, AUsersOwnFileIsLeftAlone) {
   const std::string path = folder_.write("meeting/notes.0", "mine");
   EXPECT_THAT(start(seat(srun, 0, 2), "--id-file notes").get(), refusal("is in the way"));
   EXPECT_EQ(read_file(path, 100), "mine");
+}
+
+class Checkup : public Launched {
+ protected:
+  Checkup() { command_ = "doctor --backend host"; }
+
+  /// Real times may draw a finding on a busy machine, so either status is right.
+  static json report_in(const Exit& exit) {
+    json report = json::parse(exit.out);
+    EXPECT_EQ(exit.status, report["healthy"] == true ? 0 : 1) << exit.err;
+    return report;
+  }
+};
+
+TEST_F(Checkup, AloneItNamesTheInterfaceOrWhatIsWrongWithIt) {
+  EXPECT_THAT(start("", "").get().out, HasSubstr("NCCL_SOCKET_IFNAME=lo selects lo (127.0.0.1)"));
+  for (const char* arguments : {"", "--ranks 2"}) {
+    const Exit exit = start("NCCL_SOCKET_IFNAME=absent0", arguments).get();
+    EXPECT_EQ(exit.status, 1);
+    EXPECT_THAT(exit.out, HasSubstr("problem  interfaces     NCCL_SOCKET_IFNAME=absent0 admits none"));
+  }
+}
+
+TEST_F(Checkup, ALaunchersRanksTimeEveryPairAndLeaveAlike) {
+  const std::vector<Exit> exits = run(torchrun, std::vector<std::string>(3, "--size 100K --format json"));
+  const json report = report_in(exits.front());
+  EXPECT_THAT(exits, Each(Field(&Exit::status, exits.front().status)));
+  EXPECT_EQ(exits.back().out, "");
+  EXPECT_EQ(report["hosts"][0]["ranks"], json({0, 1, 2}));
+  ASSERT_EQ(report["paths"].size(), 3);
+  for (const json& path : report["paths"]) EXPECT_EQ(path["wrong"], 0);
+}
+
+TEST_F(Checkup, NamesTheRankWhoseDataArrivesWrong) {
+  use_faulty_library();
+  const Exit exit = start("NCCL_HOSTID=here", "--ranks 3 --size 1K").get();
+  EXPECT_EQ(exit.status, 1);
+  EXPECT_THAT(exit.out, HasSubstr("rank 1 on here to its neighbours: 2 paths delivered"));
+}
+
+TEST_F(Checkup, RefusesBadUsage) {
+  EXPECT_THAT(start("", "--topology hgx-h100").get(), refusal("add --ranks"));
+  EXPECT_THAT(start("", "--ranks 2 --topology hgx-h100").get(), refusal("hgx-h100 is not of this backend"));
+  EXPECT_THAT(start("", "--ranks 2 --set nic.bandwith=1GB/s").get(), refusal("did you mean"));
 }
 
 }  // namespace
