@@ -140,7 +140,7 @@ std::string Planner::reason_for(const Plan& plan) const {
   if (is_forced_) return "forced";
   if (plan.range == nullptr)
     return tuning_.has_table() ? "best by the estimate, outside the table's ranges" : "best by the estimate";
-  const std::string range = fmt::format("the table's range from {} to {} bytes", plan.range->from, plan.range->to);
+  std::string range = fmt::format("the table's range from {} to {} bytes", plan.range->from, plan.range->to);
   if (plan.objection.empty()) return range;
   return fmt::format("best by the estimate; {} has {}, but {}", range, plan.range->choice.text(), plan.objection);
 }
