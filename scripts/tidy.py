@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on the given sources. Usage: tidy.py BUILD_FOLDER SOURCE...
 
-Most of clang-tidy's time goes into library headers, so the sources of a target are joined and checked as one.
-A batch that fails is checked again file by file, and only that verdict counts.
+Most of clang-tidy's time goes into library headers, so the sources of a folder are joined and checked as one.
+A batch that fails is checked again in halves, and only the verdict on a single file counts.
 """
 
 import json
@@ -17,9 +17,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-CONFIG = Path(__file__).resolve().parent.parent / ".clang-tidy"
+ROOT = Path(__file__).resolve().parent.parent
+CONFIG = ROOT / ".clang-tidy"
 # Formatted code starts what it defines in a namespace at the margin.
 DEFINITION = re.compile(r"^(?:(?:class|struct|enum class|#define) (\w+)|\w[^(=\n]* (\w+)(?:\(| =|\{))", re.MULTILINE)
+USING_NAMESPACE = re.compile(r"^using namespace ([\w:]+);", re.MULTILINE)
 USING_DECLARATION = re.compile(r"^ *using [\w:]*::(\w+);", re.MULTILINE)
 UNITY_MEMBER = re.compile(r'^#include "(.*)"', re.MULTILINE)
 
@@ -31,41 +33,48 @@ class Batch:
     flags: Flags
     sources: list[Path] = field(default_factory=list)
     names: set[str] = field(default_factory=set)
+    opened: list[str] = field(default_factory=list)
 
 
-def sources_by_target(build: Path) -> dict[tuple[str, Flags], set[Path]]:
-    groups: dict[tuple[str, Flags], set[Path]] = defaultdict(set)
+def sources_by_folder(build: Path) -> list[tuple[Flags, set[Path]]]:
+    """Tests stay apart from the rest, and HIP from CUDA. Each group gets the flags of all its targets."""
+    flags: dict[tuple[object, ...], dict[str, None]] = defaultdict(dict)
+    sources: dict[tuple[object, ...], set[Path]] = defaultdict(set)
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        words = shlex.split(entry["command"])
-        output = words.index("-o")
-        target = words[output + 1].partition(".dir/")[0]
+        words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+        own = words[1 : words.index("-o")]
         source = Path(entry["file"])
-        members = UNITY_MEMBER.findall(source.read_text()) if source.parent.name == "Unity" else [entry["file"]]
-        groups[target, tuple(words[1:output])].update(Path(member).resolve() for member in members)
-    return groups
+        for member in UNITY_MEMBER.findall(source.read_text()) if source.parent.name == "Unity" else [entry["file"]]:
+            path = Path(member).resolve()
+            folders = Path(os.path.relpath(path, ROOT)).parts
+            key = (folders[0], "tests" in folders, path.suffix, "-DTUTTI_HAS_HIP" in own)
+            flags[key].update(dict.fromkeys(own))
+            sources[key].add(path)
+    # Joined sources shadow each other's names, and the compiler has warned of real cases.
+    return [((*flags[key], "-Wno-shadow"), sources[key]) for key in sources]
 
 
 def must_be_alone(text: str) -> bool:
-    """An open namespace would reach later sources, and they could make an unused declaration seem used."""
-    declared = USING_DECLARATION.findall(text)
-    return "\nusing namespace" in text or any(not re.search(rf"(?<!:)\b{name}\b", text) for name in declared)
+    """Other sources could make an unused declaration seem used."""
+    return any(not re.search(rf"(?<!:)\b{name}\b", text) for name in USING_DECLARATION.findall(text))
 
 
 def make_batches(flags: Flags, sources: set[Path]) -> list[Batch]:
-    """Keeps apart sources that define the same name."""
+    """Keeps apart sources that define the same name. An open namespace reaches later sources, so those come last."""
     batches: list[Batch] = []
     alone: list[Batch] = []
-    for source in sorted(sources):
-        text = source.read_text()
-        if must_be_alone(text):
+    texts = {source: source.read_text() for source in sources}
+    for opened, source in sorted((USING_NAMESPACE.findall(text), source) for source, text in texts.items()):
+        if must_be_alone(texts[source]):
             alone.append(Batch(flags, [source]))
             continue
-        names = {kind or other for kind, other in DEFINITION.findall(text)}
-        batch = next((each for each in batches if each.names.isdisjoint(names)), None)
+        names = {kind or other for kind, other in DEFINITION.findall(texts[source])}
+        batch = next((each for each in batches if each.names.isdisjoint(names) and each.opened in ([], opened)), None)
         if batch is None:
             batches.append(batch := Batch(flags))
         batch.sources.append(source)
         batch.names |= names
+        batch.opened = opened
     return batches + alone
 
 
@@ -76,14 +85,16 @@ def findings(source: Path, *arguments: str) -> str:
 
 
 def check_batch(batch: Batch) -> str:
-    if len(batch.sources) > 1:
-        with tempfile.NamedTemporaryFile("w", suffix=batch.sources[0].suffix) as joined:
-            joined.writelines(source.read_text() for source in batch.sources)
-            joined.flush()
-            if not findings(Path(joined.name), "--", *batch.flags):
-                return ""
-        print(f"Checking {batch.sources[0]} and {len(batch.sources) - 1} more one by one", flush=True)
-    return "".join(findings(source, "--", *batch.flags) for source in batch.sources)
+    if len(batch.sources) == 1:
+        return findings(batch.sources[0], "--", *batch.flags)
+    with tempfile.NamedTemporaryFile("w", suffix=batch.sources[0].suffix) as joined:
+        joined.writelines(source.read_text() for source in batch.sources)
+        joined.flush()
+        if not findings(Path(joined.name), "--", *batch.flags):
+            return ""
+    print(f"Checking {batch.sources[0]} and {len(batch.sources) - 1} more in halves", flush=True)
+    middle = len(batch.sources) // 2
+    return "".join(check_batch(Batch(batch.flags, half)) for half in (batch.sources[:middle], batch.sources[middle:]))
 
 
 def check_unbuilt(source: Path, build: Path) -> str:
@@ -100,13 +111,14 @@ def main() -> int:
         sys.exit(__doc__)
     build = Path(sys.argv[1])
     wanted = {Path(name).resolve() for name in sys.argv[2:]}
-    groups = {key: sources & wanted for key, sources in sources_by_target(build).items()}
-    batches = [batch for (_, flags), sources in groups.items() for batch in make_batches(flags, sources)]
+    groups = [(flags, sources & wanted) for flags, sources in sources_by_folder(build)]
+    batches = [batch for flags, sources in groups for batch in make_batches(flags, sources)]
     batches.sort(key=lambda batch: -len(batch.sources))
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         jobs = [pool.submit(check_batch, batch) for batch in batches]
-        jobs += [pool.submit(check_unbuilt, source, build) for source in wanted.difference(*groups.values())]
+        unbuilt = wanted.difference(*(sources for _, sources in groups))
+        jobs += [pool.submit(check_unbuilt, source, build) for source in unbuilt]
         report = "".join(job.result() for job in jobs)
     print(report, end="")
     return 1 if report else 0
