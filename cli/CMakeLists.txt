@@ -6,18 +6,20 @@ target_compile_options(tutti_reports PRIVATE -O1)
 tutti_tests(reports SOURCES accuracy_report_test.cpp page_test.cpp USES tutti_reports)
 
 add_executable(tutti_cli
-  bench_command.cpp calibrate_command.cpp check_command.cpp diff_command.cpp diff_report.cpp explanation_report.cpp
-  inputs.cpp main.cpp measurement_options.cpp options.cpp sim_commands.cpp suite_report.cpp topo_commands.cpp
-  topo_show.cpp trust_report.cpp tune_command.cpp tuning_report.cpp validate_command.cpp)
+  bench_command.cpp calibrate_command.cpp check_command.cpp diff_command.cpp diff_report.cpp doctor_command.cpp
+  doctor_report.cpp explanation_report.cpp inputs.cpp main.cpp measurement_options.cpp options.cpp sim_commands.cpp
+  suite_report.cpp topo_commands.cpp topo_show.cpp trust_report.cpp tune_command.cpp tuning_report.cpp
+  validate_command.cpp)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)
-target_link_libraries(tutti_cli PRIVATE tutti_checking tutti_fitting tutti_import tutti_regression tutti_reports
-                                        tutti_results tutti_suites tutti_tuning_files CLI11::CLI11)
+target_link_libraries(tutti_cli PRIVATE tutti_checking tutti_doctor tutti_fitting tutti_import tutti_regression
+                                        tutti_reports tutti_results tutti_suites tutti_tuning_files CLI11::CLI11)
 
 if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
   tutti_tests(cli
-    SOURCES accuracy_cli_test.cpp cli_test.cpp diff_cli_test.cpp published_test.cpp topo_test.cpp tuning_cli_test.cpp
+    SOURCES accuracy_cli_test.cpp cli_test.cpp diff_cli_test.cpp doctor_cli_test.cpp published_test.cpp topo_test.cpp
+            tuning_cli_test.cpp
     USES tutti_models nlohmann_json::nlohmann_json)
   target_compile_definitions(cli_tests PRIVATE
     TUTTI_PROGRAM="$<TARGET_FILE:tutti_cli>" TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -6,11 +6,13 @@
 #include "cli/accuracy_commands.hpp"
 #include "cli/commands.hpp"
 #include "cli/diff_command.hpp"
+#include "cli/doctor_command.hpp"
 #include "cli/flags.hpp"
 #include "cli/printable.hpp"
 #include "cli/report.hpp"
 #include "cli/topo_commands.hpp"
 #include "cli/tuning_commands.hpp"
+#include "models/error.hpp"
 
 namespace tutti::cli {
 namespace {
@@ -208,6 +210,7 @@ int run(int argc, char** argv) {
   CalibrateOptions calibrate_options;
   TuneOptions tune_options;
   CheckOptions check_options;
+  DoctorOptions doctor_options;
   CLI::App app("Predicts how GPU collectives perform on a cluster, and runs the same schedules.", "tutti");
   app.set_version_flag("--version", "tutti " TUTTI_VERSION);
   app.require_subcommand(0, 1);
@@ -233,6 +236,7 @@ int run(int argc, char** argv) {
   const CLI::App* validate_command = add_validate_command(app, validate_options);
   const CLI::App* topo_command = add_topo_commands(app);
   const DiffCommand diff_command = add_diff_command(app);
+  const CLI::App* doctor_command = add_doctor_command(app, shared, doctor_options);
 
   try {
     app.parse(argc, argv);
@@ -240,6 +244,10 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? fine : bad_usage;
   }
   if (*diff_command.app) return diff_command.run();
+  if (*doctor_command) {
+    if (doctor_options.is_about_a_job()) return diagnose_job(shared, doctor_options);
+    throw InputError("doctor needs FILES or --live");
+  }
   if (*bench_command) return bench(shared, bench_options);
   if (*validate_command) return validate(validate_options);
   if (*calibrate_command) return calibrate(calibrate_options);

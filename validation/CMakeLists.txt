@@ -18,6 +18,7 @@ if(TUTTI_HAS_SIMGRID)
 endif()
 tutti_tests(validation SOURCES ${tests} USES tutti_validation)
 
+add_subdirectory(doctor)
 add_subdirectory(fitting)
 add_subdirectory(peers)
 add_subdirectory(regression)

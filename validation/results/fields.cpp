@@ -43,6 +43,15 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
   return result.append(text);
 }
 
+std::string without_colours(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = 0; (at = text.find("\033[")) != std::string_view::npos;) {
+    plain += text.substr(0, at);
+    text.remove_prefix(std::min(text.size() - 1, text.find_first_not_of("0123456789;", at + 2)) + 1);
+  }
+  return plain.append(text);
+}
+
 std::string shortened(std::string_view text, std::size_t length) {
   if (text.size() <= length) return std::string(text);
   return fmt::format("{}...{}", text.substr(0, length / 2), text.substr(text.size() - length / 2));

@@ -17,6 +17,8 @@ inline bool contains(std::string_view text, std::string_view part) {
 /// Removes the first line from `text`, and returns it.
 std::string_view take_line(std::string_view& text);
 std::string replaced(std::string_view text, std::string_view from, std::string_view to);
+/// Launchers and CI colour their prefixes, as in "ESC[1;32m".
+std::string without_colours(std::string_view text);
 std::string shortened(std::string_view text, std::size_t length = 200);
 /// Letters and digits alone, in lower case: "Time (us)" and "time_us" are both "timeus".
 std::string key_of(std::string_view text);

@@ -10,19 +10,9 @@ namespace {
 
 constexpr Bytes max_file_bytes = 64 << 20;
 
-/// Launchers and CI colour their prefixes, as in "ESC[1;32m".
-std::string without_colours(std::string_view text) {
-  std::string plain;
-  for (std::size_t at = 0; (at = text.find("\033[")) != std::string_view::npos;) {
-    plain += text.substr(0, at);
-    text.remove_prefix(std::min(text.size() - 1, text.find_first_not_of("0123456789;", at + 2)) + 1);
-  }
-  return plain.append(text);
-}
-
 /// Without the differences that an editor does not show.
 std::string plain_text(const std::string& path) {
-  std::string text = without_colours(read_text_file(path, max_file_bytes));
+  std::string text = results::without_colours(read_text_file(path, max_file_bytes));
   text = results::replaced(text, "\ufeff", "");
   text = results::replaced(text, "\u00a0", " ");
   text = results::replaced(text, "\r\n", "\n");
