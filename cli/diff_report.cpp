@@ -27,7 +27,7 @@ std::string sizes_label(const Finding& finding) {
 }
 
 Json series_fields(const ComparedSeries& series) {
-  Json record = setup_record(series.setup);
+  Json record = cli::setup_record(series.setup);
   record.erase("source");
   record["root"] = series.setup.call.root;
   return record;

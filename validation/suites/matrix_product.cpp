@@ -38,6 +38,7 @@ void call_cublas(void* library, const char* name, Arguments... arguments) {
 }  // namespace
 
 MatrixProduct::MatrixProduct() : library_(load_cublas()), device_(make_cuda_device(0)) {
+  if (!device_) throw InputError("the matrix product needs a GPU backend");
   device_->activate();
   matrices_ = device_->allocate(3 * matrix_bytes);
   device_->fill(matrices_, std::byte{0x3c}, 3 * matrix_bytes);  // About 0.01.
