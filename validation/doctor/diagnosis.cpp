@@ -65,7 +65,7 @@ Diagnosis diagnose(Evidence& evidence) {
   const Workers workers = identify_workers(evidence);
   replay_logs(evidence, workers);
 
-  Diagnosis diagnosis{.gaps = evidence.gaps};
+  Diagnosis diagnosis{.gaps = evidence.gaps, .notes = evidence.notes};
   for (const auto& [name, communicator] : evidence.communicators) find_mismatch(communicator, diagnosis);
   check_setup(evidence, diagnosis);
   find_errors(evidence, diagnosis);

@@ -38,9 +38,19 @@ std::string quotation_of(const Warning& warning) {
   return fmt::format("{} logged: {}", place_text(*warning.process), warning.text);
 }
 
-Finding finding_of(const WarningRule& rule, const std::vector<const Warning*>& warnings) {
+bool is_in_init(const Evidence& evidence, const Process* process) {
+  for (const auto& [name, communicator] : evidence.communicators) {
+    for (const auto& [rank, member] : communicator.members) {
+      if (member.process == process && member.life == Life::starting) return true;
+    }
+  }
+  return false;
+}
+
+Finding finding_of(const WarningRule& rule, const std::vector<const Warning*>& warnings, const Evidence& evidence) {
   const Warning& first = *warnings.front();
-  Finding finding{rule.failure, rule.kind, quotation_of(first), rule.advice};
+  Finding finding{is_in_init(evidence, first.process) ? FailureClass::init : rule.failure, rule.kind,
+                  quotation_of(first), rule.advice};
   // Tutti's sentences about a peer start with its rank.
   const std::uint64_t rank = number_after(first.text, "rank ").value_or(max_job_ranks);
   if (first.text.starts_with("rank ") && rank < max_job_ranks) finding.ranks.push_back(static_cast<int>(rank));
@@ -67,7 +77,7 @@ void find_errors(const Evidence& evidence, Diagnosis& diagnosis) {
       diagnosis.notes.push_back(fmt::format("Warnings that are not known to mean a failure: {}. First, {}",
                                             warnings.size(), quotation_of(*warnings.front())));
     } else if (!diagnosis.has(rule->kind)) {
-      diagnosis.findings.push_back(finding_of(*rule, warnings));
+      diagnosis.findings.push_back(finding_of(*rule, warnings, evidence));
     }
   }
 }

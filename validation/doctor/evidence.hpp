@@ -121,6 +121,7 @@ class Evidence {
   std::map<std::string, Communicator> communicators;
   std::vector<Warning> warnings;
   std::vector<std::string> gaps;  ///< What could not be read or asked, as sentences.
+  std::vector<std::string> notes;
 
  private:
   std::set<Operation> operations_;

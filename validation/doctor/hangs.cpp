@@ -124,12 +124,14 @@ class HangFinder {
     for (std::size_t index = 0; index < stalls_.size(); ++index) {
       const Stall& stall = stalls_[index];
       if (!is_open_[index] || !stall.blockers.empty() || !reported.insert(stall.communicator).second) continue;
-      diagnosis_.findings.push_back(hang_in(stall, "stuck_call",
-                                            waiting_text(stall) + ", although every rank that it needs has made it",
-                                            "The calls agree as far as they are recorded, so check GPUs and links: "
-                                            "dmesg on each host, and `tutti doctor` "
-                                            "under the launcher.",
-                                            stall.waiters));
+      diagnosis_.findings.push_back(
+          hang_in(stall, "stuck_call",
+                  fmt::format("{}, although every rank that {} has made it", waiting_text(stall),
+                              stall.communicator->size > 0 ? "it needs" : "is known to be in it"),
+                  "The calls agree as far as they are recorded, so check GPUs and links: "
+                  "dmesg on each host, and `tutti doctor` "
+                  "under the launcher.",
+                  stall.waiters));
     }
   }
 

@@ -122,8 +122,9 @@ Evidence read_evidence(std::span<const std::string> paths) {
         "are not read)",
         others.front(), others.size() > 1 ? fmt::format(" and {} more", others.size() - 1) : "");
     if (others.size() == seen.size()) throw InputError("{}", remark);
-    evidence.gaps.push_back(fmt::format("Passed over {}.", remark));
+    evidence.notes.push_back(fmt::format("Passed over {}.", remark));
   }
+  complete_torch_groups(evidence);
   logs.finish();
   return evidence;
 }

@@ -6,10 +6,13 @@
 #include "models/error.hpp"
 #include "models/placement.hpp"
 #include "models/settings.hpp"
+#include "validation/doctor/wording.hpp"
 #include "validation/results/fields.hpp"
 
 namespace tutti::doctor {
 namespace {
+
+constexpr std::string_view default_group = "0";
 
 /// Every run of digits, as in "[0, 1, 2]" or "send 0->3".
 std::vector<std::string_view> digit_runs(std::string_view text) {
@@ -62,11 +65,15 @@ class DumpReader {
     }
     for (const Data::Value& config : dump["pg_config"].fields()) read_group(config);
     for (const Data::Value& entry : dump["entries"].items()) read_entry(entry);
+    entries_.try_emplace(std::string(default_group));
     for (const auto& [name, entries] : entries_) add_member(group(name), entries);
   }
 
  private:
-  Communicator& group(const std::string& name) { return evidence_.communicator("process group " + name, 0); }
+  Communicator& group(const std::string& name) {
+    const auto listed = listed_.find(name);
+    return listed != listed_.end() ? *listed->second : evidence_.communicator("process group " + name, 0);
+  }
 
   void read_group(const Data::Value& config) {
     std::vector<int> ranks;
@@ -78,15 +85,17 @@ class DumpReader {
     const std::string name = results::shortened(config.name());
     if (ranks.empty() || name.empty()) return;
     if (std::ranges::find(ranks, rank_) == ranks.end()) {
-      throw InputError("its name makes it rank {}, which is not in its process group {}", rank_, name);
+      if (name != default_group) return;
+      throw InputError("its name makes it rank {}, but its job has {} ranks", rank_, ranks.size());
     }
-    Communicator& communicator = group(name);
+    // The parts of a split may have one name.
+    const bool is_sibling = group(name).size > 0 && group(name).listed_ranks != ranks;
+    const std::string title = fmt::format("process group {}{}", name, is_sibling ? " of " + ranks_text(ranks) : "");
+    Communicator& communicator = *(listed_[name] = &evidence_.communicator(title, 0));
     communicator.size = static_cast<int>(ranks.size());
     communicator.listed_ranks = std::move(ranks);
     const std::string purpose = config["desc"] ? results::shortened(config["desc"].text()) : "";
-    if (!purpose.empty() && purpose != "undefined")
-      communicator.name = fmt::format("process group {} ({})", name, purpose);
-    entries_[name];
+    if (!purpose.empty() && purpose != "undefined") communicator.name = fmt::format("{} ({})", title, purpose);
   }
 
   void read_entry(const Data::Value& entry) {
@@ -97,7 +106,7 @@ class DumpReader {
     const std::string& state = entry["state"].text();
     // Other backends have no events to show that a call completed.
     const bool is_retired = backend != "nccl" && entry["retired"] && entry["retired"].integer() != 0;
-    DumpEntry read{call_of(entry, title, group(group_name)),
+    DumpEntry read{call_of(entry, title, group_name),
                    {entry["collective_seq_id"].integer(), entry["p2p_seq_id"].integer()},
                    state == "completed" || is_retired,
                    state == "started"};
@@ -116,20 +125,21 @@ class DumpReader {
   }
 
   /// `title` is as in "all_reduce", or "send 0->3" with the group's own ranks.
-  RecordedCall call_of(const Data::Value& entry, const std::string& title, const Communicator& communicator) {
+  RecordedCall call_of(const Data::Value& entry, const std::string& title, const std::string& group_name) {
     Operation operation{results::shortened(cut(title, " ").first)};
     RecordedCall call{.time = entry["time_created_ns"] ? entry["time_created_ns"].number() * 1e-9 : 0,
                       .order = evidence_.next_order()};
     // Only the root has the inputs of a scatter, and each rank splits an all-to-all as it likes.
-    const bool goes_by_output = operation.name == "scatter";
-    const std::vector<Data::Value> types = entry[goes_by_output ? "output_dtypes" : "input_dtypes"].items();
-    if (!types.empty()) operation.type = results::shortened(types.front().text());
-    if (!operation.name.starts_with("all_to_all")) {
-      call.count = elements_in(entry[goes_by_output ? "output_sizes" : "input_sizes"]);
+    const std::vector<Data::Value> types = entry["input_dtypes"].items();
+    if (!types.empty() && operation.name != "scatter") {
+      operation.type = results::shortened(types.front().text());
+      if (!operation.name.starts_with("all_to_all")) call.count = elements_in(entry["input_sizes"]);
     }
-    if (const auto ranks = digit_runs(title); operation.is_transfer() && !ranks.empty()) {
-      const std::size_t peer = rank_in(ranks.back());
-      call.peer = peer < communicator.listed_ranks.size() ? communicator.listed_ranks[peer] : static_cast<int>(peer);
+    if (const auto numbers = digit_runs(title); operation.is_transfer() && !numbers.empty()) {
+      const int peer = rank_in(numbers.back());
+      const std::vector<int>& ranks = group(group_name).listed_ranks;
+      if (group_name == default_group) call.peer = peer;
+      if (peer < std::ssize(ranks)) call.peer = ranks[peer];
     }
     call.operation = evidence_.operation(std::move(operation));
     return call;
@@ -164,6 +174,7 @@ class DumpReader {
   int rank_;
   Evidence& evidence_;
   Process& process_;
+  std::map<std::string, Communicator*> listed_;
   std::map<std::string, std::vector<DumpEntry>> entries_;
 };
 
@@ -174,6 +185,23 @@ void read_torch_dump(const Data::Value& dump, const std::string& path, Evidence&
   if (evidence.processes.contains({"", rank}))
     throw InputError("this is a second dump of rank {}; give one job's dumps", rank);
   DumpReader(rank, evidence).read(dump);
+}
+
+void complete_torch_groups(Evidence& evidence) {
+  std::map<int, const Process*> dumps;
+  for (const auto& [name, communicator] : evidence.communicators) {
+    for (const auto& [rank, member] : communicator.members) {
+      if (member.source == Source::torch_dump) dumps[rank] = member.process;
+    }
+  }
+  for (auto& [name, group] : evidence.communicators) {
+    if (!name.starts_with("process group ")) continue;
+    if (group.size == 0 && name == fmt::format("process group {}", default_group))
+      group.size = dumps.rbegin()->first + 1;
+    for (const int rank : group.absent_ranks()) {
+      if (dumps.contains(rank)) group.members[rank] = {Source::torch_dump, rank, dumps[rank]};
+    }
+  }
 }
 
 }  // namespace tutti::doctor

@@ -188,6 +188,9 @@ TEST_F(Doctor, FindsFaultsOfSetup) {
   EXPECT_EQ(examine_text(replaced(four.lives("Init START"), four.life(2, "Init START"), "")), "init/missing_rank 2");
   EXPECT_EQ(examine_text(four.lives("Init START") + four.life(0, "Init COMPLETE")), "init/unfinished_init 1 2 3");
 
+  EXPECT_EQ(examine_text(two.lives("Init START") + two.line(1, "socketPollConnect: No route to host", "WARN")),
+            "init/unfinished_init 0 1; init/unreachable_peer");
+
   const std::string refusal =
       two.line(0, "Duplicate GPU detected : rank 0 and rank 1 both on CUDA device 7000", "WARN");
   EXPECT_EQ(examine_text(replaced(two.lives("Init START"), "busId 17", "busId 07") + refusal),

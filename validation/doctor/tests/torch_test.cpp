@@ -54,6 +54,21 @@ TEST_F(TorchDumps, DifferWithoutFault) {
   EXPECT_EQ(examine_dumps("", batch), "");
 }
 
+TEST_F(TorchDumps, NeedNotListTheirGroups) {
+  write("dump_0", fmt::format(R"({{"entries":[{}]}})", open_));
+  write("dump_2", R"({"entries":[],"pg_config":{"":{"ranks":"[]"}}})");
+  EXPECT_EQ(examine(), "hang/missing_rank 2");
+  expect_said("give the files of every rank");
+}
+
+TEST_F(TorchDumps, MayGiveThePartsOfASplitOneName) {
+  for (int rank = 0; rank < 2; ++rank) {
+    write(fmt::format("dump_{}", rank), fmt::format(R"({{"entries":[{}],"pg_config":{{"5":{{"ranks":[{}]}}}}}})",
+                                                    entry(1, "nccl:all_reduce", "completed", 8 + rank, "5"), rank));
+  }
+  EXPECT_EQ(examine(), "");
+}
+
 TEST_F(TorchDumps, NeedTheirRankInTheirName) {
   expect_refused(dump(0, done_), "end this file's name in it", "dump.json");
   expect_refused(dump(0, done_), "makes it rank 5", "dump_5");
