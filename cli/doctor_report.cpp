@@ -47,7 +47,7 @@ Json doctor_document(const doctor::Diagnosis& diagnosis) {
 
 TextTable states_table(const doctor::Diagnosis& diagnosis) {
   std::vector<doctor::RankStates> rows = diagnosis.states;
-  std::ranges::stable_partition(rows, [&](const doctor::RankStates& row) {
+  std::stable_partition(rows.begin(), rows.end(), [&](const doctor::RankStates& row) {
     return std::ranges::count(diagnosis.findings, row.communicator, &doctor::Finding::communicator) > 0;
   });
   TextTable table{"Ranks", {{"of", true}, {"rank", true}, {"where", true}, {"last call"}, {"state", true}}};

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 // What logs, flight records and dumps say about a job, in one form.
@@ -22,7 +23,9 @@ struct Operation {
 
   [[nodiscard]] bool is_send() const { return name == "send"; }
   [[nodiscard]] bool is_transfer() const { return is_send() || name == "recv"; }
-  auto operator<=>(const Operation&) const = default;
+  bool operator<(const Operation& other) const {
+    return std::tie(name, type, op) < std::tie(other.name, other.type, other.op);
+  }
 };
 
 struct RecordedCall {

@@ -70,7 +70,7 @@ std::string read_flight_record(const Data::Value& record, Evidence& evidence) {
     throw InputError("this flight record has schema {}, and this Tutti reads schema {}: use a newer Tutti", schema,
                      flight_record_schema);
   }
-  const std::string id = record["communicator"].text();
+  std::string id = record["communicator"].text();
   if (id.size() != 16 || id.find_first_not_of("0123456789abcdef") != std::string::npos) {
     throw InputError("'communicator' must be 16 hexadecimal digits");
   }

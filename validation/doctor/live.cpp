@@ -28,7 +28,7 @@ struct Endpoint {
   std::int64_t pid;
   std::string name;
 
-  auto operator<=>(const Endpoint&) const = default;
+  bool operator<(const Endpoint& other) const { return name < other.name; }
 };
 
 std::set<Endpoint> endpoints_of(const std::vector<int>& pids) {

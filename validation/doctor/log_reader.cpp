@@ -136,7 +136,8 @@ LogReader::LineKind LogReader::read_call(const LogMessage& message, const Proces
 /// With a peer of 0 where it has one. Naming a call is slow, and a job has few kinds.
 std::optional<RecordedCall> LogReader::call_in(const CallLine& line) {
   const int op = std::clamp(line.op, 0, reduce_op_count);  // Each rank has its own numbers for users' operators.
-  if (const auto known = patterns_.find(std::tuple(line.name, line.type, op)); known != patterns_.end()) {
+  const std::tuple key(std::string(line.name), line.type, op);
+  if (const auto known = patterns_.find(key); known != patterns_.end()) {
     return known->second;
   }
   const std::string name = call_name(line.name);
@@ -145,7 +146,7 @@ std::optional<RecordedCall> LogReader::call_in(const CallLine& line) {
   const Operation operation{
       name, is_known_type ? std::string(name_of(static_cast<DataType>(line.type))) : fmt::format("type {}", line.type),
       std::string(op < reduce_op_count ? name_of(static_cast<ReduceOp>(op)) : "a user's operator")};
-  return patterns_[{std::string(line.name), line.type, op}] = call_named(evidence_, operation, unknown, 0);
+  return patterns_[key] = call_named(evidence_, operation, unknown, 0);
 }
 
 void LogReader::add_call(LoggedRank& rank, RecordedCall call, const CallLine& line) {

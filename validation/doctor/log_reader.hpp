@@ -30,7 +30,7 @@ class LogReader {
   Evidence& evidence_;
   LogRoster roster_;
   std::vector<LogMessage> messages_;
-  std::map<std::tuple<std::string, int, int>, std::optional<RecordedCall>, std::less<>> patterns_;
+  std::map<std::tuple<std::string, int, int>, std::optional<RecordedCall>> patterns_;
   std::set<std::pair<const Process*, std::string>> warned_;
   std::set<LoggedRank*> callers_in_file_;
   bool is_log_ = false;

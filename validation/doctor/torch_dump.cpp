@@ -102,10 +102,11 @@ class DumpReader {
     const std::vector<Data::Value> names = entry["process_group"].items();
     if (names.empty()) throw InputError("an entry has no 'process_group'; dumps of PyTorch 2.4 and later are read");
     const std::string group_name = results::shortened(names.front().text());
-    const auto [backend, title] = cut(entry["profiling_name"].text(), ":");
+    const std::string& label = entry["profiling_name"].text();
+    const std::string title = label.substr(label.find(':') + 1);
     const std::string& state = entry["state"].text();
     // Other backends have no events to show that a call completed.
-    const bool is_retired = backend != "nccl" && entry["retired"] && entry["retired"].integer() != 0;
+    const bool is_retired = !label.starts_with("nccl:") && entry["retired"] && entry["retired"].integer() != 0;
     DumpEntry read{call_of(entry, title, group_name),
                    {entry["collective_seq_id"].integer(), entry["p2p_seq_id"].integer()},
                    state == "completed" || is_retired,

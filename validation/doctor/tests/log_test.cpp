@@ -158,11 +158,11 @@ TEST_F(Doctor, ReadsThroughLaunchersAndGluedOutput) {
 TEST_F(Doctor, NoCutInALineMakesAFinding) {
   const std::string line = two.call(0, {.count = 5});
   const std::string start = two.init() + two.calls();
+  const std::string other = two.call(1, {.count = 5});
   for (std::size_t cut = 1; cut + 1 < line.size(); ++cut) {
-    const std::string other = two.call(1, {.count = 5});
-    EXPECT_EQ(examine_text(start + line.substr(0, cut) + other + line.substr(cut) + two.calls()), "")
-        << line.substr(0, cut);
-    EXPECT_EQ(examine_text(start + other + two.call(1) + line.substr(0, cut)), "") << line.substr(0, cut);
+    const std::string head = line.substr(0, cut);
+    EXPECT_EQ(examine_text(fmt::format("{}{}{}{}{}", start, head, other, line.substr(cut), two.calls())), "") << head;
+    EXPECT_EQ(examine_text(fmt::format("{}{}{}{}", start, other, two.call(1), head)), "") << head;
   }
 }
 
