@@ -6,6 +6,7 @@ tutti_library(doctor
 target_compile_options(tutti_doctor PRIVATE -O1)
 
 if(TUTTI_TESTS)
-  tutti_tests(doctor SOURCES live_test.cpp log_test.cpp record_test.cpp torch_test.cpp USES tutti_doctor Threads::Threads)
+  tutti_tests(doctor SOURCES live_test.cpp log_test.cpp record_test.cpp torch_test.cpp
+                     USES tutti_doctor Threads::Threads)
   target_compile_definitions(doctor_tests PRIVATE TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endif()
