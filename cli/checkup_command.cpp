@@ -65,7 +65,6 @@ void add_checkup_options(CLI::App& command, CheckupOptions& options) {
 }
 
 ExitStatus check_machine(const CheckupOptions& options, Format format) {
-  if (format == Format::csv) throw InputError("doctor prints a table or json");
   const checkup::Plan plan = checkup_plan(options);
   const std::optional<Launch> launch = options.team.launch();
   setenv("UCX_LOG_FILE", "stderr", 0);  // It would write into the report.

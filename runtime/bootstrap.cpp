@@ -44,10 +44,10 @@ ncclUniqueId make_unique_id() {
 
 /// The calling thread's side of a Member.
 struct Bootstrap::State {
-  State(std::shared_ptr<Switchboard> switchboard, const Member::Identity& identity, Cancel cancel_flag)
+  State(std::shared_ptr<Switchboard> switchboard, const meeting::Member::Identity& identity, Cancel cancel_flag)
       : board(std::move(switchboard)),
         own(identity),
-        member(std::make_shared<Member>(*board, own)),
+        member(std::make_shared<meeting::Member>(*board, own)),
         flag(std::move(cancel_flag)) {}
   State(const State&) = delete;
   State& operator=(const State&) = delete;
@@ -64,7 +64,8 @@ struct Bootstrap::State {
   }
 
   /// Starts `operation` on the switchboard's thread and waits for its reply, which is no error.
-  SharedMessage await(const std::function<void(Member&, Member::Outcome)>& operation, const State* parent = nullptr) {
+  SharedMessage await(const std::function<void(meeting::Member&, meeting::Member::Outcome)>& operation,
+                      const State* parent = nullptr) {
     const auto outcome = std::make_shared<std::promise<SharedMessage>>();
     auto future = outcome->get_future();
     board->post([running = member, operation, outcome] {
@@ -89,14 +90,14 @@ struct Bootstrap::State {
   }
 
   SharedMessage gather(Message record) {
-    return await([record = std::move(record)](Member& self, Member::Outcome outcome) {
+    return await([record = std::move(record)](meeting::Member& self, meeting::Member::Outcome outcome) {
       self.gather(record, std::move(outcome));
     });
   }
 
   std::shared_ptr<Switchboard> board;
-  Member::Identity own;
-  std::shared_ptr<Member> member;
+  meeting::Member::Identity own;
+  std::shared_ptr<meeting::Member> member;
   Cancel flag;
   std::atomic<bool> cancelled = false;
   std::vector<Contact> contacts;
@@ -113,11 +114,12 @@ Bootstrap::Bootstrap(std::span<const ncclUniqueId> ids, int ranks, int rank, Can
   const Tree tree(ranks, static_cast<int>(invitations.size()));
 
   const auto start = Clock::now();
-  state_ = std::make_unique<State>(shared_switchboard(), Member::Identity{key, key.job, tree, rank, init_timeout()},
-                                   std::move(cancel));
+  state_ = std::make_unique<State>(
+      shared_switchboard(), meeting::Member::Identity{key, key.job, tree, rank, init_timeout()}, std::move(cancel));
   const auto listening = Clock::now();
-  state_->await(
-      [invitations](Member& self, Member::Outcome outcome) { self.check_in(invitations, std::move(outcome)); });
+  state_->await([invitations](meeting::Member& self, meeting::Member::Outcome outcome) {
+    self.check_in(invitations, std::move(outcome));
+  });
   const auto introduced = Clock::now();
   state_->contacts = all_gather(Contact{state_->board->address(), key.extension});
   log(Subsystem::bootstrap,
@@ -182,11 +184,14 @@ std::unique_ptr<Bootstrap> Bootstrap::subgroup(std::span<const int> members, Can
   Key key = state_->own.key;
   key.job = hash_of(list_hash, state_->subgroups_made[list_hash]++);
   const int new_rank = static_cast<int>(std::ranges::find(members, rank()) - members.begin());
-  const Member::Identity identity{key, job_id(), Tree(static_cast<int>(members.size()), 1), new_rank, init_timeout()};
+  const meeting::Member::Identity identity{key, job_id(), Tree(static_cast<int>(members.size()), 1), new_rank,
+                                           init_timeout()};
   auto state = std::make_unique<State>(state_->board, identity, std::move(cancel));
-  state->await([parent = state_->member, contacts](
-                   Member& self, Member::Outcome outcome) { self.branch_off(*parent, contacts, std::move(outcome)); },
-               state_->is_cancelled() ? nullptr : state_.get());
+  state->await(
+      [parent = state_->member, contacts](meeting::Member& self, meeting::Member::Outcome outcome) {
+        self.branch_off(*parent, contacts, std::move(outcome));
+      },
+      state_->is_cancelled() ? nullptr : state_.get());
   state->contacts = std::move(contacts);
   log(Subsystem::bootstrap, "Bootstrap timings: job {:016x} rank {} of {}: subgroup of job {:016x} {:.2f} ms", key.job,
       new_rank, members.size(), job_id(), Milliseconds(Clock::now() - start).count());

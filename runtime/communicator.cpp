@@ -38,10 +38,10 @@ Communicator::Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Boo
   is_ready_ = true;
   last_choice_.reset();
   bootstrap_->barrier();  // Set-up may wait for the whole GPU, so no rank launches before all are through.
-  log(Subsystem::init, "communicator {:016x}: rank {} of {} is ready on {}, with up to {} channels",
+  log(Subsystem::init, "communicator {:016x}: rank {} of {} is ready on {}, with up to {} channels, as comm {}",
       bootstrap_->job_id(), rank(), ranks(),
       device() < 0 ? "the host" : fmt::format("GPU {} ({})", device(), roster_[rank()].device.bus_id.data()),
-      max_channels());
+      max_channels(), options.handle);
 }
 
 Communicator::~Communicator() {

@@ -19,6 +19,7 @@ endif()
 tutti_tests(validation SOURCES ${tests} USES tutti_validation)
 
 add_subdirectory(checkup)
+add_subdirectory(doctor)
 add_subdirectory(fitting)
 add_subdirectory(peers)
 add_subdirectory(regression)

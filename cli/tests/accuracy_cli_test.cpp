@@ -8,7 +8,7 @@ namespace {
 using nlohmann::json;
 using testing::HasSubstr;
 
-class Accuracy : public Cli {
+class Scoring : public Cli {
  protected:
   /// The times that `sim` predicts with `arguments`, times `factor`, as a CSV of measurements on hgx-h100.
   std::string results(const std::string& name, const std::string& arguments, double factor = 1) {
@@ -24,7 +24,7 @@ class Accuracy : public Cli {
   }
 };
 
-TEST_F(Accuracy, TheDefaultLibraryIsTheVendors) {
+TEST_F(Scoring, TheDefaultLibraryIsTheVendors) {
   EXPECT_EQ(json_of("sim hgx-h100 --sizes 1K")["library"], "nccl");
   EXPECT_EQ(json_of("sim hgx-h100 --sizes 1K --algo one_shot")["library"], "tutti");
   const json systems = json_of("compare hgx-h100 mi300x --sizes 1K")["systems"];
@@ -39,7 +39,7 @@ TEST_F(Accuracy, TheDefaultLibraryIsTheVendors) {
   expect_refusal("sim hgx-h100 --set library.launch_latency=9us", "add --library tutti");
 }
 
-TEST_F(Accuracy, EveryPredictionSaysHowFarToTrustIt) {
+TEST_F(Scoring, EveryPredictionSaysHowFarToTrustIt) {
   const json results = json_of("sim hgx-h100 --sizes 1M,1T")["results"];
   EXPECT_EQ(results[0]["trust"]["validated"], true);
   EXPECT_LT(results[0]["trust"]["median_error"], results[0]["trust"]["p90_error"]);
@@ -50,7 +50,7 @@ TEST_F(Accuracy, EveryPredictionSaysHowFarToTrustIt) {
   EXPECT_THAT(tutti("sim examples/my-cluster.yaml --sizes 1M").out, HasSubstr("differs from the measured system"));
 }
 
-TEST_F(Accuracy, OnlyWhatWasMeasuredIsCalledValidated) {
+TEST_F(Scoring, OnlyWhatWasMeasuredIsCalledValidated) {
   const auto trust = [&](const std::string& arguments) { return json_of("sim " + arguments)["results"][0]["trust"]; };
   EXPECT_EQ(trust("gb200-nvl72 --gpus 64 --sizes 4G")["held_out"], false);
   EXPECT_EQ(trust("gb200-nvl72 --gpus 64 --sizes 1K")["validated"], false);
@@ -60,7 +60,7 @@ TEST_F(Accuracy, OnlyWhatWasMeasuredIsCalledValidated) {
   EXPECT_EQ(trust("hgx-h100 --sizes 1M --dtype fp8 --collective all_to_all")["validated"], true);
 }
 
-TEST_F(Accuracy, ValidateScoresAndFailsPastALimit) {
+TEST_F(Scoring, ValidateScoresAndFailsPastALimit) {
   const std::string file = results("slow.csv", "", 1.25);
   EXPECT_NEAR(json_of("validate " + file)["overall"]["median_error"].get<double>(), 0.2, 1e-6);
   EXPECT_EQ(tutti("validate --max-median 21% --max-p90 21 " + file).status, 0);
@@ -77,7 +77,7 @@ TEST_F(Accuracy, ValidateScoresAndFailsPastALimit) {
                  "t.csv:2: 'hgx-h10' is neither");
 }
 
-TEST_F(Accuracy, AnOverlayPredictsTheClusterThatItWasFittedTo) {
+TEST_F(Scoring, AnOverlayPredictsTheClusterThatItWasFittedTo) {
   const std::string truth = "--set nvlink.efficiency=50% --set nccl.launch_latency=12us";
   const std::string base = folder_.write("base.yaml", "extends: hgx-h100\n");
   std::filesystem::create_directory(folder_.path("below"));
@@ -99,7 +99,7 @@ TEST_F(Accuracy, AnOverlayPredictsTheClusterThatItWasFittedTo) {
   expect_refusal(fmt::format("calibrate {} {} -o {}", overlay, file, base), "is an input");
 }
 
-TEST_F(Accuracy, NoFileOfATopologyIsWrittenOver) {
+TEST_F(Scoring, NoFileOfATopologyIsWrittenOver) {
   const std::string base = folder_.write("base.yaml", "extends: hgx-h100\n");
   const std::string node = folder_.write("node.yaml", "extends: hgx-h200\n");
   const std::string top = folder_.write("top.yaml", "extends: base.yaml\nnode_types: [1 x node.yaml]\n");
@@ -113,7 +113,7 @@ TEST_F(Accuracy, NoFileOfATopologyIsWrittenOver) {
   EXPECT_EQ(contents("node.yaml"), "extends: hgx-h200\n");
 }
 
-TEST_F(Accuracy, ResultsOfAnotherReleaseGetANote) {
+TEST_F(Scoring, ResultsOfAnotherReleaseGetANote) {
   const std::string file = folder_.write("old.csv",
                                          "topology,gpus,collective,bytes,time_us,library,library_version\n"
                                          "hgx-h100,8,all_to_all,1048576,16,nccl,2.21.5\n");
@@ -122,13 +122,13 @@ TEST_F(Accuracy, ResultsOfAnotherReleaseGetANote) {
   EXPECT_THAT(tutti("calibrate hgx-h100 " + file).err, testing::Not(HasSubstr("by the rules of")));
 }
 
-TEST_F(Accuracy, CalibrateFailsWhereTheTopologyCannotExplainTheResults) {
+TEST_F(Scoring, CalibrateFailsWhereTheTopologyCannotExplainTheResults) {
   const Run run = tutti("calibrate pcie-l40s " + results("nvlink.csv", ""));
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.err, HasSubstr("the fit failed: the median error on held-out points is still"));
 }
 
-TEST_F(Accuracy, ATopologyMayComeFromAPipe) {
+TEST_F(Scoring, ATopologyMayComeFromAPipe) {
   const std::string file = results("slow.csv", "", 1.25);
   const auto piped = [&](const std::string& arguments) {
     const std::string command = fmt::format("echo 'extends: hgx-h100' | '{}' {} {} >'{}' 2>&1", TUTTI_PROGRAM,
@@ -142,7 +142,7 @@ TEST_F(Accuracy, ATopologyMayComeFromAPipe) {
   EXPECT_THAT(piped("calibrate /dev/stdin"), HasSubstr("is a pipe, which the overlay could not extend"));
 }
 
-TEST_F(Accuracy, CalibrateReadsWhatBenchWrites) {
+TEST_F(Scoring, CalibrateReadsWhatBenchWrites) {
   const std::string file =
       folder_.write("bench.json", tutti("bench --backend host --ranks 2 -b 1K -e 1M -f 4 --format json").out);
   const Run run = tutti("calibrate parts/host " + file);

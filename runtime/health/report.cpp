@@ -56,7 +56,8 @@ Reports merged(Reports reports) {
   std::ranges::sort(reports, {}, [](const Report& report) {
     return std::tuple(report.rank, !report.tells_its_calls(), !report.has_left());
   });
-  reports.erase(std::ranges::unique(reports, {}, &Report::rank).begin(), reports.end());
+  const auto are_of_one_rank = [](const Report& a, const Report& b) { return a.rank == b.rank; };
+  reports.erase(std::unique(reports.begin(), reports.end(), are_of_one_rank), reports.end());
   return reports;
 }
 

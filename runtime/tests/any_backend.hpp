@@ -16,7 +16,7 @@
 // Tests that are written once and run on the host and on a GPU. The GPU's ranks are threads that share one card, so
 // they get their memory beforehand, and wait in quiet() around whatever else can wait for the whole device.
 
-enum class Setting { threads, processes, gpu };
+enum class RanksAs { threads, processes, gpu };
 
 /// One rank's communicator, stream and memory.
 class Rank {
@@ -101,7 +101,7 @@ class Rank {
   std::size_t used_ = 0;
 };
 
-class AnyBackend : public testing::TestWithParam<Setting> {
+class AnyBackend : public testing::TestWithParam<RanksAs> {
  protected:
   void SetUp() override {
     setenv("TUTTI_BACKEND", on_gpu() ? "cuda" : "host", 1);
@@ -113,13 +113,13 @@ class AnyBackend : public testing::TestWithParam<Setting> {
     ASSERT_NCCL(ncclMemFree(probe));
   }
 
-  static bool on_gpu() { return GetParam() == Setting::gpu; }
+  static bool on_gpu() { return GetParam() == RanksAs::gpu; }
 
   static void on_ranks(int ranks, const std::function<void(Rank&)>& body, std::size_t bytes_each = 64 << 20) {
     std::barrier<> everyone(ranks);
     std::vector<std::unique_ptr<Rank>> all(ranks);
     for (auto& rank : all) rank = std::make_unique<Rank>(on_gpu(), bytes_each, &everyone);
-    (GetParam() == Setting::processes ? on_processes : on_threads)(ranks, [&](int id, ncclComm_t comm) {
+    (GetParam() == RanksAs::processes ? on_processes : on_threads)(ranks, [&](int id, ncclComm_t comm) {
       Rank& rank = *all[id];
       rank.id = id;
       rank.ranks = ranks;
@@ -130,12 +130,12 @@ class AnyBackend : public testing::TestWithParam<Setting> {
   }
 };
 
-inline std::string name_of_setting(const testing::TestParamInfo<Setting>& setting) {
+inline std::string name_of_setting(const testing::TestParamInfo<RanksAs>& setting) {
   return std::array{"Threads", "Processes", "Gpu"}[static_cast<int>(setting.param)];
 }
 
 #define ON_ANY_BACKEND(Suite)                                                                            \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(Setting::threads, Setting::processes, Setting::gpu), \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(RanksAs::threads, RanksAs::processes, RanksAs::gpu), \
                            name_of_setting)
 
 template <class T = int>

@@ -198,7 +198,7 @@ TEST_P(Collectives, CountsAndOffsetsHave64Bits) {
 #if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
   GTEST_SKIP() << "a sanitizer's shadow of these buffers takes gigabytes";
 #endif
-  if (GetParam() == Setting::processes) GTEST_SKIP() << "threads move the same bytes";
+  if (GetParam() == RanksAs::processes) GTEST_SKIP() << "threads move the same bytes";
   constexpr std::size_t count = (1ULL << 31) + 5;
   constexpr std::size_t sample = 64;
   const std::vector<std::size_t> places = {0, count / 2, count - sample};

@@ -141,7 +141,7 @@ TEST_P(Communicators, AFinalizedOneCanOnlyBeDestroyed) {
 }
 
 TEST_P(Communicators, OneThreadDrivesNonBlockingRanksWithoutAGroup) {
-  if (GetParam() == Setting::processes) GTEST_SKIP() << "there is one thread";
+  if (GetParam() == RanksAs::processes) GTEST_SKIP() << "there is one thread";
   std::array<Rank, 2> ranks = {Rank(on_gpu(), 4096, nullptr), Rank(on_gpu(), 4096, nullptr)};
   const ncclUniqueId id = unique_id();
   ASSERT_EQ(start_init(&ranks[0].comm, 2, id, 0), ncclInProgress);

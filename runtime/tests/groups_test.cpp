@@ -13,7 +13,7 @@ ON_ANY_BACKEND(Groups);
 using HostGroups = OnTheHost;
 
 TEST_P(Groups, OneThreadDrivesManyCallsOnSeveralRanks) {
-  if (GetParam() == Setting::processes) GTEST_SKIP() << "there is one thread";
+  if (GetParam() == RanksAs::processes) GTEST_SKIP() << "there is one thread";
   constexpr std::size_t count = 2'000'000;
   constexpr int calls = 1500;  // More than a GPU's queue holds.
   std::array<Rank, 2> ranks = {Rank(on_gpu(), 32 << 20, nullptr), Rank(on_gpu(), 32 << 20, nullptr)};

@@ -85,7 +85,7 @@ TEST_P(LargeCalls, AreDirectWithinAProcessUnlessThatIsTurnedOff) {
           if (rank.id == 0) std::this_thread::sleep_for(std::chrono::milliseconds(20));  // Its receiver is there first.
           caller.out_of_place(call, input, output);
         };
-        EXPECT_EQ(goes_direct(rank, make), !disabled && GetParam() != Setting::processes) << call.description();
+        EXPECT_EQ(goes_direct(rank, make), !disabled && GetParam() != RanksAs::processes) << call.description();
       }
     });
   }

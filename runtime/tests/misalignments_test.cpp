@@ -5,7 +5,7 @@ namespace tutti {
 namespace {
 
 using Misalignments = AnyBackend;
-INSTANTIATE_TEST_SUITE_P(, Misalignments, testing::Values(Setting::threads, Setting::gpu), name_of_setting);
+INSTANTIATE_TEST_SUITE_P(, Misalignments, testing::Values(RanksAs::threads, RanksAs::gpu), name_of_setting);
 
 // Rank 1 swaps the two, so a pairing also occurs between inputs and between outputs. The host has time for only one
 // kind of call with each pairing.

@@ -207,7 +207,7 @@ class Soaker {
 TEST_P(Soak, EveryResultOfMixedCallsIsRight) {
   const std::uint64_t calls = soak_parameter("SOAK_CALLS", 3000);
   const std::uint64_t seed = soak_parameter("SOAK_SEED", static_cast<int>(GetParam()));
-  const std::uint64_t ranks = soak_parameter("SOAK_RANKS", GetParam() == Setting::processes ? 3 : 4);
+  const std::uint64_t ranks = soak_parameter("SOAK_RANKS", GetParam() == RanksAs::processes ? 3 : 4);
   ASSERT_TRUE(ranks >= 1 && ranks <= Oracle::most_ranks) << "SOAK_RANKS must be from 1 to " << Oracle::most_ranks;
   const Oracle oracle(static_cast<int>(ranks));
   on_ranks(

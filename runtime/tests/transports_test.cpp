@@ -45,7 +45,7 @@ TEST_P(Transports, EachOneThatIsDisabledGivesWayToTheNext) {
     std::filesystem::remove(path);
     return text;
   };
-  if (GetParam() == Setting::processes) GTEST_SKIP() << "they would overwrite each other's log";
+  if (GetParam() == RanksAs::processes) GTEST_SKIP() << "they would overwrite each other's log";
   const tutti::ScopedVariable loopback("NCCL_SOCKET_IFNAME", "lo");
   const tutti::ScopedVariable no_adapters("NCCL_IB_HCA", "=none");
   EXPECT_THAT(log_of_a_job(), testing::HasSubstr("rank 0 to rank 1: peer memory works"));

@@ -37,7 +37,7 @@ class Windows : public AnyBackend {
     });
   }
 };
-INSTANTIATE_TEST_SUITE_P(, Windows, testing::Values(Setting::processes, Setting::gpu), name_of_setting);
+INSTANTIATE_TEST_SUITE_P(, Windows, testing::Values(RanksAs::processes, RanksAs::gpu), name_of_setting);
 
 ncclWindow_t register_window(const Rank& rank, void* memory, Bytes bytes) {
   ncclWindow_t window = nullptr;

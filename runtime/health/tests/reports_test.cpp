@@ -59,7 +59,7 @@ class Troubles : public AnyBackend {
   std::filesystem::path folder_ = std::filesystem::temp_directory_path() / fmt::format("tutti-troubles-{}", getpid());
   ScopedVariable records_{"TUTTI_FLIGHT_DIR", folder_.c_str()};
 };
-INSTANTIATE_TEST_SUITE_P(, Troubles, testing::Values(Setting::threads, Setting::gpu), name_of_setting);
+INSTANTIATE_TEST_SUITE_P(, Troubles, testing::Values(RanksAs::threads, RanksAs::gpu), name_of_setting);
 
 TEST_P(Troubles, CountsThatDifferNameTheCallTheRankAndBothValues) {
   for (const std::size_t odd : {1000, 1'000'000}) {
