@@ -124,6 +124,8 @@ class Backend {
                       cudaStream_t stream) = 0;
   /// Whether the latest launch went into a graph.
   [[nodiscard]] virtual bool is_capturing() const { return false; }
+  /// One that waits for none of the program's.
+  [[nodiscard]] virtual cudaStream_t own_stream() const { return nullptr; }
   /// Waits for all that was launched.
   virtual void drain() = 0;
 };

@@ -23,7 +23,8 @@ Communicator::Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Boo
       topology_(topology_for(roster_)),
       layout_(roster_, topology_.library),
       transports_(*bootstrap_, *backend_, roster_, layout_),
-      multicast_(*bootstrap_, *backend_, roster_, transports_.slowest(), topology_.library, transports_.site_for(0)),
+      multicast_(*bootstrap_, *backend_, roster_, transports_.slowest(), topology_.library, transports_.site_for(0),
+                 *transports_.inbox().status()),
       direct_(*bootstrap_, *backend_, roster_, transports_, layout_),
       planner_(fabric_for(topology_, roster_, transports_, multicast_.works()), roster_, tuning_),
       launcher_(*backend_, roster_, layout_, transports_, multicast_, direct_),
@@ -34,7 +35,7 @@ Communicator::Communicator(std::unique_ptr<Backend> backend, std::unique_ptr<Boo
   report_ignored_variables();
   if (rank() == 0) dump_topology_if_asked();
   if (std::ranges::any_of(roster_.members(), &Member::wants_a_self_test))
-    run_self_test(*this, *backend_, [this](int other) { return health_.name_of(other); });
+    run_self_test(*this, *backend_, roster_.allowed(), [this](int other) { return health_.name_of(other); });
   is_ready_ = true;
   last_choice_.reset();
   bootstrap_->barrier();  // Set-up may wait for the whole GPU, so no rank launches before all are through.
@@ -92,8 +93,9 @@ void Communicator::write_flight_record(const std::string& path) {
 
 std::uint32_t Communicator::record(const Request& request, const Planner::Plan* plan) {
   if (!is_ready_) return kernels::Site{}.call;
-  const std::uint64_t way = plan == nullptr ? hash_of_call(request.call)
-                                            : plan->signature + static_cast<std::uint32_t>(plan->choice.protocol);
+  std::uint64_t way = 0;  // All empty calls are alike.
+  if (plan != nullptr) way = plan->signature + static_cast<std::uint32_t>(plan->choice.protocol);
+  if (plan == nullptr && request.call.count > 0) way = hash_of_call(request.call);
   const health::Entry entry = health_.calls().add(request.call, static_cast<std::uint32_t>(way));
   if (is_logged(Subsystem::coll)) log_call(line_source_, entry.index, request);
   return entry.mark();

@@ -61,10 +61,12 @@ std::unique_ptr<Memory> pin(int device, void* address, Bytes bytes) {
 class CudaInbox final : public Inbox {
  public:
   CudaInbox(int device, std::unique_ptr<Memory> memory)
-      : device_(device), memory_(std::move(memory)), pinned_(pin(device, page_.get(), sizeof(Page))) {}
+      : device_(device), memory_(std::move(memory)), pinned_(pin(device, page_->address(), page_bytes)) {}
 
   [[nodiscard]] std::byte* address() const override { return memory_->address(); }
-  [[nodiscard]] kernels::Status* status() const override { return &page_->status; }
+  [[nodiscard]] kernels::Status* status() const override {
+    return reinterpret_cast<kernels::Status*>(page_->address());
+  }
   [[nodiscard]] kernels::Status* status_for_kernels() const override {
     return reinterpret_cast<kernels::Status*>(pinned_->address());
   }
@@ -75,14 +77,11 @@ class CudaInbox final : public Inbox {
   }
 
  private:
-  /// The driver does not own it, since it is still read after a program has reset the device or begun to exit.
-  struct alignas(page_bytes) Page {
-    kernels::Status status;
-  };
-
   int device_;
   std::unique_ptr<Memory> memory_;
-  std::unique_ptr<Page> page_ = std::make_unique<Page>();
+  // Not the driver's, since it is read after a program has reset the device or begun to exit. Not private, since a fork
+  // could then part the host's copy from the GPU's.
+  std::unique_ptr<Memory> page_ = SharedFile(page_bytes).map(0, page_bytes);
   std::unique_ptr<Memory> pinned_;
 };
 
@@ -219,6 +218,8 @@ class CudaBackend final : public Backend {
   }
 
   [[nodiscard]] bool is_capturing() const override { return order_.is_capturing(); }
+
+  [[nodiscard]] cudaStream_t own_stream() const override { return setup_.get(); }
 
   void drain() override {
     const OutsideCapture scope(device_);

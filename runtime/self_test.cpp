@@ -39,11 +39,12 @@ class SelfTest {
         input_(backend.allocate(tested_counts.back() * sizeof(std::uint32_t))),
         output_(backend.allocate(tested_counts.back() * sizeof(std::uint32_t))) {}
 
-  Mishap run() {
+  Mishap run(const AllowedChoices& allowed) {
     for (int distance = 1; distance < communicator_.ranks(); ++distance) {
       for (const std::size_t count : tested_counts) shift(distance, count);
     }
     for (const Protocol protocol : every<Protocol>()) {
+      if (!allowed.allows(Collective::all_reduce, protocol)) continue;
       for (const std::size_t count : tested_counts) add_up(protocol, count);
     }
     communicator_.force({});
@@ -105,8 +106,7 @@ class SelfTest {
   Backend& backend_;
   std::unique_ptr<Memory> input_;
   std::unique_ptr<Memory> output_;
-  /// Each thread's own default stream, in CUDA and in HIP. Ranks that share a GPU must not share one.
-  cudaStream_t stream_ = reinterpret_cast<cudaStream_t>(2);  // NOLINT(performance-no-int-to-ptr)
+  cudaStream_t stream_ = backend_.own_stream();
   int step_ = 0;
   bool has_stopped_ = false;
   Mishap mishap_;
@@ -114,11 +114,12 @@ class SelfTest {
 
 }  // namespace
 
-void run_self_test(Communicator& communicator, Backend& backend, const std::function<std::string(int)>& name_of_rank) {
+void run_self_test(Communicator& communicator, Backend& backend, const AllowedChoices& allowed,
+                   const std::function<std::string(int)>& name_of_rank) {
   Bootstrap& bootstrap = communicator.bootstrap();
   SelfTest test(communicator, backend);
   bootstrap.barrier();  // Allocating may wait for the whole GPU.
-  const std::vector<Mishap> mishaps = bootstrap.all_gather(test.run());
+  const std::vector<Mishap> mishaps = bootstrap.all_gather(test.run(allowed));
   const auto first = std::ranges::min_element(mishaps, {}, &Mishap::step);
   if (first->step == Mishap::none) {
     communicator.check_health();

@@ -1,41 +1,16 @@
 #include "runtime/api/handle.hpp"
 
-#include <future>
 #include <utility>
 
 #include "runtime/api/gpu.hpp"
+#include "runtime/api/remains.hpp"
 #include "runtime/log.hpp"
 
 namespace tutti {
-namespace {
 
-constexpr std::chrono::seconds patience_of_an_abort(3);
-
-/// What waits for a GPU may wait for another communicator's kernels, and those for a rank that never comes. So the job
-/// goes on in the background after `patience`.
-void run_within(std::chrono::seconds patience, int device, std::function<void()> job) {
-  std::promise<void> done;
-  const std::future<void> end = done.get_future();
-  std::thread([device, job = std::move(job), done = std::move(done)]() mutable {
-    move_thread_to(device);
-    guarded(std::exchange(job, nullptr));
-    done.set_value();
-  }).detach();
-  end.wait_for(patience);
-}
-
-}  // namespace
-
-// Freeing GPU memory waits for all kernels of the device, and meanwhile holds up the process's other launches.
 Handle::~Handle() {
-  if (!communicator_ || !was_aborted_on_a_gpu()) return;
-  guarded([this] {
-    run_within(Health::is_any_kernel_stuck() ? std::chrono::seconds() : patience_of_an_abort, device_,
-               [communicator = std::move(communicator_)]() mutable {
-                 while (Health::is_any_kernel_stuck()) std::this_thread::sleep_for(std::chrono::milliseconds(20));
-                 communicator.reset();
-               });
-  });
+  if (!communicator_) return;
+  guarded([this] { was_aborted_on_a_gpu() ? dispose_of(std::move(communicator_)) : free_remains(); });
 }
 
 std::shared_ptr<Handle> Handle::create(int device, const Config& config) {
@@ -171,7 +146,7 @@ void Handle::release() {
   }
   if (stage_ == Stage::forming) return;
   if (!was_aborted_on_a_gpu()) return communicator_->drain();
-  run_within(patience_of_an_abort, device_, [communicator = communicator_] { communicator->leave(); });
+  see_out(communicator_);
 }
 
 }  // namespace tutti

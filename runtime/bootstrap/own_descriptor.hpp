@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -9,6 +10,14 @@
 #include <cstdint>
 
 namespace tutti::meeting {
+
+/// To the hard one, as NCCL does.
+inline void raise_the_limit_on_files() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
 
 /// While it lasts, a descriptor is closed by exec and in the child of a fork. Peers tell that a process has died by its
 /// sockets, which a child, such as a data loader, would keep open.

@@ -7,13 +7,14 @@
 #include <unordered_map>
 #include <utility>
 
+#include "runtime/bootstrap/own_descriptor.hpp"
 #include "runtime/bootstrap/switchboard.hpp"
 #include "runtime/bootstrap/tree.hpp"
 
 namespace tutti::meeting {
 namespace {
 
-/// Every guest waits on a connection, which is how a death is noticed. NCCL raises the limit too.
+/// Every guest waits on a connection, which is how a death is noticed.
 void make_room_for(int guests) {
   constexpr int few = 256;
   rlimit files{};
@@ -24,8 +25,7 @@ void make_room_for(int guests) {
                        "ncclCommInitRankScalable",
                        guests, files.rlim_max);
   }
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
+  raise_the_limit_on_files();
 }
 
 class Rendezvous final : public Desk, public std::enable_shared_from_this<Rendezvous> {

@@ -17,9 +17,9 @@ std::vector<Partner> partners_in(const Wait& wait) {
   const Entry& call = wait.own.waiting_in;
   std::vector<Partner> partners;
   for (const Report& report : wait.reports) {
-    bool is_needed = call.is_collective();
     bool has_made = !call.is_collective() || report.collectives > call.index;
     const Traffic theirs = report.traffic_with(wait.own.rank);
+    bool is_needed = call.is_collective() || (call.is_forgotten() && wait.own.traffic_with(report.rank).is_any());
     for (const Entry& entry : wait.own.latest_transfers) {
       if (call.is_collective() || entry.way != call.way || entry.root != report.rank) continue;
       is_needed = true;
@@ -28,6 +28,18 @@ std::vector<Partner> partners_in(const Wait& wait) {
     if (is_needed && report.rank != wait.own.rank) partners.push_back({&report, has_made && report.tells_its_calls()});
   }
   return partners;
+}
+
+/// Whether no rank can finish it before all have begun.
+bool needs_everyone(const Entry& call) {
+  return call.is_collective() && !call.is_forgotten() && !has_root(call.collective) &&
+         call.collective != Collective::sendrecv;
+}
+
+/// Even if those that have left did their part. A rank that is not seen in the call may have it queued.
+bool may_explain_the_wait(const Report& partner, const Entry& call) {
+  if (partner.state == Standing::State::silent) return true;
+  return !needs_everyone(call) && !(call.is_collective() && partner.is_in(call));
 }
 
 /// As the end of a sentence about one rank, or about several.
@@ -43,9 +55,7 @@ std::string progress_of(const Partner& partner, const Entry& call, bool are_seve
     return is_waiting ? fmt::format("{}, and {} waiting in {}", missing, is, title_of(report.waiting_in)) : missing;
   }
   if (is_waiting) return fmt::format("{} made it, and {} running {}", has, is, title_of(report.waiting_in));
-  const bool may_be_done =
-      !call.is_collective() || has_root(call.collective) || call.collective == Collective::sendrecv;
-  return fmt::format("{} it queued behind other work{}", has, may_be_done ? ", or finished" : "");
+  return fmt::format("{} it queued behind other work{}", has, needs_everyone(call) ? "" : ", or finished");
 }
 
 }  // namespace
@@ -56,7 +66,7 @@ std::optional<Verdict> verdict_on_absence(const Wait& wait) {
   bool another_is_late = false;
   for (const auto& [report, has_made_its_call] : partners_in(wait)) {
     if (!report->has_left()) {
-      another_is_late = another_is_late || !has_made_its_call;
+      another_is_late = another_is_late || may_explain_the_wait(*report, call);
     } else if (report->departure == Standing::Departure::cut_short) {
       return verdict_on_abort(wait.crew, *report);
     } else if (report->tells_its_calls() && !has_made_its_call) {
@@ -70,7 +80,7 @@ std::optional<Verdict> verdict_on_absence(const Wait& wait) {
   if (suspect == nullptr || another_is_late || wait.own.waited_milliseconds < milliseconds_before_a_guess)
     return std::nullopt;
   return Verdict{ncclRemoteError, suspect->rank,
-                 fmt::format("{} has left, while rank {} still waits in {}", wait.crew.name(suspect->rank),
+                 fmt::format("{} has left or died, while rank {} still waits in {}", wait.crew.name(suspect->rank),
                              wait.own.rank, title_of(call))};
 }
 

@@ -88,7 +88,7 @@ std::vector<Traffic> CallLog::traffic() const {
   std::vector<Traffic> found;
   for (std::size_t peer = 0; peer < counts_.size() / 2; ++peer) {
     const Traffic with_peer{peer, counts_[2 * peer + 1], counts_[2 * peer]};
-    if (with_peer.sends + with_peer.receives > 0) found.push_back(with_peer);
+    if (with_peer.is_any()) found.push_back(with_peer);
   }
   return found;
 }

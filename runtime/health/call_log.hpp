@@ -31,6 +31,8 @@ struct Entry {
   std::uint8_t unused = 0;
 
   [[nodiscard]] Call call() const { return {collective, type, op, root, count}; }
+  /// The log no longer holds it, and only its mark is known.
+  [[nodiscard]] bool is_forgotten() const { return microseconds == 0; }
   [[nodiscard]] bool is_collective() const { return kind == Kind::collective; }
   [[nodiscard]] std::uint64_t place_among_all() const { return index + others_before; }
   /// What a kernel tells the host that it is waiting in.
@@ -44,6 +46,8 @@ struct Traffic {
   std::uint64_t peer = 0;
   std::uint64_t sends = 0;
   std::uint64_t receives = 0;
+
+  [[nodiscard]] bool is_any() const { return sends + receives > 0; }
 };
 
 /// The latest entries. One thread adds at a time, and any may read, without a lock.

@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "runtime/bootstrap/own_descriptor.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/health/sentry.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 
 constexpr std::chrono::milliseconds time_to_be_attended(1000);
 constexpr std::chrono::milliseconds time_for_a_verdict(2000);
+constexpr int many_communicators = 64;  // Each holds two connections, and the switchboard twice.
 
 std::chrono::seconds seconds_in(const char* variable, int least, int usual) {
   constexpr int most = 60'000;  // TCP's keepalive takes no more.
@@ -24,6 +26,7 @@ Health::Health(Bootstrap& bootstrap, kernels::Status* status, int device, std::f
     : vitals_(std::make_shared<health::Vitals>(bootstrap.ranks(), status)) {
   const meeting::Directory directory = bootstrap.directory();
   board_ = directory.board;
+  if (board_.use_count() > many_communicators) meeting::raise_the_limit_on_files();
   sentry_ = std::make_shared<health::Sentry>(
       directory, vitals_,
       health::Sentry::Orders{

@@ -40,7 +40,7 @@ std::string text_of(const Entry& entry) {
 }
 
 std::string title_of(const Entry& entry) {
-  const bool is_forgotten = entry.microseconds == 0;
+  const bool is_forgotten = entry.is_forgotten();
   if (!entry.is_collective()) return is_forgotten ? "a graph's sends and receives" : text_of(entry);
   return fmt::format("call {} ({})", entry.index, is_forgotten ? "in a graph" : text_of(entry));
 }

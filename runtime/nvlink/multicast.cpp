@@ -53,19 +53,19 @@ kernels::MulticastProgram program_of(const Unrolled& unrolled) {
 class Watchdog {
  public:
   explicit Watchdog(kernels::Status& status)
-      : abort_(status.abort), thread_([this, ended = end_.get_future()] {
-          if (ended.wait_for(probe_patience) == std::future_status::timeout) abort_.store(1);
+      : status_(status), thread_([this, ended = end_.get_future()] {
+          if (ended.wait_for(probe_patience) == std::future_status::timeout) std::atomic_ref(status_.abort).store(1);
         }) {}
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog() {
     end_.set_value();
     thread_.join();
-    abort_.store(0);
+    status_.abort = status_.waiting = status_.cut_short = 0;
   }
 
  private:
-  std::atomic_ref<std::uint32_t> abort_;
+  kernels::Status& status_;
   std::promise<void> end_;
   std::thread thread_;
 };
@@ -73,7 +73,7 @@ class Watchdog {
 }  // namespace
 
 Multicast::Multicast(Bootstrap& bootstrap, Backend& backend, const Roster& roster, Transport slowest,
-                     const LibraryCosts& library, const kernels::Site& site)
+                     const LibraryCosts& library, const kernels::Site& site, kernels::Status& status)
     : layout_(layout_for(site.ranks, library)),
       probe_offset_(layout_.start_of(library.max_channels)),
       shape_{roster.rank(), roster.ranks(), probe_offset_ + site.ranks * sizeof(kernels::Vector),
@@ -84,7 +84,7 @@ Multicast::Multicast(Bootstrap& bootstrap, Backend& backend, const Roster& roste
     if (std::ranges::count(bootstrap.all_gather(works() ? 1 : 0), 0) > 0) {
       objection = "a GPU lacks it, or NCCL_NVLS_ENABLE is 0";
     } else if (!share(bootstrap) || !all_manage(bootstrap, [&] { views_ = member_->bind(); }) ||
-               !all_manage(bootstrap, [&] { probe(backend, site); })) {
+               !all_manage(bootstrap, [&] { probe(backend, site, status); })) {
       objection = "it does not work";
     }
   }
@@ -141,7 +141,7 @@ bool Multicast::share(Bootstrap& bootstrap) {
 }
 
 // An all-reduce of one vector for each owner uses every kind of access.
-void Multicast::probe(Backend& backend, const kernels::Site& site) {
+void Multicast::probe(Backend& backend, const kernels::Site& site, kernels::Status& status) {
   const Schedule schedule(first_algorithm_that_needs(Needs::nvswitch), Collective::all_reduce,
                           {.domain_starts = {0, shape_.ranks}});
   constexpr std::uint32_t block_bytes = sizeof(kernels::Vector);
@@ -159,7 +159,7 @@ void Multicast::probe(Backend& backend, const kernels::Site& site) {
   call.slicing = {bytes, block_bytes, block_bytes, 1, 1};
   backend.copy(call.output, numbers.data(), bytes);
   {
-    const Watchdog watchdog(*site.status);
+    const Watchdog watchdog(status);
     launch(call, schedule, DataType::f32, member_->own_stream());
     backend.drain();
   }

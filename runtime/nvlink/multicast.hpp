@@ -14,7 +14,7 @@ class Multicast {
  public:
   /// All ranks make theirs together. `site` is any of the rank's. The backend must outlast it.
   Multicast(Bootstrap& bootstrap, Backend& backend, const Roster& roster, Transport slowest,
-            const LibraryCosts& library, const kernels::Site& site);
+            const LibraryCosts& library, const kernels::Site& site, kernels::Status& status);
 
   [[nodiscard]] bool works() const { return member_ != nullptr; }
   /// `schedule` is one of `nvls`, and the call's protocol is Simple.
@@ -23,7 +23,7 @@ class Multicast {
  private:
   [[nodiscard]] bool all_manage(Bootstrap& bootstrap, const std::function<void()>& step) const;
   bool share(Bootstrap& bootstrap);
-  void probe(Backend& backend, const kernels::Site& site);
+  void probe(Backend& backend, const kernels::Site& site, kernels::Status& status);
 
   kernels::MulticastLayout layout_;
   Bytes probe_offset_;

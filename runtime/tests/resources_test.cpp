@@ -106,9 +106,15 @@ void expect_no_leak(int cycles, const std::function<void()>& cycle) {
   EXPECT_LT(mallinfo2().uordblks + mallinfo2().hblkhd, heap + (24 << 10)) << "more than malloc's own caches explain";
 }
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr int many_cycles = 100;  // Sanitizers are slow, and see leaks in their own way.
+#else
+constexpr int many_cycles = 1000;
+#endif
+
 TEST_F(HostResources, AThousandCommunicatorsLeaveNothingBehind) {
   int cycle = 0;
-  expect_no_leak(1000, [&] {
+  expect_no_leak(many_cycles, [&] {
     std::array<ncclComm_t, 2> comms{};
     ASSERT_NCCL(ncclCommInitAll(comms.data(), 2, nullptr));
     int value = ++cycle;

@@ -120,12 +120,22 @@ def holds(fault: str, folder: Path) -> bool:
         file = folder / f"outcome{rank}"
         outcome = file.read_text() if file.exists() else (folder / f"rank{rank}.log").read_text()[-2000:]
         sentence = SENTENCES[fault]
-        if not re.match(rf"DistBackendError: (?s:.*){sentence}" if sentence else "finished", outcome):
+        if not re.search(rf"DistBackendError(?s:.*)Last error:\s.*{sentence}" if sentence else "^finished$", outcome):
             right = False
             print(f"FAILED {fault} on rank {rank}: {outcome}")
         elif rank == 0:
             print(f"{fault}: {outcome.splitlines()[-1]}")
     return right
+
+
+def await_all(children: list[int]) -> None:
+    while children:
+        child, status = os.waitpid(-1, os.WUNTRACED)
+        if os.WIFSTOPPED(status):
+            time.sleep(3)
+            os.kill(child, signal.SIGCONT)
+        else:
+            children.remove(child)
 
 
 def main() -> int:
@@ -135,6 +145,7 @@ def main() -> int:
     parser.add_argument("--evidence", type=Path)
     parser.add_argument("--hang", type=float, default=5, help="seconds until a job with --evidence is given up")
     parser.add_argument("--limit", type=int, default=60, help="seconds until any rank is killed")
+    parser.add_argument("--at-once", type=int, default=4, help="jobs that share the GPU")
     parser.add_argument("faults", nargs="*", help="also `absent` and `cycle` with --evidence")
     options = parser.parse_args()
     faults = options.faults or list(SENTENCES)
@@ -142,15 +153,14 @@ def main() -> int:
         folders = {fault: (options.evidence or Path(scratch)) / fault for fault in faults}
         for folder in folders.values():
             folder.mkdir(parents=True)
-        children = [start_rank(fault, rank, folders[fault], options) for fault in faults for rank in range(RANKS)]
-        while children:
-            child, status = os.waitpid(-1, os.WUNTRACED)
-            if os.WIFSTOPPED(status):
-                time.sleep(3)
-                os.kill(child, signal.SIGCONT)
-            else:
-                children.remove(child)
-        return 0 if options.evidence or all([holds(fault, folders[fault]) for fault in faults]) else 1
+        right = True
+        for first in range(0, len(faults), options.at_once):
+            batch = faults[first : first + options.at_once]
+            await_all([start_rank(fault, rank, folders[fault], options) for fault in batch for rank in range(RANKS)])
+            if not options.evidence:
+                right = all([holds(fault, folders[fault]) for fault in batch]) and right
+                sys.stdout.flush()
+        return 0 if right else 1
 
 
 if __name__ == "__main__":
