@@ -96,9 +96,9 @@ std::uint32_t Communicator::record(const Request& request, const Planner::Plan* 
   std::uint64_t way = 0;  // All empty calls are alike.
   if (plan != nullptr) way = plan->signature + static_cast<std::uint32_t>(plan->choice.protocol);
   if (plan == nullptr && request.call.count > 0) way = hash_of_call(request.call);
-  const health::Entry entry = health_.calls().add(request.call, static_cast<std::uint32_t>(way));
-  if (is_logged(Subsystem::coll)) log_call(line_source_, entry.index, request);
-  return entry.mark();
+  const std::uint64_t index = health_.calls().add(request.call, static_cast<std::uint32_t>(way));
+  if (is_logged(Subsystem::coll)) log_call(line_source_, index, request);
+  return health::Entry{.index = index}.mark();
 }
 
 void Communicator::launch(const Request& request, bool is_alone) {

@@ -1,8 +1,8 @@
 #include "runtime/health/call_log.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <ctime>
+#include <tuple>
 
 namespace tutti::health {
 namespace {
@@ -14,12 +14,20 @@ std::int64_t coarse_microseconds() {
   return now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
 }
 
+/// Field by field, since wider copies of fields that were just written stall the processor.
+template <class Visit>
+void for_each_field(Visit visit) {
+  std::apply([&](auto... fields) { (visit(fields), ...); },
+             std::tuple(&Entry::index, &Entry::others_before, &Entry::count, &Entry::history, &Entry::microseconds,
+                        &Entry::root, &Entry::way, &Entry::captures, &Entry::is_captured, &Entry::kind,
+                        &Entry::collective, &Entry::type, &Entry::op));
+}
+
 }  // namespace
 
 void EntryRing::put(const Entry& entry) {
-  const auto words = std::bit_cast<Words>(entry);
-  auto& slot = slots_[entry.index % capacity];
-  for (std::size_t word = 0; word < words.size(); ++word) slot[word].store(words[word], std::memory_order_release);
+  Entry& slot = slots_[entry.index % capacity];
+  for_each_field([&](auto field) { std::atomic_ref(slot.*field).store(entry.*field, std::memory_order_release); });
   if (entry.index == size_.load(std::memory_order_relaxed)) size_.store(entry.index + 1, std::memory_order_release);
 }
 
@@ -28,21 +36,22 @@ std::vector<Entry> EntryRing::before(std::uint64_t end, std::uint64_t most) cons
   const std::uint64_t first = end - std::min({end, most, capacity});
   std::vector<Entry> entries;
   for (std::uint64_t index = first; index < end; ++index) {
-    Words words{};
-    std::ranges::transform(slots_[index % capacity], words.begin(),
-                           [](const auto& word) { return word.load(std::memory_order_acquire); });
-    if (index + capacity > size()) entries.push_back(std::bit_cast<Entry>(words));  // Or it was being overwritten.
+    Entry entry;
+    Entry& slot = slots_[index % capacity];
+    for_each_field([&](auto field) { entry.*field = std::atomic_ref(slot.*field).load(std::memory_order_acquire); });
+    if (index + capacity > size()) entries.push_back(entry);  // Or it was being overwritten.
   }
   return entries;
 }
 
-Entry CallLog::add(const Call& call, std::uint32_t way) {
+[[gnu::flatten]] std::uint64_t CallLog::add(const Call& call, std::uint32_t way) {
+  const std::int64_t now = coarse_microseconds();  // First, so that the entry is made in registers.
   history_ = (history_ + way + 1) * 0x9e3779b97f4a7c15;
   const Entry entry{.index = collectives_.size(),
                     .others_before = transfers_.size(),
                     .count = call.count,
                     .history = history_,
-                    .microseconds = coarse_microseconds(),
+                    .microseconds = now,
                     .root = call.root,
                     .way = way,
                     .captures = captures_,
@@ -50,7 +59,7 @@ Entry CallLog::add(const Call& call, std::uint32_t way) {
                     .type = call.type,
                     .op = call.op};
   collectives_.put(entry);
-  return entry;
+  return entry.index;
 }
 
 Entry CallLog::add(std::span<const Transfer> group) {

@@ -62,9 +62,7 @@ class EntryRing {
   [[nodiscard]] std::vector<Entry> before(std::uint64_t end, std::uint64_t most) const;
 
  private:
-  using Words = std::array<std::uint64_t, sizeof(Entry) / sizeof(std::uint64_t)>;
-
-  std::array<std::array<std::atomic<std::uint64_t>, std::tuple_size_v<Words>>, capacity> slots_;
+  mutable std::array<Entry, capacity> slots_;  // Each field is accessed atomically.
   std::atomic<std::uint64_t> size_ = 0;
 };
 
@@ -73,7 +71,8 @@ class CallLog {
  public:
   explicit CallLog(int ranks) : counts_(2 * static_cast<std::size_t>(ranks)) {}
 
-  Entry add(const Call& call, std::uint32_t way);
+  /// Returns its index.
+  std::uint64_t add(const Call& call, std::uint32_t way);
   /// Returns the first.
   Entry add(std::span<const Transfer> group);
   /// Of the latest collectives, or transfers.
