@@ -130,9 +130,11 @@ TEST_P(Troubles, ThreeCommunicatorsInOneOrderFinish) {
     std::array<ncclComm_t, 3> comms = {rank.comm};
     std::array<cudaStream_t, 3> streams{};
     std::array<int*, 3> data{};
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    config.maxCTAs = 8;  // All ranks' kernels must fit on the one GPU.
     for (std::size_t i = 0; i < comms.size(); ++i) {
       data[i] = rank.put(std::vector(100'000, 1));
-      if (i > 0) ncclCommSplit(rank.comm, 0, rank.id, &comms[i], nullptr);
+      if (i > 0) ncclCommSplit(rank.comm, 0, rank.id, &comms[i], &config);
 #ifdef TUTTI_HAS_GPU
       if (on_gpu()) cudaStreamCreateWithFlags(&streams[i], cudaStreamNonBlocking);
 #endif
