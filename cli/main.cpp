@@ -151,7 +151,7 @@ CLI::App* add_check_command(CLI::App& app, SharedOptions& shared, BenchOptions& 
   command->add_flag("--plain", bench.plain, "Launch each call")->excludes("--graph");
   add_count(*command, "--repeats", examination.repeats, 1, "Runs of each choice that is near the best (3)");
   add_count(*command, "--rivals", examination.scope.rivals, 1, "Runners-up to time at each size (3)");
-  command->add_flag("--wide", examination.wide, "Also try every algorithm and protocol, whatever was predicted");
+  command->add_flag("--wide", examination.wide, "Also try every algorithm and protocol, and every power of two");
   add_id_file_option(*command, bench.id_file);
   for (const char* name :
        {"--backend", "--against", "--graph", "--plain", "--repeats", "--rivals", "--wide", "--id-file"})

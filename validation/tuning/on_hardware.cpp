@@ -157,7 +157,7 @@ std::vector<Evidence> time_on(const Team& team, const Table& table, const Examin
       outsiders = every_recipe(table.library, collective, channel_counts(team, table.library, timer.most_channels()));
     Examiner examiner(timer, examination, evidence, std::move(outsiders));
     const Call call = table.call_of(collective);
-    const std::vector<Bytes> sizes = probe_sizes(evidence, call, scope.first, last);
+    const std::vector<Bytes> sizes = probe_sizes(evidence, call, scope.first, last, examination.wide);
     const std::string things = fmt::format("sizes of {} with {}", name_of(collective), shape.text());
     for (std::size_t done = 0; done < sizes.size();) {
       examiner.examine(call.at_size(sizes[done], shape.ranks));

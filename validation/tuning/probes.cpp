@@ -30,7 +30,7 @@ std::vector<Collective> Scope::collectives_in(const Table& table, const Shape& s
   return found;
 }
 
-std::vector<Bytes> probe_sizes(const Evidence& evidence, const Call& call, Bytes first, Bytes last) {
+std::vector<Bytes> probe_sizes(const Evidence& evidence, const Call& call, Bytes first, Bytes last, bool wide) {
   std::set<Bytes> sizes;
   const int ranks = evidence.shape.ranks;
   const auto add = [&](Bytes wanted) {
@@ -39,6 +39,7 @@ std::vector<Bytes> probe_sizes(const Evidence& evidence, const Call& call, Bytes
   };
   // Halfway between powers of two, since those are what most calibrations have seen.
   for (Bytes size = 24; size <= last; size *= size < flat_below / 4 ? 4 : 2) add(size);
+  for (Bytes size = flat_below; wide && size <= last; size *= 2) add(size);
   const Bytes step = Call{call.collective, call.type, call.op, call.root, 1}.size(ranks);
   for (const Threshold& threshold : thresholds_of(evidence.section)) {
     add(threshold.size - 1);

@@ -15,8 +15,9 @@ struct Scope {
   [[nodiscard]] std::vector<Collective> collectives_in(const Table& table, const Shape& shape) const;
 };
 
-/// Both sides of each threshold, and a size in each doubling. They are as `call` has them with that many ranks.
-std::vector<Bytes> probe_sizes(const Evidence& evidence, const Call& call, Bytes first, Bytes last);
+/// Both sides of each threshold, and a size in each doubling, or two if `wide`. They are as `call` has them with that
+/// many ranks.
+std::vector<Bytes> probe_sizes(const Evidence& evidence, const Call& call, Bytes first, Bytes last, bool wide = false);
 
 /// The table's way first, then the default, those of thresholds nearby, and the best others of its curves.
 std::vector<Way> ways_at(const Evidence& evidence, Bytes size, int rivals);

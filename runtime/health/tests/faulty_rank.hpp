@@ -136,7 +136,10 @@ class FaultyRank {
       int listens = 0;
       socklen_t width = sizeof listens;
       getsockopt(descriptor, SOL_SOCKET, SO_ACCEPTCONN, &listens, &width);
-      for (int count = 0; listens != 0 && getsockname(descriptor, name, &length) == 0 && count < 4; ++count) {
+      if (listens == 0 || getsockname(descriptor, name, &length) != 0) continue;
+      const std::string_view text(reinterpret_cast<const char*>(name), length);
+      if (address.ss_family == AF_UNIX && text.find("tutti-doctor") == std::string_view::npos) continue;  // CUDA's.
+      for (int count = 0; count < 4; ++count) {
         std::vector<std::uint32_t> garbage(random_() % 2000);
         std::ranges::generate(garbage, std::ref(random_));
         callers.push_back(socket(address.ss_family, SOCK_STREAM, 0));

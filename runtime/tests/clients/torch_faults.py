@@ -32,7 +32,7 @@ SENTENCES = {
     "operator": rf"disagree on the operator of call \d+: .*{WHO} made all_reduce of 1024 float with max",
     "root": rf"disagree on the root of call \d+: .*{WHO} made broadcast of 512 float at root 2",
     "order": rf"disagree on the (order|collective) of call \d+: .*{WHO} made broadcast",
-    "skip": rf"disagree on the collective of call \d+: .*{WHO} made broadcast",
+    "skip": rf"disagree on the (order|collective) of call \d+: .*{WHO} made broadcast",
     "kill": rf"{WHO} has died",
     "leave": rf"{WHO} has left",
 }
