@@ -55,8 +55,9 @@ def sources_by_folder(build: Path) -> list[tuple[Flags, set[Path]]]:
 
 
 def must_be_alone(text: str) -> bool:
-    """Other sources could make an unused declaration seem used."""
-    return any(not re.search(rf"(?<!:)\b{name}\b", text) for name in USING_DECLARATION.findall(text))
+    """Other sources could declare its C functions differently, or make an unused declaration seem used."""
+    declared = USING_DECLARATION.findall(text)
+    return 'extern "C"' in text or any(not re.search(rf"(?<!:)\b{name}\b", text) for name in declared)
 
 
 def make_batches(flags: Flags, sources: set[Path]) -> list[Batch]:
