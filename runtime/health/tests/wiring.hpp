@@ -27,7 +27,7 @@ inline bool leave_the_network() {
          mount("sysfs", "/sys", "sysfs", 0, nullptr) == 0;
 }
 
-/// Moves this process into a namespace with a bridge. Returns false where that is not permitted.
+/// Moves this process into a namespace with a bridge. Returns false where that, or a cable, is not to be had.
 inline bool become_the_switch() {
   if (const uid_t user = geteuid(); unshare(CLONE_NEWNET) != 0) {
     const gid_t group = getegid();
@@ -36,7 +36,7 @@ inline bool become_the_switch() {
     std::ofstream("/proc/self/uid_map") << fmt::format("0 {} 1", user);
     std::ofstream("/proc/self/gid_map") << fmt::format("0 {} 1", group);
   }
-  return leave_the_network() && run_ip("link add name switch up type bridge\n");
+  return leave_the_network() && run_ip("link add name switch up type bridge\nlink add name spare type veth\n");
 }
 
 /// For the switch, once that process has left the network.
