@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/counted.hpp"
 #include "models/names.hpp"
 
 namespace tutti::cli {
@@ -51,10 +52,6 @@ std::string signed_percent(double fraction) {
   const std::string size = percent(std::abs(fraction));
   if (size == percent(0)) return percent(0);
   return (fraction < 0 ? "-" : "+") + size;
-}
-
-std::string counted(int count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string job_label(const Measurement& row) {

@@ -17,8 +17,6 @@ std::string microseconds(Seconds time);
 std::string percent(double fraction);
 /// 0.123 as "+12.3%". What rounds to zero has no sign.
 std::string signed_percent(double fraction);
-/// As in "1 node" and "2 nodes".
-std::string counted(int count, std::string_view noun);
 
 /// As in "all_reduce, 16 ranks on 2 nodes".
 std::string job_label(const Measurement& row);

@@ -6,6 +6,7 @@
 
 #include "cli/accuracy_tables.hpp"
 #include "cli/report.hpp"
+#include "models/counted.hpp"
 #include "validation/doctor/wording.hpp"
 
 namespace tutti::cli {
@@ -82,7 +83,7 @@ void print_doctor_text(const doctor::Diagnosis& diagnosis) {
     for (const std::string& detail : found.details) fmt::print("  {}\n", printable(detail));
     fmt::print("  Next: {}\n\n", found.advice);
   }
-  fmt::print("{}{}\n", counted(static_cast<int>(diagnosis.findings.size()), "finding"),
+  fmt::print("{}{}\n", counted(diagnosis.findings.size(), "finding"),
              shown < diagnosis.findings.size() ? "; --format json has all" : "");
 }
 

@@ -7,6 +7,7 @@
 #include "cli/progress_line.hpp"
 #include "cli/report.hpp"
 #include "cli/trust_report.hpp"
+#include "models/counted.hpp"
 #include "models/error.hpp"
 #include "models/names.hpp"
 #include "models/text_file.hpp"
@@ -95,13 +96,11 @@ Json predict_system(const Fabric& fabric, const Question& question, const SimOpt
 }
 
 std::string describe(const Json& system) {
-  const auto counted = [&](const char* key, const char* noun) {
-    return fmt::format("{} {}{}", system[key].get<int>(), noun, system[key] == 1 ? "" : "s");
-  };
+  const auto count_of = [&](const char* key, const char* noun) { return counted(system[key].get<int>(), noun); };
   return fmt::format(
       "{} with {}: {} in {} and {}{}", system["topology"].get<std::string>(), system["library"].get<std::string>(),
-      system["shares_a_device"] == true ? counted("gpus", "rank") + " on one device" : counted("gpus", "GPU"),
-      counted("nodes", "node"), counted("nvlink_domains", "NVLink domain"),
+      system["shares_a_device"] == true ? count_of("gpus", "rank") + " on one device" : count_of("gpus", "GPU"),
+      count_of("nodes", "node"), count_of("nvlink_domains", "NVLink domain"),
       system["projected"] == true ? "; projected from announced figures" : "");
 }
 

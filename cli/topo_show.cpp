@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "cli/report.hpp"
+#include "models/counted.hpp"
 #include "models/error.hpp"
 #include "models/import/layers.hpp"
 #include "models/names.hpp"
@@ -36,13 +37,6 @@ std::string rates_of(const Layer& layer) {
 std::string ends_of(const Layer& layer) {
   if (layer.kind == LinkKind::memory) return "gpu";
   return fmt::format("{} - {}", name_of(layer.lower), name_of(layer.upper));
-}
-
-std::string counted(int count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun,
-                     count == 1                                    ? ""
-                     : noun.ends_with("ch") || noun.ends_with('x') ? "es"
-                                                                   : "s");
 }
 
 Json settings_behind(const Layer& layer, const Topology& topology) {

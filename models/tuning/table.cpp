@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "models/counted.hpp"
 #include "models/hash.hpp"
 #include "models/names.hpp"
 
@@ -20,10 +21,6 @@ const Item* find_by(const std::vector<Item>& items, const Key& key, Field field)
 template <class Test>
 bool any_section(const Table& table, Test test) {
   return std::ranges::any_of(table.jobs, [&](const TunedJob& job) { return std::ranges::any_of(job.sections, test); });
-}
-
-std::string counted(int count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace

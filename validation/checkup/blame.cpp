@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "models/counted.hpp"
 #include "validation/checkup/wording.hpp"
 
 namespace tutti::checkup {

@@ -1,5 +1,6 @@
 #include "validation/checkup/checkup.hpp"
 
+#include "models/counted.hpp"
 #include "models/error.hpp"
 #include "models/import/detect.hpp"
 #include "models/topology_file.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "models/counted.hpp"
 #include "validation/checkup/wording.hpp"
 
 namespace tutti::checkup {

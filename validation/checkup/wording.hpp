@@ -7,10 +7,6 @@
 
 namespace tutti::checkup {
 
-inline std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 /// With commas, and short enough for one line.
 inline std::string listed(std::span<const std::string> items) {
   constexpr std::size_t most = 10;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "models/counted.hpp"
 #include "models/error.hpp"
 #include "models/tuning/nccl_terms.hpp"
 #include "sim/tuning/search.hpp"
@@ -53,8 +54,8 @@ Shape shape_of_run(const Table& table, int ranks, int nodes, std::set<std::strin
   if (is_told && counts.empty()) return run;
   const int domains = counts.empty() ? nodes : *counts.begin();
   if (nodes > 0 && !is_told) {
-    notes.insert(fmt::format("{} are taken to be in {} NVLink domain{}; --nodes-per-domain changes that", run.text(),
-                             domains, domains == 1 ? "" : "s"));
+    notes.insert(fmt::format("{} are taken to be in {}; --nodes-per-domain changes that", run.text(),
+                             counted(domains, "NVLink domain")));
   }
   return {ranks, nodes, domains};
 }
