@@ -3,7 +3,6 @@
 #include <atomic>
 #include <bit>
 
-#include "models/hash.hpp"
 #include "models/names.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/error.hpp"

@@ -86,7 +86,6 @@
 #define cudaGraphInstantiate hipGraphInstantiateWithFlags
 #define cudaHostAlloc hipHostMalloc
 // Only coherent memory lets a running kernel see what the host writes.
-#define cudaHostAllocMapped (hipHostMallocMapped | hipHostMallocCoherent)
 #define cudaHostAllocPortable hipHostMallocPortable
 #define cudaStreamGetCaptureInfo hipStreamGetCaptureInfo_v2
 
