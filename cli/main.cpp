@@ -32,15 +32,33 @@ void add_call_options(CLI::App& command, SharedOptions& options) {
   command.add_option("--format", options.format_name, "table (default), json or csv");
 }
 
+void add_token_options(CLI::App& command, TokenOptions& options) {
+  const std::string group = "Mixture of experts, with --collective dispatch or combine";
+  CLI::Option* counts =
+      command.add_option("--tokens", options.counts, "Tokens of each rank")->type_name("N,...")->group(group);
+  command.add_option("--phase", options.stage, "decode (1 to 512 tokens), prefill (1,024 to 8,192) or both (default)")
+      ->excludes(counts)
+      ->group(group);
+  add_count(command, "--hidden", options.hidden, 1, "Values in a token (7168), of --dtype fp8 (default), bf16 or fp4")
+      ->group(group);
+  add_count(command, "--topk,--top-k", options.top_k, 1, "Experts of a token (8)")->group(group);
+  add_count(command, "--experts", options.experts, 1, "Experts on all ranks (256)")->group(group);
+  command.add_option("--routing", options.routing, "uniform (default), balanced, or skewed[:EXPONENT] by Zipf's law")
+      ->group(group);
+  command.add_option("--groups", options.groups, "Keep a token to some groups of experts, as in 4/8")->group(group);
+}
+
 void add_shared_options(CLI::App& command, SharedOptions& options, const std::string& default_last_size) {
   command.add_option(
       "--collective", options.collective,
-      "all_reduce (default), all_gather, reduce_scatter, all_to_all, broadcast, reduce, gather, scatter or sendrecv");
+      "all_reduce (default), all_gather, reduce_scatter, all_to_all, broadcast, reduce, gather, scatter, sendrecv, "
+      "dispatch or combine");
   CLI::Option* list = command.add_option("--sizes", options.size_list, "Sizes in bytes, such as 1K,1M,1G");
   command.add_option("-b,--minbytes", options.first_size, "First size of a sweep (8)")->excludes(list);
   command.add_option("-e,--maxbytes", options.last_size, "Last size (" + default_last_size + ")")->excludes(list);
   add_count(command, "-f,--stepfactor", options.size_factor, 2, "Factor between sizes (2)")->excludes(list);
   add_call_options(command, options);
+  add_token_options(command, options.tokens);
 }
 
 void add_sim_options(CLI::App& command, SharedOptions& shared, SimOptions& options) {
@@ -241,6 +259,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? fine : bad_usage;
   }
+  shared.has = [&app](const char* option) { return app.get_subcommands().front()->count(option) > 0; };
   if (*diff_command.app) return diff_command.run();
   if (*doctor_command) return run_doctor(shared, doctor_options);
   if (*bench_command) return bench(shared, bench_options);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,19 @@ std::vector<Collective> parse_collectives(const std::optional<std::string>& list
 /// In the order given, each once.
 std::vector<int> parse_counts(const std::string& list);
 
+/// Of dispatch and combine.
+struct TokenOptions {
+  std::optional<std::string> counts;
+  std::optional<std::string> stage;
+  std::optional<int> hidden;
+  std::optional<int> top_k;
+  std::optional<int> experts;
+  std::optional<std::string> routing;
+  std::optional<std::string> groups;
+
+  bool operator==(const TokenOptions&) const = default;
+};
+
 /// The options that all commands spell alike, as typed.
 struct SharedOptions {
   std::string collective = "all_reduce";
@@ -34,6 +48,9 @@ struct SharedOptions {
   std::optional<int> channels;
   std::optional<std::string> chunk;
   std::string format_name = "table";
+  TokenOptions tokens;
+  /// Whether an option was typed.
+  std::function<bool(const char* option)> has;
 
   [[nodiscard]] Call call() const;
   [[nodiscard]] std::vector<Bytes> sizes(Bytes default_last) const;

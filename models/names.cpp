@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "models/error.hpp"
+#include "models/routing.hpp"
 
 namespace tutti {
 namespace {
@@ -75,6 +76,20 @@ Vocabulary<Library> words_for(Library /*kind*/) {
   return {"library", {"tutti", "nccl", "rccl"}};
 }
 
+Vocabulary<TokenPhase> words_for(TokenPhase /*kind*/) {
+  return {"phase", {"dispatch", "combine"}};
+}
+
+Vocabulary<TokenType> words_for(TokenType /*kind*/) {
+  using enum TokenType;
+  return {
+      "type for tokens", {"bf16", "fp8", "fp4"}, {{"bfloat16", bf16}, {"f8e4m3", fp8}, {"e4m3", fp8}, {"nvfp4", fp4}}};
+}
+
+Vocabulary<RoutingKind> words_for(RoutingKind /*kind*/) {
+  return {"routing", {"uniform", "balanced", "skewed"}, {{"zipf", RoutingKind::skewed}}};
+}
+
 template <class Kind>
 const Vocabulary<Kind>& vocabulary() {
   static const Vocabulary<Kind> words = words_for(Kind{});
@@ -138,5 +153,8 @@ TUTTI_NAMED(DataType);
 TUTTI_NAMED(ReduceOp);
 TUTTI_NAMED(Protocol);
 TUTTI_NAMED(Library);
+TUTTI_NAMED(TokenPhase);
+TUTTI_NAMED(TokenType);
+TUTTI_NAMED(RoutingKind);
 
 }  // namespace tutti
