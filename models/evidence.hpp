@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "models/token_costs.hpp"
 #include "models/topology.hpp"
 #include "models/workload.hpp"
 
@@ -19,7 +20,10 @@ enum class Arithmetic : std::uint8_t {
 Arithmetic arithmetic_of(const Call& call);
 
 /// Identifies every value that the library's predictions depend on, however and in whatever order they were set.
-std::string digest_of(const Topology& topology, Library library);
+std::string digest_of(const Topology& topology, std::string_view section_of_costs);
+inline std::string digest_of(const Topology& topology, Library library) {
+  return digest_of(topology, section_of(library));
+}
 
 /// The error on one shape of job.
 struct ErrorRecord {
@@ -36,12 +40,16 @@ struct ErrorRecord {
   double median = 0;
   double p90 = 0;
   std::string digest = {};  ///< Of the system that was scored.
+  /// For tokens, the mode, the phase and the shape, in place of the first three.
+  std::string exchange = {};
 
   /// As in "nccl; all_reduce; plain; 16 GPUs in 2; 8 B to 1 GiB; launches; 28 fitted; 2.1% median; 6.0% p90; 5c0ffee5".
   [[nodiscard]] std::string text() const;
 };
 
 /// Throws InputError with the place and the cause.
-std::vector<ErrorRecord> error_records(const Topology& topology);
+std::vector<ErrorRecord> error_records(const Topology& topology, bool of_tokens = false);
+/// As in "deepep.normal; dispatch; top-8 of 7168".
+std::string exchange_of(const TokenMode& mode, TokenPhase phase, const TokenShape& shape);
 
 }  // namespace tutti

@@ -99,12 +99,12 @@ std::vector<Parameter> parameters_of(const std::string& name, const Topology& to
   return parameters;
 }
 
-std::vector<Parameter> parameters_of_presets(const std::set<std::string>& names) {
+std::vector<Parameter> parameters_of_presets(const std::set<std::string>& names, bool of_tokens) {
   std::map<std::pair<std::string, std::string>, Parameter> shared;
   for (const std::string& name : names) {
     const Topology topology = load_topology(name);
     for (const auto& [path, setting] : topology.settings.values()) {
-      if (!comes_from_a_preset_fit(setting)) continue;
+      if (!comes_from_a_preset_fit(setting) || path.starts_with("moe.") != of_tokens) continue;
       const std::string part = cut(setting.location.substr(fitted_folder.size()), ":").first;
       const Parameter first{path, part, {}, parse_cost(path, setting.text), parse_cost(path, setting.unfitted)};
       shared.try_emplace({part, path}, first).first->second.topologies.insert(name);
@@ -118,7 +118,8 @@ std::vector<Parameter> parameters_of_presets(const std::set<std::string>& names)
 std::vector<std::string> unfitting_overrides(const Topology& topology) {
   std::vector<std::string> overrides;
   for (const auto& [path, setting] : topology.settings.values()) {
-    if (comes_from_a_preset_fit(setting)) overrides.push_back(path + "=" + setting.unfitted);
+    if (comes_from_a_preset_fit(setting) && !path.starts_with("moe."))
+      overrides.push_back(path + "=" + setting.unfitted);
   }
   return overrides;
 }

@@ -31,7 +31,8 @@ std::vector<Parameter> parameters_of(const std::string& name, const Topology& to
                                      const std::set<Library>& libraries, bool ranks_share_gpus);
 
 /// The values that presets take from topologies/fitted, each once, with the assumed ones that they replace as priors.
-std::vector<Parameter> parameters_of_presets(const std::set<std::string>& names);
+/// Those of dispatch and combine are fitted apart from the rest.
+std::vector<Parameter> parameters_of_presets(const std::set<std::string>& names, bool of_tokens = false);
 
 /// PATH=VALUE for each of those values in one topology, to take it back to what was assumed.
 std::vector<std::string> unfitting_overrides(const Topology& topology);

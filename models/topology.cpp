@@ -5,6 +5,7 @@
 
 #include "models/error.hpp"
 #include "models/names.hpp"
+#include "models/token_costs.hpp"
 #include "models/topology_values.hpp"
 
 namespace tutti {
@@ -33,6 +34,7 @@ std::vector<std::string> known_paths() {
   // clang-format on
   for (const FaultKind kind : fault_kinds) paths.emplace_back(path_of(kind));
   for (std::string& path : library_paths()) paths.push_back(std::move(path));
+  for (std::string& path : token_paths()) paths.push_back(std::move(path));
   return paths;
 }
 

@@ -1,4 +1,6 @@
-tutti_library(sim SOURCES explanation.cpp isolation.cpp player.cpp prediction.cpp simulation.cpp timeline.cpp trust.cpp USES tutti_algorithms nlohmann_json::nlohmann_json)
+tutti_library(sim SOURCES explanation.cpp isolation.cpp player.cpp prediction.cpp simulation.cpp timeline.cpp
+                          token_player.cpp token_prediction.cpp trust.cpp plan/communication.cpp
+                  USES tutti_algorithms nlohmann_json::nlohmann_json)
 if(TUTTI_HAS_SIMGRID)
   target_sources(tutti_sim PRIVATE flow_network_simgrid.cpp)
   # SimGrid 3.35 keeps its signals in inline variables, which must be the same ones as in its library.

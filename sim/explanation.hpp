@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "algorithms/selection.hpp"
+#include "algorithms/token_job.hpp"
 
 namespace tutti {
 
@@ -32,5 +33,8 @@ struct Explanation {
 
 /// The busiest resource of each kind, busiest first.
 std::vector<Explanation::BusyLink> busiest_links(const Job& job, const Fabric& fabric);
+
+/// All but the contenders.
+Explanation explain_tokens(const TokenJob& job);
 
 }  // namespace tutti

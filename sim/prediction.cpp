@@ -45,6 +45,12 @@ class Contest {
         chooser_(make_chooser(question_.library, fabric, question_.call, question_.constraints, question_.direct)),
         bound_(fabric, question_.call.collective, question_.call.root) {}
 
+  /// Forgets the sizes so far, but not what it derived for them.
+  void restart(std::vector<Bytes> sizes) {
+    heats_.clear();
+    question_.sizes = std::move(sizes);
+  }
+
   void run(const Progress& progress) {
     // The first algorithm is often as good as the fabric for an all-to-all, but hardly ever for anything else.
     if (question_.call.collective != Collective::all_to_all) chooser_->prepare_all(progress);
@@ -91,6 +97,7 @@ class Contest {
       prediction.traffic[{graph.workers[connection.from].rank, graph.workers[connection.to].rank}] +=
           static_cast<Bytes>(outcome.delivered[i]);
     }
+    prediction.links = busiest_links(won, fabric_);
     for (const auto& omission : chooser_->omissions()) prediction.omissions.push_back(omission.second);
     if (question_.explain) prediction.explanation = explain(heat, won);
     if (question_.trace) {
@@ -180,7 +187,8 @@ class Contest {
 
 /// Each contest's winner, chosen as if it were alone, all at once.
 std::vector<Seconds> times_together(const Fabric& fabric, const Question& question,
-                                    const std::vector<std::pair<const Contest*, std::size_t>>& entries) {
+                                    const std::vector<std::pair<const Contest*, std::size_t>>& entries,
+                                    const TokenJob* tokens = nullptr) {
   std::vector<std::pair<const Schedule*, int>> schedules;
   for (const auto& [contest, index] : entries)
     schedules.emplace_back(&contest->schedule(index), contest->winner(index).slicing.channels);
@@ -192,29 +200,56 @@ std::vector<Seconds> times_together(const Fabric& fabric, const Question& questi
     jobs.push_back({&graphs[jobs.size()], &fabric.topology().costs_of(question.library), winner.choice.protocol,
                     winner.slicing, winner.style});
   }
-  return simulate_together(jobs);
+  return simulate_together(jobs, tokens);
+}
+
+std::deque<Contest> run_neighbours(const Fabric& fabric, const Question& question) {
+  if (question.neighbours.size() >= Player::max_players) {
+    throw InputError("at most {} collectives can run at once", Player::max_players);
+  }
+  std::deque<Contest> contests;
+  for (const Neighbour& neighbour : question.neighbours) {
+    Call call = question.call;
+    call.collective = neighbour.collective;
+    const Question alone{
+        .call = call, .sizes = {neighbour.size}, .detail = question.detail, .library = question.library};
+    contests.emplace_back(fabric, alone).run({});
+  }
+  return contests;
 }
 
 }  // namespace
 
+std::function<Prediction(Bytes size)> predictor_for(const Fabric& fabric, const Question& question) {
+  return [contest = std::make_shared<Contest>(fabric, question)](Bytes size) {
+    contest->restart({size});
+    contest->run({});
+    return contest->prediction(0);
+  };
+}
+
+std::vector<Seconds> times_beside(const TokenJob& tokens, const std::vector<Neighbour>& neighbours, Detail detail) {
+  const Fabric& fabric = *tokens.fabric;
+  const Question question{.call = {.type = DataType::bf16},
+                          .sizes = {},
+                          .detail = detail,
+                          .neighbours = neighbours,
+                          .library = fabric.topology().default_library()};
+  const std::deque<Contest> contests = run_neighbours(fabric, question);
+  std::vector<std::pair<const Contest*, std::size_t>> entries;
+  entries.reserve(contests.size());
+  for (const Contest& contest : contests) entries.emplace_back(&contest, 0);
+  std::vector<Seconds> times = times_together(fabric, question, entries, &tokens);
+  std::rotate(times.begin(), times.end() - 1, times.end());
+  return times;
+}
+
 std::vector<Prediction> predict(const Fabric& fabric, const Question& question, const Progress& progress) {
-  if (question.neighbours.size() >= Player::max_players) {
-    throw InputError("at most {} collectives can run at once", Player::max_players);
-  }
+  const std::deque<Contest> neighbours = run_neighbours(fabric, question);
   Contest contest(fabric, question);
   contest.run(progress);
-  std::deque<Contest> neighbours;
   std::vector<std::pair<const Contest*, std::size_t>> entries = {{&contest, 0}};
-  for (const Neighbour& neighbour : question.neighbours) {
-    Call call = question.call;
-    call.collective = neighbour.collective;
-    neighbours
-        .emplace_back(
-            fabric,
-            Question{.call = call, .sizes = {neighbour.size}, .detail = question.detail, .library = question.library})
-        .run({});
-    entries.emplace_back(&neighbours.back(), 0);
-  }
+  for (const Contest& neighbour : neighbours) entries.emplace_back(&neighbour, 0);
 
   std::vector<Prediction> predictions;
   for (std::size_t index = 0; index < question.sizes.size(); ++index) {

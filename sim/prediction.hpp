@@ -39,11 +39,18 @@ struct Prediction {
   std::map<std::pair<int, int>, Bytes> traffic = {};
   std::optional<Explanation> explanation = {};  ///< Like the trace, of the call alone.
   std::string trace = {};
+  std::vector<Explanation::BusyLink> links = {};
   std::vector<std::string> omissions = {};  ///< Why any algorithm that applies was not considered.
 };
 
 /// For each size, simulates what NCCL or RCCL would choose. For Tutti it simulates the candidates that the estimate
 /// ranks near the top, and keeps the fastest.
 std::vector<Prediction> predict(const Fabric& fabric, const Question& question, const Progress& progress = {});
+
+/// The same for one size after another, without neighbours. `fabric` must outlast the result.
+std::function<Prediction(Bytes size)> predictor_for(const Fabric& fabric, const Question& question);
+
+/// The time of a dispatch or a combine, and then those of collectives of bf16 that start with it.
+std::vector<Seconds> times_beside(const TokenJob& tokens, const std::vector<Neighbour>& neighbours, Detail detail);
 
 }  // namespace tutti

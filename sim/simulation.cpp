@@ -7,6 +7,7 @@
 
 #include "algorithms/estimate.hpp"
 #include "models/error.hpp"
+#include "sim/token_player.hpp"
 
 namespace tutti {
 namespace {
@@ -51,14 +52,20 @@ std::unique_ptr<FlowNetwork> network_for(std::span<const Job> jobs) {
 }
 
 /// Each job's time for as many slices as `slices` gives it.
-Numbers play_together(std::span<const Job> jobs, const std::vector<std::uint32_t>& slices) {
+Numbers play_together(std::span<const Job> jobs, const std::vector<std::uint32_t>& slices, const TokenJob* tokens) {
   const auto network = network_for(jobs);
   std::deque<Player> players;
   for (int i = 0; i < std::ssize(jobs); ++i) players.emplace_back(jobs[i], Sample{slices[i]}, *network, i);
+  std::optional<TokenPlayer> token_player;
+  if (tokens != nullptr) token_player.emplace(*tokens, *network, jobs.front().graph->resources, players.size()).start();
   for (Player& player : players) player.start();
-  network->run([&](FlowNetwork::Token token) { players[Player::player_of(token)].handle(token); });
+  network->run([&](FlowNetwork::Token token) {
+    const int index = Player::player_of(token);
+    token_player&& index == std::ssize(players) ? token_player->handle(token) : players[index].handle(token);
+  });
   Numbers times;
   for (const Player& player : players) times.push_back(player.played_time().count());
+  if (token_player) times.push_back(token_player->outcome().front());
   return times;
 }
 
@@ -100,7 +107,7 @@ Outcome outcome_of(const Job& job, const Numbers& numbers) {
 
 // Jobs end at different times, so there is no one steady state. Instead all long jobs are shortened by one factor,
 // and then by half of it, and each one's time is extrapolated from the two.
-std::vector<Seconds> simulate_together(std::span<const Job> jobs) {
+std::vector<Seconds> simulate_together(std::span<const Job> jobs, const TokenJob* tokens) {
   double flows = 0;
   double most_shortening = INFINITY;
   for (const Job& job : jobs) {
@@ -109,7 +116,8 @@ std::vector<Seconds> simulate_together(std::span<const Job> jobs) {
     most_shortening = std::min(most_shortening, 1.0 * job.slicing.slices / shortest_shared_sample);
   }
   const Detail detail = jobs.front().graph->detail;
-  const double shortening = detail == Detail::exact ? 1 : std::min(flows / shared_flow_budget, most_shortening / 2);
+  const double shortening =
+      detail == Detail::exact || tokens != nullptr ? 1 : std::min(flows / shared_flow_budget, most_shortening / 2);
 
   std::vector<std::vector<std::uint32_t>> samples;
   std::vector<std::function<Numbers()>> work;
@@ -122,7 +130,7 @@ std::vector<Seconds> simulate_together(std::span<const Job> jobs) {
       played += flows_in_slice(job) * slices.back();
     }
     check_affordable(played, detail);
-    work.emplace_back([jobs, slices] { return play_together(jobs, slices); });
+    work.emplace_back([jobs, slices, tokens] { return play_together(jobs, slices, tokens); });
   }
 
   const std::vector<Numbers> results = run_isolated(work);
@@ -132,6 +140,7 @@ std::vector<Seconds> simulate_together(std::span<const Job> jobs) {
     const double each = added == 0 ? 0 : (results.back()[i] - results.front()[i]) / added;
     times.emplace_back(results.back()[i] + each * (jobs[i].slicing.slices - samples.back()[i]));
   }
+  if (tokens != nullptr) times.emplace_back(results.back().back());
   return times;
 }
 

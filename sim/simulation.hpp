@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "algorithms/token_job.hpp"
 #include "sim/isolation.hpp"
 #include "sim/player.hpp"
 
@@ -25,6 +26,7 @@ std::function<Numbers()> simulation_of(const Job& job, bool with_timeline = fals
 Outcome outcome_of(const Job& job, const Numbers& numbers);
 
 /// The times of jobs that start at once and share a fabric. Their graphs must come from build_task_graphs().
-std::vector<Seconds> simulate_together(std::span<const Job> jobs);
+/// With `tokens`, its time comes last.
+std::vector<Seconds> simulate_together(std::span<const Job> jobs, const TokenJob* tokens = nullptr);
 
 }  // namespace tutti

@@ -23,12 +23,37 @@ json naming(const char* what, int process, int thread, const std::string& name) 
   return {{"ph", "M"}, {"name", what}, {"pid", process}, {"tid", thread}, {"args", {{"name", name + ", id"}}}};
 }
 
+class TraceText {
+ public:
+  void operator()(const json& event) { text_ += (text_.back() == '[' ? "\n" : ",\n") + event.dump(); }
+  [[nodiscard]] std::string finish() const { return text_ + "\n]}\n"; }
+
+ private:
+  std::string text_ = R"({"schema":1,"displayTimeUnit":"ns","traceEvents":[)";
+};
+
 }  // namespace
+
+std::string timeline_json(const TokenJob& job, const Numbers& outcome) {
+  TraceText add;
+  add(naming("process_name", 1, 1, "call"));
+  add({{"ph", "X"}, {"name", "launch"}, {"pid", 1}, {"tid", 1}, {"ts", 0}, {"dur", Microseconds(job.launch).count()}});
+  for (std::size_t index = 0; index < job.legs.size(); ++index) {
+    const TokenJob::Leg& leg = job.legs[index];
+    const int process = leg.rank + 2;
+    const int thread = leg.name == "forward" ? 2 : 1;  // It runs beside the rank's own sends.
+    const double start = Microseconds(Seconds(outcome[1 + 2 * index])).count();
+    const double end = Microseconds(Seconds(outcome[2 + 2 * index])).count();
+    if (leg.rank >= 0 && leg.after.empty()) add(naming("process_name", process, 0, fmt::format("rank {}", leg.rank)));
+    if (end > start)
+      add({{"ph", "X"}, {"name", leg.name}, {"pid", process}, {"tid", thread}, {"ts", start}, {"dur", end - start}});
+  }
+  return add.finish();
+}
 
 std::string timeline_json(const Job& job, const Outcome& outcome) {
   const TaskGraph& graph = *job.graph;
-  std::string text = R"({"schema":1,"displayTimeUnit":"ns","traceEvents":[)";
-  const auto add = [&text](const json& event) { text += (text.back() == '[' ? "\n" : ",\n") + event.dump(); };
+  TraceText add;
 
   // Identifiers start at 1, since Perfetto keeps 0 for the idle task.
   const int whole = 1;
@@ -73,7 +98,7 @@ std::string timeline_json(const Job& job, const Outcome& outcome) {
     }
     add(event);
   }
-  return text + "\n]}\n";
+  return add.finish();
 }
 
 }  // namespace tutti

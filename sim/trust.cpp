@@ -98,4 +98,32 @@ Trust trust_of(const Fabric& fabric, const Question& question, Bytes size, std::
   return trust;
 }
 
+Trust trust_of(const Fabric& fabric, const TokenQuestion& question, const TokenPrediction& prediction) {
+  const Shape job{fabric.ranks(), fabric.seats().back().domain + 1};
+  const TokenMode& mode = *prediction.ways.front().mode;
+  Records records = error_records(fabric.topology(), true);
+  const std::string exchange = exchange_of(mode, question.phase, question.shape);
+  std::erase_if(records, [&](const ErrorRecord& record) {
+    return record.exchange != exchange || (record.domains > 1) != (job.domains > 1);
+  });
+  if (records.empty()) {
+    return {{},
+            fmt::format("no measurement of {} with this shape {} the network", mode.path(),
+                        job.domains > 1 ? "across" : "without")};
+  }
+  const std::string digest = digest_of(fabric.topology(), "moe." + mode.path());
+  const bool is_measured = std::ranges::count(records, digest, &ErrorRecord::digest) > 0;
+  if (is_measured) std::erase_if(records, [&](const ErrorRecord& record) { return record.digest != digest; });
+  Trust trust =
+      trust_by_shape_and_size(std::move(records), job, prediction.tokens * question.shape.value_bytes(question.phase));
+  if (!is_measured) {
+    trust.outside = "the topology differs from the measured system";
+  } else if (question.shape.routing == RoutingKind::skewed) {
+    trust.outside = "skewed routing was not measured";
+  } else if (!question.neighbours.empty()) {
+    trust.outside = "other collectives run alongside";
+  }
+  return trust;
+}
+
 }  // namespace tutti

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/evidence.hpp"
-#include "sim/prediction.hpp"
+#include "sim/token_prediction.hpp"
 
 namespace tutti {
 
@@ -17,5 +17,8 @@ struct Trust {
 
 /// `graph` says whether graph replays are meant. By default they are for Tutti, and not for NCCL and RCCL.
 Trust trust_of(const Fabric& fabric, const Question& question, Bytes size, std::optional<bool> graph = {});
+
+/// The same for dispatch or combine.
+Trust trust_of(const Fabric& fabric, const TokenQuestion& question, const TokenPrediction& prediction);
 
 }  // namespace tutti

@@ -8,3 +8,4 @@ nvlink: {reduces: false}
 network: {reduces: false}
 nccl: none
 validated: none
+moe: none

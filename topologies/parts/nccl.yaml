@@ -1,5 +1,6 @@
 # What NCCL costs on a GPU that nobody has measured. Calibration starts from these.
 schema: 1
+extends: parts/moe
 nccl:
   architecture: ampere
   max_channels: 64

@@ -48,3 +48,19 @@ library:
     peer_latency: {value: 62.1 ns, origin: fitted}
     signal_latency: {value: 0.448 us, origin: fitted}
     block_bandwidth: {value: 126 GB/s, origin: fitted}
+moe:
+  tutti:
+    dispatch:
+      launch_latency: {value: 4 us, origin: assumed}
+      peer_latency: {value: 0.5 us, origin: assumed}
+      network_latency: {value: 10 us, origin: assumed}
+      token_time: {value: 0.5 us, origin: assumed}
+      block_bandwidth: {value: 40 GB/s, origin: assumed}
+      copy_cost: {value: 1, origin: assumed}
+    combine:
+      launch_latency: {value: 4 us, origin: assumed}
+      peer_latency: {value: 0.5 us, origin: assumed}
+      network_latency: {value: 10 us, origin: assumed}
+      token_time: {value: 0.5 us, origin: assumed}
+      block_bandwidth: {value: 40 GB/s, origin: assumed}
+      copy_cost: {value: 1, origin: assumed}
