@@ -2,8 +2,10 @@ tutti_library(reports
   SOURCES accuracy_page.cpp accuracy_report.cpp accuracy_tables.cpp axis.cpp chart.cpp html.cpp report.cpp
           tuning_page.cpp tuning_tables.cpp
   USES tutti_tuning_table tutti_validation nlohmann_json::nlohmann_json)
+target_sources(tutti_reports PRIVATE compare_page.cpp fabric_picture.cpp system_sections.cpp)
+target_link_libraries(tutti_reports PUBLIC tutti_import)
 target_compile_options(tutti_reports PRIVATE -O1)
-tutti_tests(reports SOURCES accuracy_report_test.cpp page_test.cpp USES tutti_reports)
+tutti_tests(reports SOURCES accuracy_report_test.cpp compare_page_test.cpp page_test.cpp USES tutti_reports)
 
 add_executable(tutti_cli
   bench_command.cpp calibrate_command.cpp check_command.cpp checkup_command.cpp checkup_report.cpp diff_command.cpp

@@ -12,8 +12,6 @@ namespace tutti::cli {
 namespace {
 
 constexpr std::string_view page_style = R"(
-.pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); gap: 0 24px; }
-.pair > * { min-width: 0; }
 .scatter svg { max-width: 560px; margin: 0 auto; }
 .scatter circle { fill-opacity: .55; }
 .scatter .chart circle:not(:hover) { stroke: none; }

@@ -34,6 +34,12 @@ double title_room(const Axis& axis) {
   return axis.title.empty() ? 0 : text_height + 2;
 }
 
+double total_of(const Stack& stack) {
+  double total = 0;
+  for (const Stack::Part& part : stack.parts) total += part.value;
+  return total;
+}
+
 }  // namespace
 
 // A transparent stroke makes small marks easier to point at.
@@ -53,6 +59,10 @@ const std::string_view chart_style = R"(
 .curve .reach { stroke: transparent; stroke-width: 6; stroke-dasharray: none; }
 .chart .band { fill-opacity: .6; } .chart .band.wide { fill-opacity: .16; }
 .chart .caption { fill: var(--ink); }
+.stacks { display: grid; grid-template-columns: fit-content(30%) 1fr 4.5em; gap: 0 12px; font-size: 14px; }
+.stacks b { text-align: right; font-weight: 600; white-space: nowrap; }
+.stacks small { grid-column: 2 / 4; margin-bottom: 8px; color: var(--muted); }
+.stack { display: flex; height: 18px; margin-top: 1px; } .stack i { background: currentColor; }
 .key svg { width: 24px; height: 9px; }
 .key { display: inline-block; margin-right: 14px; }
 .ink { color: var(--ink); } .muted { color: var(--muted); } .blue { color: var(--blue); }
@@ -159,6 +169,23 @@ Html Chart::axes() const {
 Html Chart::svg(std::string_view description) const {
   return html("<svg class=\"chart\" viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{}\">{}{}</svg>\n", frame_.width,
               frame_.height, description, axes(), drawing_);
+}
+
+Html stacked_bars(std::span<const Stack> stacks, Unit unit) {
+  double longest = 0;
+  for (const Stack& stack : stacks) longest = std::max(longest, total_of(stack));
+  Html rows;
+  for (const Stack& stack : stacks) {
+    Html parts;
+    for (const Stack::Part& part : stack.parts) {
+      if (part.value <= 0) continue;
+      parts += html(R"(<i class="{}" style="width:{:.2f}%" title="{}: {}"></i>)", class_of(part.colour),
+                    100 * part.value / longest, part.name, format_quantity(part.value, unit));
+    }
+    rows += html(R"(<span>{}</span><div class="stack">{}</div><b>{}</b><small>{}</small>)", stack.label, parts,
+                 format_quantity(total_of(stack), unit), stack.remark);
+  }
+  return html("<div class=\"stacks\">{}</div>\n", rows);
 }
 
 Html legend_key(std::string_view symbol, Colour colour, std::string_view meaning) {

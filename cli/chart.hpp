@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cli/axis.hpp"
 #include "cli/html.hpp"
@@ -58,6 +59,22 @@ class Chart {
   double bottom_;
   Html drawing_;
 };
+
+/// One bar of stacked_bars.
+struct Stack {
+  struct Part {
+    double value = 0;
+    Colour colour = Colour::ink;
+    std::string name = {};
+  };
+
+  std::string label;
+  std::vector<Part> parts;
+  std::string remark = {};
+};
+
+/// Lying bars on one scale, each with its total.
+Html stacked_bars(std::span<const Stack> stacks, Unit unit);
 
 /// One entry of a legend, such as a dot and "measured".
 Html legend_key(std::string_view symbol, Colour colour, std::string_view meaning);

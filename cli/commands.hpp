@@ -17,6 +17,7 @@ struct SimOptions {
   bool exact = false;
   bool explain = false;
   std::optional<std::string> trace_file;
+  std::optional<std::string> page_file;
   std::vector<std::string> alongside;
 };
 

@@ -26,6 +26,8 @@ a:hover { text-decoration: underline; }
 .headlines { display: grid; grid-template-columns: repeat(auto-fit, minmax(140px, 1fr)); gap: 12px; margin-top: 20px; }
 .headlines b { display: block; font-size: 28px; line-height: 1.2; }
 .headlines span { color: var(--muted); font-size: 14px; }
+.pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); gap: 0 24px; }
+.pair > * { min-width: 0; }
 .scrolls { overflow-x: auto; padding: 4px 0; }
 table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
 th, td { padding: 5px 12px; text-align: right; white-space: nowrap; }

@@ -223,6 +223,9 @@ int run(int argc, char** argv) {
   compare_command->add_option("TOPOLOGY", sim_options.topologies, "Presets or YAML files")->required()->expected(2, -1);
   compare_command->footer("Example: tutti compare gb200-nvl72 hgx-b200 --gpus 64 --collective all_to_all");
   add_sim_options(*compare_command, shared, sim_options);
+  compare_command
+      ->add_option("--report,--html", sim_options.page_file, "Write a page of curves, fabrics and assumptions")
+      ->type_name("FILE.html");
 
   CLI::App* bench_command = app.add_subcommand("bench", "Measure and check it here, or under mpirun, srun or torchrun");
   bench_command->footer("Example: tutti bench --ranks 4 -b 1K -e 16M -f 4");

@@ -2,6 +2,7 @@
 
 #include "algorithms/registry.hpp"
 #include "cli/commands.hpp"
+#include "cli/compare_page.hpp"
 #include "cli/explanation_report.hpp"
 #include "cli/inputs.hpp"
 #include "cli/progress_line.hpp"
@@ -62,6 +63,7 @@ std::vector<Fabric> fabrics_of(const SimOptions& options) {
   for (const std::string& name : options.topologies) {
     Topology topology = load_topology(name, options.overrides);
     if (options.trace_file) expect_not_among(inputs_of(name, options.overrides), *options.trace_file);
+    if (options.page_file) expect_free_outputs(inputs_of(name, options.overrides), {options.page_file});
     Placement seats = place(topology, size);
     fabrics.emplace_back(std::move(topology), std::move(seats));
     if (!size.nodes && !size.ranks) size.gpus = fabrics.front().ranks();
@@ -93,6 +95,20 @@ Json predict_system(const Fabric& fabric, const Question& question, const SimOpt
   for (const Json& omission : system["left_out"])
     fmt::print(stderr, "tutti: left out, though it may be faster: {}\n", omission.get<std::string>());
   return system;
+}
+
+/// Explaining simulates every runner-up, so it is kept to the few sizes that the page breaks down.
+void explain_for_page(const Fabric& fabric, const Question& question, Json& results) {
+  if (question.explain || !question.neighbours.empty()) return;
+  const std::vector<std::size_t> rows = broken_down_rows(results);
+  Question few = question;
+  few.explain = true;
+  few.sizes.clear();
+  for (const std::size_t row : rows) few.sizes.push_back(question.sizes[row]);
+  auto row = rows.begin();
+  for (const Prediction& prediction : predict(fabric, few)) {
+    results[*row++]["explanation"] = explanation_record(*prediction.explanation, prediction.time);
+  }
 }
 
 std::string describe(const Json& system) {
@@ -182,7 +198,8 @@ void compare(const SharedOptions& shared, const SimOptions& options) {
   const Format format = shared.format();
   Question question;
   Json systems = Json::array();
-  for (const Fabric& fabric : fabrics_of(options)) {
+  const std::vector<Fabric> fabrics = fabrics_of(options);
+  for (const Fabric& fabric : fabrics) {
     question = question_of(fabric.topology(), shared, options);
     systems.push_back(predict_system(fabric, question, options));
     for (std::size_t size = 0; size < question.sizes.size(); ++size) {
@@ -191,6 +208,12 @@ void compare(const SharedOptions& shared, const SimOptions& options) {
     }
   }
   print(format, question, systems, {{"systems", systems}});
+  if (!options.page_file) return;
+  for (std::size_t index = 0; index < fabrics.size(); ++index) {
+    explain_for_page(fabrics[index], question_of(fabrics[index].topology(), shared, options),
+                     systems[index]["results"]);
+  }
+  replace_file(*options.page_file, compare_page(systems, name_of(question.call.type), fabrics));
 }
 
 }  // namespace tutti::cli

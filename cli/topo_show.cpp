@@ -8,6 +8,7 @@
 #include <set>
 #include <sstream>
 
+#include "cli/layer_rates.hpp"
 #include "cli/report.hpp"
 #include "models/counted.hpp"
 #include "models/error.hpp"
@@ -22,17 +23,6 @@ using import::LayerSummary;
 
 constexpr int max_dot_gpus = 256;
 constexpr const char* projected_note = "Projected from announced figures; nobody has measured this hardware";
-
-std::string gigabytes(Bandwidth rate) {
-  const double value = rate.gigabytes_per_second();
-  return fmt::format("{:.{}f}", value, value < 10 ? 2 : value < 100 ? 1 : 0);
-}
-
-std::string rates_of(const Layer& layer) {
-  const std::string slowest = gigabytes(layer.slowest);
-  const std::string fastest = gigabytes(layer.fastest);
-  return slowest == fastest ? slowest : slowest + " to " + fastest;
-}
 
 std::string ends_of(const Layer& layer) {
   if (layer.kind == LinkKind::memory) return "gpu";
