@@ -11,4 +11,5 @@ tutti_tests(models
   USES tutti_models)
 
 add_subdirectory(import)
+add_subdirectory(llm)
 add_subdirectory(tuning)

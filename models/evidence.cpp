@@ -4,6 +4,7 @@
 #include <array>
 
 #include "models/hash.hpp"
+#include "models/llm/planning_paths.hpp"
 #include "models/topology_values.hpp"
 
 namespace tutti {
@@ -19,6 +20,7 @@ bool bears_on(Library library, std::string_view path) {
   constexpr std::array<std::string_view, 4> own_limits = {"gpu.model", "gpu.multiprocessors", "gpu.cache",
                                                           "gpu.cache_bandwidth"};
   if (library != Library::tutti && std::ranges::count(own_limits, path) > 0) return false;
+  if (std::ranges::count(llm::planning_paths, path) > 0) return false;
   const std::string section = cut(path, ".").first;
   const auto is_of_other = [&](Library other) { return other != library && section == section_of(other); };
   return std::ranges::count(labels, path) == 0 && std::ranges::none_of(every<Library>(), is_of_other);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "models/error.hpp"
+#include "models/llm/planning_paths.hpp"
 #include "models/names.hpp"
 #include "models/topology_values.hpp"
 
@@ -31,6 +32,7 @@ std::vector<std::string> known_paths() {
       "network.nodes_per_pod", "network.oversubscription", "network.spine_oversubscription", "network.latency",
       "network.routing", "network.seed", "network.reduces"};
   // clang-format on
+  paths.insert(paths.end(), llm::planning_paths.begin(), llm::planning_paths.end());
   for (const FaultKind kind : fault_kinds) paths.emplace_back(path_of(kind));
   for (std::string& path : library_paths()) paths.push_back(std::move(path));
   return paths;

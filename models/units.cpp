@@ -6,9 +6,9 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <map>
 
 #include "models/error.hpp"
+#include "models/unit_table.hpp"
 
 namespace tutti {
 namespace {
@@ -33,16 +33,6 @@ Quantity split(std::string_view text, std::string_view example) {
   return {number, boost::trim_copy(std::string(unit))};
 }
 
-using UnitTable = std::map<std::string, double>;
-
-double scaled(std::string_view text, const UnitTable& units, std::string_view example) {
-  const Quantity quantity = split(text, example);
-  const auto unit = units.find(quantity.unit);
-  if (unit != units.end()) return quantity.number * unit->second;
-  if (quantity.unit.empty()) throw InputError("'{}' needs a unit, as in {}", text, example);
-  throw InputError("'{}' has an unknown unit '{}'; write it like {}", text, quantity.unit, example);
-}
-
 UnitTable bandwidth_units() {
   const UnitTable prefixes = {{"", 1},     {"k", 1e3},     {"K", 1e3},     {"M", 1e6},     {"G", 1e9},
                               {"T", 1e12}, {"Ki", 0x1p10}, {"Mi", 0x1p20}, {"Gi", 0x1p30}, {"Ti", 0x1p40}};
@@ -55,6 +45,14 @@ UnitTable bandwidth_units() {
 }
 
 }  // namespace
+
+double scaled(std::string_view text, const UnitTable& units, std::string_view example) {
+  const Quantity quantity = split(text, example);
+  const auto unit = units.find(quantity.unit);
+  if (unit != units.end()) return quantity.number * unit->second;
+  if (quantity.unit.empty()) throw InputError("'{}' needs a unit, as in {}", text, example);
+  throw InputError("'{}' has an unknown unit '{}'; write it like {}", text, quantity.unit, example);
+}
 
 Bandwidth parse_bandwidth(std::string_view text) {
   static const UnitTable units = bandwidth_units();

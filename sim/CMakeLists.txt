@@ -10,4 +10,5 @@ else()
   target_sources(tutti_sim PRIVATE flow_network_missing.cpp)
 endif()
 
+add_subdirectory(plan)
 add_subdirectory(tuning)

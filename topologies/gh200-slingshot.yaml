@@ -8,4 +8,7 @@ gpu:
   model: gh200
   memory_bandwidth: {value: 4 TB/s, origin: datasheet}
   memory_efficiency: {value: 90%, origin: assumed}
+  memory: {value: 96 GiB, origin: datasheet}
+  power: {value: 1.2 kW, origin: assumed}
+  price: {value: 2.2 USD/h, origin: assumed}
 nvlink: {kind: mesh}

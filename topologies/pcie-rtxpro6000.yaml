@@ -10,5 +10,12 @@ gpu:
   memory_bandwidth: {value: 1597 GB/s, origin: datasheet}
   memory_efficiency: {value: 90%, origin: assumed}
   memory_latency: {value: 0.4 us, origin: assumed}
+  memory: {value: 96 GiB, origin: datasheet}
+  flops:
+    bf16: {value: 500 TFLOP/s, origin: datasheet}
+    fp8: {value: 1 PFLOP/s, origin: datasheet}
+    fp4: {value: 2 PFLOP/s, origin: datasheet}
+  power: {value: 1 kW, origin: assumed}
+  price: {value: 1.4 USD/h, origin: assumed}
 nccl:
   architecture: blackwell

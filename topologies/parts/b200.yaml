@@ -1,6 +1,6 @@
 # NVIDIA B200 with fifth-generation NVLink.
 schema: 1
-extends: parts/nccl
+extends: [parts/nccl, parts/engine]
 gpu:
   model: b200
   multiprocessors: {value: 148, origin: datasheet}
@@ -8,6 +8,13 @@ gpu:
   memory_bandwidth: {value: 8 TB/s, origin: datasheet}
   memory_efficiency: {value: 90%, origin: assumed}
   memory_latency: {value: 0.4 us, origin: assumed}
+  memory: {value: 180 GiB, origin: datasheet}
+  flops:
+    bf16: {value: 2.25 PFLOP/s, origin: datasheet}
+    fp8: {value: 4.5 PFLOP/s, origin: datasheet}
+    fp4: {value: 9 PFLOP/s, origin: datasheet}
+  power: {value: 2 kW, origin: assumed}
+  price: {value: 3.5 USD/h, origin: assumed}
 nvlink:
   bandwidth: {value: 900 GB/s, origin: datasheet}
   efficiency: {value: 80%, origin: assumed}

@@ -1,7 +1,7 @@
 # Eight GPUs on the root complexes of two sockets. Servers differ in their PCIe layout, so this one is assumed;
 # `tutti topo import` reads a real one.
 schema: 1
-extends: parts/nccl
+extends: [parts/nccl, parts/engine]
 node: {gpus: 8, nics: 2, sockets: 2, pcie_switches: 0}
 pcie:
   efficiency: {value: 75%, origin: assumed}
