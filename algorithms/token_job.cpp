@@ -29,10 +29,10 @@ class TokenPricer {
   [[nodiscard]] TokenJob::Use on_link(LinkId id, double rows) const {
     const Link& link = fabric_.links()[id];
     const bool is_nvlink = link.kind == LinkKind::nvlink || link.kind == LinkKind::nvlink_uplink;
-    const double cost = link.kind == LinkKind::memory ? 1
-                        : is_nvlink                   ? call_.costs.link_cost
-                                                      : call_.costs.network_cost;
-    return {id, link.capacity.time_for(rows * row_bytes_ * cost)};
+    const double efficiency = link.kind == LinkKind::memory ? 1
+                              : is_nvlink                   ? call_.costs.link_efficiency
+                                                            : call_.costs.network_efficiency;
+    return {id, link.capacity.time_for(rows * row_bytes_ / efficiency)};
   }
 
   [[nodiscard]] TokenJob::Use on_blocks(int rank, double tokens, double rows) const {

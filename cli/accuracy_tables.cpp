@@ -55,14 +55,15 @@ std::string signed_percent(double fraction) {
 }
 
 std::string job_label(const Measurement& row) {
-  std::string label(name_of(row.call.collective));
+  std::string label = row.subject();
   if (row.ranks > 0) label += ", " + counted(row.ranks, "rank");
   if (row.shares_gpus) return label + " on one GPU";
   return row.nodes > 0 ? label + " on " + counted(row.nodes, "node") : label;
 }
 
 std::string variant_label(const Measurement& row) {
-  Words words = {std::string(name_of(row.call.type))};
+  Words words = {std::string(row.type_name())};
+  if (row.exchange) words.push_back(counted(row.exchange->shape.experts, "expert"));
   if (reduces(row.call.collective) && row.call.op != ReduceOp::sum) words.emplace_back(name_of(row.call.op));
   if (const std::string forced = forced_label(row); !forced.empty()) words.push_back("forced " + forced);
   if (row.graph) words.emplace_back("graph");

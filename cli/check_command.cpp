@@ -113,7 +113,11 @@ class Check {
   }
 
   ExitStatus from_results() {
-    checked_.evidence = evidence_in(results_.read(), checked_.table, has_calls_, examination_.scope, notes_);
+    std::vector<Measurement> measurements = results_.read();
+    if (std::erase_if(measurements, [](const Measurement& point) { return point.exchange.has_value(); }) > 0) {
+      notes_.emplace_back("left out dispatch and combine, which no table decides");
+    }
+    checked_.evidence = evidence_in(measurements, checked_.table, has_calls_, examination_.scope, notes_);
     return conclude(true);
   }
 

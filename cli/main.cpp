@@ -65,8 +65,11 @@ void add_sim_options(CLI::App& command, SharedOptions& shared, SimOptions& optio
   add_job_options(command, options.size, options.overrides);
   add_count(command, "--ranks", options.size.ranks, 1, ranks_help)->excludes("--nodes", "--gpus", "--gpus-per-node");
   add_shared_options(command, shared, "8G");
-  command.add_option("--library", options.library,
-                     "Whose choices and costs to predict: nccl, rccl or tutti (the vendor's)");
+  command.add_option(
+      "--library", options.library,
+      "Whose choices and costs to predict: nccl, rccl or tutti (the vendor's); for tokens deepep, trtllm or tutti");
+  command.add_option("--mode", shared.tokens.mode,
+                     "For tokens: low_latency or normal; nvlink_one_sided or nvlink_two_sided");
   command.add_flag("--exact", options.exact, "Simulate every rank, channel and slice; slow");
   command.add_flag("--explain", options.explain, "Show the runners-up, the busiest links and the lower bound");
   command.add_option("--alongside", options.alongside, "Start another collective on the same ranks at the same time")

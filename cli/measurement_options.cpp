@@ -61,7 +61,8 @@ std::vector<Measurement> MeasurementOptions::read() const {
   if (topology) keep_those_of(*topology, load_topology(*topology, overrides), points);
   for (Measurement& point : points) {
     fill_in_size(size, point);
-    if (library) point.library = parse_name<Library>(*library);
+    if (library && point.exchange) point.exchange->library = *library;
+    if (library && !point.exchange) point.library = parse_name<Library>(*library);
   }
   return points;
 }

@@ -29,6 +29,7 @@ struct TokenOptions {
   std::optional<int> experts;
   std::optional<std::string> routing;
   std::optional<std::string> groups;
+  std::optional<std::string> mode;
 
   bool operator==(const TokenOptions&) const = default;
 };

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "algorithms/registry.hpp"
@@ -7,6 +9,8 @@
 #include "cli/inputs.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/report.hpp"
+#include "cli/token_options.hpp"
+#include "cli/token_systems.hpp"
 #include "cli/trust_report.hpp"
 #include "models/counted.hpp"
 #include "models/error.hpp"
@@ -30,6 +34,20 @@ Library library_of(const Topology& topology, const SharedOptions& shared, const 
   return has_it(all_algorithms()) && !has_it(vendor_algorithms()) ? Library::tutti : topology.default_library();
 }
 
+std::vector<Neighbour> neighbours_of(const SimOptions& options) {
+  std::vector<Neighbour> neighbours;
+  for (const std::string& text : options.alongside) {
+    const std::size_t colon = text.find(':');
+    if (colon == std::string::npos)
+      throw InputError("--alongside {}: expected COLLECTIVE:SIZE, as in all_to_all:256M", text);
+    neighbours.push_back({parse_name<Collective>(text.substr(0, colon)), parse_size(text.substr(colon + 1))});
+  }
+  if ((options.trace_file || options.explain) && !neighbours.empty()) {
+    throw InputError("--explain and --trace describe one collective, so they cannot go with --alongside");
+  }
+  return neighbours;
+}
+
 Question question_of(const Topology& topology, const SharedOptions& shared, const SimOptions& options) {
   const Library library = library_of(topology, shared, options);
   expect_no_other_costs(options.overrides, library);
@@ -38,21 +56,12 @@ Question question_of(const Topology& topology, const SharedOptions& shared, cons
                     .sizes = shared.sizes(default_last_size),
                     .constraints = shared.constraints(library),
                     .detail = options.exact ? Detail::exact : Detail::folded,
+                    .neighbours = neighbours_of(options),
                     .explain = options.explain,
                     .trace = options.trace_file.has_value(),
                     .library = library,
                     .direct = options.direct};
-  for (const std::string& text : options.alongside) {
-    const std::size_t colon = text.find(':');
-    if (colon == std::string::npos)
-      throw InputError("--alongside {}: expected COLLECTIVE:SIZE, as in all_to_all:256M", text);
-    question.neighbours.push_back({parse_name<Collective>(text.substr(0, colon)), parse_size(text.substr(colon + 1))});
-  }
   if (question.trace && question.sizes.size() != 1) throw InputError("--trace needs one size, as in --sizes 1M");
-  if (question.explain && shared.format() == Format::csv) throw InputError("--explain needs --format table or json");
-  if ((question.trace || question.explain) && !question.neighbours.empty()) {
-    throw InputError("--explain and --trace describe one collective, so they cannot go with --alongside");
-  }
   return question;
 }
 
@@ -71,15 +80,10 @@ std::vector<Fabric> fabrics_of(const SimOptions& options) {
   return fabrics;
 }
 
-Json predict_system(const Fabric& fabric, const Question& question, const SimOptions& options) {
-  const Seat& last = fabric.seats().back();
-  Json system = {{"topology", fabric.topology().name},
-                 {"library", name_of(question.library)},
-                 {"projected", fabric.topology().projected},
-                 {"gpus", fabric.ranks()},
-                 {"nodes", last.node + 1},
-                 {"nvlink_domains", last.domain + 1},
-                 {"shares_a_device", share_a_device(fabric.seats())},
+Json predicted_collective(const Fabric& fabric, const Question& question, const SimOptions& options) {
+  Json system = {{"library", name_of(question.library)},
+                 {"dtype", name_of(question.call.type)},
+                 {"op", name_of(question.call.op)},
                  {"results", Json::array()}};
   for (const Prediction& prediction : predict(fabric, question, progress_line(fabric.topology().name))) {
     const Call call = question.call.at_size(prediction.size, fabric.ranks());
@@ -97,18 +101,38 @@ Json predict_system(const Fabric& fabric, const Question& question, const SimOpt
   return system;
 }
 
-/// Explaining simulates every runner-up, so it is kept to the few sizes that the page breaks down.
-void explain_for_page(const Fabric& fabric, const Question& question, Json& results) {
-  if (question.explain || !question.neighbours.empty()) return;
-  const std::vector<std::size_t> rows = broken_down_rows(results);
-  Question few = question;
-  few.explain = true;
-  few.sizes.clear();
-  for (const std::size_t row : rows) few.sizes.push_back(question.sizes[row]);
-  auto row = rows.begin();
-  for (const Prediction& prediction : predict(fabric, few)) {
-    results[*row++]["explanation"] = explanation_record(*prediction.explanation, prediction.time);
+Json predict_system(const Fabric& fabric, const SharedOptions& shared, const SimOptions& options) {
+  const Seat& last = fabric.seats().back();
+  Json system = {{"topology", fabric.topology().name},
+                 {"library", ""},
+                 {"projected", fabric.topology().projected},
+                 {"gpus", fabric.ranks()},
+                 {"nodes", last.node + 1},
+                 {"nvlink_domains", last.domain + 1},
+                 {"shares_a_device", share_a_device(fabric.seats())}};
+  if (const std::optional<TokenPhase> phase = token_phase_of(shared)) {
+    TokenQuestion question = token_question_of(*phase, shared, options);
+    question.neighbours = neighbours_of(options);
+    system.update(predicted_tokens(fabric, question, options));
+  } else {
+    system.update(predicted_collective(fabric, question_of(fabric.topology(), shared, options), options));
   }
+  return system;
+}
+
+/// Explaining simulates every runner-up, so it is kept to the few sizes that the page breaks down.
+void explain_for_page(const Fabric& fabric, SharedOptions shared, SimOptions options, Json& results) {
+  if (options.explain || !options.alongside.empty()) return;
+  const std::vector<std::size_t> rows = broken_down_rows(results);
+  std::vector<Bytes> sizes;
+  sizes.reserve(rows.size());
+  for (const std::size_t row : rows) sizes.push_back(results[row]["bytes"].get<Bytes>());
+  shared.size_list = fmt::format("{}", fmt::join(sizes, ","));
+  shared.tokens.counts = shared.tokens.stage = std::nullopt;
+  options.explain = true;
+  const Json few = predict_system(fabric, shared, options);
+  for (std::size_t index = 0; index < rows.size(); ++index)
+    results[rows[index]]["explanation"] = few["results"][index]["explanation"];
 }
 
 std::string describe(const Json& system) {
@@ -128,16 +152,23 @@ Json long_form(const Json& systems) {
       rows.push_back({{"topology", system["topology"]}, {"projected", system["projected"]}, {"gpus", system["gpus"]}});
       rows.back().update(result);
       rows.back()["library"] = system["library"];
+      for (const char* key : {"dtype", "hidden", "topk", "experts", "routing"}) {
+        if (result.contains("tokens")) rows.back()[key] = system[key];
+      }
     }
   }
   return rows;
 }
 
-void print_side_by_side(const Question& question, const Json& systems) {
+void print_side_by_side(const SharedOptions& shared, const SimOptions& options, const Json& systems) {
+  const std::optional<TokenPhase> phase = token_phase_of(shared);
+  const std::vector<Neighbour> neighbours = neighbours_of(options);
   const auto first = systems.front()["topology"].get<std::string>();
   std::vector<std::string> notes = {
-      fmt::format("Predicted {} of {}", name_of(question.call.collective), name_of(question.call.type))};
-  std::vector<std::vector<Column>> columns = {{{"/0/bytes", "size", "(B)", 12}}};
+      "Predicted " + (phase ? describe_tokens(token_shape_of(shared), *phase) + "; the slowest rank, over many routings"
+                            : fmt::format("{} of {}", name_of(shared.call().collective), name_of(shared.call().type)))};
+  std::vector<std::vector<Column>> columns = {
+      {phase ? Column{"/0/tokens", "tokens"} : Column{"/0/bytes", "size", "(B)", 12}}};
   for (std::size_t i = 0; i < systems.size(); ++i) {
     const std::string pointer = fmt::format("/{}", i);
     notes.push_back(describe(systems[i]));
@@ -146,12 +177,16 @@ void print_side_by_side(const Question& question, const Json& systems) {
       const std::string note = "  " + result["trust"]["note"].get<std::string>();
       if (std::count(notes.begin() + of_system, notes.end(), note) == 0) notes.push_back(note);
     }
-    columns.push_back(speed_columns(pointer, systems.size() > 1 ? systems[i]["topology"].get<std::string>() : ""));
-    columns.push_back(choice_columns(pointer));
+    const std::string group = systems.size() > 1 ? systems[i]["topology"].get<std::string>() : "";
+    columns.push_back(phase ? token_columns(pointer, group) : speed_columns(pointer, group));
+    const bool has_modes = phase && systems[i]["library"] != name_of(Library::tutti);
+    const char* way = has_modes ? "mode" : "algo";
+    columns.push_back(phase ? std::vector<Column>{{fmt::format("{}/{}", pointer, way), way, "", has_modes ? 16 : 9}}
+                            : choice_columns(pointer));
     columns.push_back({{pointer + "/error", "error", "(median)"}});
-    if (!question.neighbours.empty()) columns.push_back({{pointer + "/alone_us", "alone", "(us)", 11}});
-    for (std::size_t other = 0; other < question.neighbours.size(); ++other) {
-      const std::string title(name_of(question.neighbours[other].collective));
+    if (!neighbours.empty()) columns.push_back({{pointer + "/alone_us", "alone", "(us)", 11}});
+    for (std::size_t other = 0; other < neighbours.size(); ++other) {
+      const std::string title(name_of(neighbours[other].collective));
       columns.push_back({{fmt::format("{}/alongside_us/{}", pointer, other), title, "(us)", 14}});
     }
     if (i > 0) columns.push_back({{pointer + "/ratio", "ratio", "", 7}});
@@ -160,7 +195,7 @@ void print_side_by_side(const Question& question, const Json& systems) {
     notes.push_back(fmt::format("ratio: the time over that of {0}; above 1, {0} is faster", first));
 
   const Table table(notes, columns);
-  for (std::size_t size = 0; size < question.sizes.size(); ++size) {
+  for (std::size_t size = 0; size < systems.front()["results"].size(); ++size) {
     Json row = Json::array();
     for (const Json& system : systems) row.push_back(system["results"][size]);
     for (Json& result : row) result["error"] = trust_cell(result["trust"]);
@@ -168,52 +203,51 @@ void print_side_by_side(const Question& question, const Json& systems) {
   }
   for (const Json& system : systems) {
     for (const Json& result : system["results"]) {
-      if (question.explain) print_explanation(system["topology"].get<std::string>(), result);
+      if (options.explain) print_explanation(system["topology"].get<std::string>(), result);
     }
   }
 }
 
-void print(Format format, const Question& question, const Json& systems, const Json& json_fields) {
-  if (format == Format::table) return print_side_by_side(question, systems);
-  if (format == Format::csv) return print_csv(long_form(systems));
-  Json document = {{"schema", 1},
-                   {"library", systems.front()["library"]},
-                   {"dtype", name_of(question.call.type)},
-                   {"op", name_of(question.call.op)}};
+void print(const SharedOptions& shared, const SimOptions& options, const Json& systems, const Json& json_fields) {
+  if (shared.format() == Format::table) return print_side_by_side(shared, options, systems);
+  if (shared.format() == Format::csv) return print_csv(long_form(systems));
+  Json document = {{"schema", 1}};
+  for (const char* key : {"library", "dtype", "op"}) {
+    if (systems.front().contains(key)) document[key] = systems.front()[key];
+  }
   document.update(json_fields);
   print_json(document);
+}
+
+Json predict_systems(const std::vector<Fabric>& fabrics, const SharedOptions& shared, const SimOptions& options) {
+  if (shared.format() == Format::csv && options.explain) throw InputError("--explain needs --format table or json");
+  Json systems = Json::array();
+  for (const Fabric& fabric : fabrics) systems.push_back(predict_system(fabric, shared, options));
+  return systems;
 }
 
 }  // namespace
 
 void sim(const SharedOptions& shared, const SimOptions& options) {
-  const Format format = shared.format();
-  const std::vector<Fabric> fabrics = fabrics_of(options);
-  const Question question = question_of(fabrics.front().topology(), shared, options);
-  const Json system = predict_system(fabrics.front(), question, options);
-  print(format, question, Json::array({system}), system);
+  const Json systems = predict_systems(fabrics_of(options), shared, options);
+  print(shared, options, systems, systems.front());
 }
 
 void compare(const SharedOptions& shared, const SimOptions& options) {
-  const Format format = shared.format();
-  Question question;
-  Json systems = Json::array();
   const std::vector<Fabric> fabrics = fabrics_of(options);
-  for (const Fabric& fabric : fabrics) {
-    question = question_of(fabric.topology(), shared, options);
-    systems.push_back(predict_system(fabric, question, options));
-    for (std::size_t size = 0; size < question.sizes.size(); ++size) {
-      const auto time_of = [&](const Json& system) { return system["results"][size]["time_us"].get<double>(); };
-      systems.back()["results"][size]["ratio"] = time_of(systems.back()) / time_of(systems.front());
+  Json systems = predict_systems(fabrics, shared, options);
+  for (Json& system : systems) {
+    for (std::size_t size = 0; size < system["results"].size(); ++size) {
+      const auto time_of = [&](const Json& one) { return one["results"][size]["time_us"].get<double>(); };
+      system["results"][size]["ratio"] = time_of(system) / time_of(systems.front());
     }
   }
-  print(format, question, systems, {{"systems", systems}});
+  print(shared, options, systems, {{"systems", systems}});
   if (!options.page_file) return;
   for (std::size_t index = 0; index < fabrics.size(); ++index) {
-    explain_for_page(fabrics[index], question_of(fabrics[index].topology(), shared, options),
-                     systems[index]["results"]);
+    explain_for_page(fabrics[index], shared, options, systems[index]["results"]);
   }
-  replace_file(*options.page_file, compare_page(systems, name_of(question.call.type), fabrics));
+  replace_file(*options.page_file, compare_page(systems, systems.front()["dtype"].get<std::string>(), fabrics));
 }
 
 }  // namespace tutti::cli

@@ -68,8 +68,9 @@ double Parameter::least_cost() const {
 }
 
 bool Parameter::is_of_fabric() const {
-  return std::ranges::none_of(every<Library>(),
-                              [&](Library library) { return path.starts_with(section_of(library) + "."); });
+  return !path.starts_with("moe.") && std::ranges::none_of(every<Library>(), [&](Library library) {
+    return path.starts_with(section_of(library) + ".");
+  });
 }
 
 std::vector<Parameter> parameters_of(const std::string& name, const Topology& topology,
@@ -89,7 +90,11 @@ std::vector<Parameter> parameters_of(const std::string& name, const Topology& to
     const auto holds_it = [&](Library library) { return path.starts_with(section_of(library) + "."); };
     if (unit_of(path) != Unit::none && std::ranges::any_of(libraries, holds_it)) paths.push_back(path);
   }
+  return parameters_at(name, topology, paths);
+}
 
+std::vector<Parameter> parameters_at(const std::string& name, const Topology& topology,
+                                     const std::vector<std::string>& paths) {
   std::vector<Parameter> parameters;
   for (const std::string& path : paths) {
     const Setting* setting = topology.settings.find(path);

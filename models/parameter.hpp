@@ -30,6 +30,10 @@ struct Parameter {
 std::vector<Parameter> parameters_of(const std::string& name, const Topology& topology,
                                      const std::set<Library>& libraries, bool ranks_share_gpus);
 
+/// Those of `paths` that the topology sets.
+std::vector<Parameter> parameters_at(const std::string& name, const Topology& topology,
+                                     const std::vector<std::string>& paths);
+
 /// The values that presets take from topologies/fitted, each once, with the assumed ones that they replace as priors.
 /// Those of dispatch and combine are fitted apart from the rest.
 std::vector<Parameter> parameters_of_presets(const std::set<std::string>& names, bool of_tokens = false);

@@ -68,15 +68,15 @@ TokenCosts token_costs_of(const Topology& topology, const TokenMode& mode, Token
           .network_latency = values.get_or(prefix + "network_latency", parse_duration, Seconds{}),
           .token_time = values.get_or(prefix + "token_time", parse_duration, Seconds{}),
           .block_bandwidth = values.get(prefix + "block_bandwidth", parse_bandwidth),
-          .link_cost = values.get_or(prefix + "link_cost", parse_factor, 1.0),
-          .network_cost = values.get_or(prefix + "network_cost", parse_factor, 1.0),
+          .link_efficiency = values.get_or(prefix + "link_efficiency", parse_percentage, 1.0),
+          .network_efficiency = values.get_or(prefix + "network_efficiency", parse_percentage, 1.0),
           .copy_cost = values.get_or(prefix + "copy_cost", parse_factor, 0.0)};
 }
 
 std::vector<std::string> token_cost_paths(const TokenMode& mode, TokenPhase phase) {
   std::vector<std::string> paths;
   for (const char* key : {"launch_latency", "peer_latency", "network_latency", "token_time", "block_bandwidth",
-                          "link_cost", "network_cost", "copy_cost"}) {
+                          "link_efficiency", "network_efficiency", "copy_cost"}) {
     paths.push_back(prefix_of(mode, phase) + key);
   }
   return paths;

@@ -35,8 +35,8 @@ struct TokenCosts {
   Seconds network_latency{};
   Seconds token_time{};
   Bandwidth block_bandwidth;
-  double link_cost = 1;
-  double network_cost = 1;
+  double link_efficiency = 1;
+  double network_efficiency = 1;
   double copy_cost = 0;
 };
 TokenCosts token_costs_of(const Topology& topology, const TokenMode& mode, TokenPhase phase);

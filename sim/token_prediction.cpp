@@ -25,6 +25,17 @@ TokenJob job_at(const TokenChooser::Contender& chosen, int percentile, Detail de
                                  : call.folded_job(chosen.loads[routing]);
 }
 
+TokenPrediction prediction_before_playing(const std::vector<TokenChooser::Contender>& contenders) {
+  const TokenChooser::Contender& chosen = contenders.front();
+  TokenPrediction prediction{.tokens = chosen.call.tokens, .load = chosen.median_load()};
+  for (const TokenChooser::Contender& way : contenders) {
+    prediction.ways.push_back({way.mode, way.algorithm(), way.call.costs.blocks, way.at_percentile(50).first});
+  }
+  for (const TokenLoad& load : chosen.loads)
+    prediction.remote_rows += load.remote_rows / static_cast<double>(chosen.loads.size());
+  return prediction;
+}
+
 }  // namespace
 
 TokenChooser::TokenChooser(const Fabric& fabric, const TokenShape& shape, const TokenConstraints& constraints,
@@ -85,35 +96,32 @@ std::array<std::vector<TokenChooser::Contender>, 2> TokenChooser::contenders(int
 std::vector<TokenPrediction> predict_tokens(const Fabric& fabric, const TokenQuestion& question,
                                             const Progress& progress) {
   TokenChooser chooser(fabric, question.shape, question.constraints);
+  const auto percentiles = std::span(token_percentiles).first(question.median_only ? 1 : token_percentiles.size());
   std::vector<TokenPrediction> predictions;
+  std::vector<TokenJob> jobs;
+  std::vector<std::function<Numbers()>> work;
   for (const int tokens : question.tokens) {
     const std::vector<TokenChooser::Contender> contenders = std::move(
         chooser.contenders(tokens, question.detail == Detail::exact).at(static_cast<std::size_t>(question.phase)));
-    TokenPrediction& prediction = predictions.emplace_back(TokenPrediction{tokens});
-    for (const TokenChooser::Contender& way : contenders) {
-      prediction.ways.push_back({way.mode, way.algorithm(), way.call.costs.blocks, way.at_percentile(50).first});
-    }
-    const TokenChooser::Contender& chosen = contenders.front();
-    for (const TokenLoad& load : chosen.loads)
-      prediction.remote_rows += load.remote_rows / static_cast<double>(chosen.loads.size());
+    predictions.push_back(prediction_before_playing(contenders));
+    for (const int percentile : percentiles)
+      work.push_back(simulation_of(jobs.emplace_back(job_at(contenders.front(), percentile, question.detail))));
+  }
 
-    std::vector<TokenJob> jobs;
-    std::vector<std::function<Numbers()>> work;
-    for (const int percentile : token_percentiles)
-      work.push_back(simulation_of(jobs.emplace_back(job_at(chosen, percentile, question.detail))));
-    const std::vector<Numbers> alone = run_isolated(work);
-    prediction.time_alone = Seconds(alone.front().front());
-    prediction.explanation = explain_tokens(jobs.front());
-    if (question.trace) prediction.trace = timeline_json(jobs.front(), alone.front());
-
-    for (std::size_t index = 0; index < jobs.size(); ++index) {
-      std::vector<Seconds> times = {Seconds(alone[index].front())};
-      if (!question.neighbours.empty()) times = times_beside(jobs[index], question.neighbours, question.detail);
-      // An exact run may rank two routings otherwise than the estimate did.
-      prediction.times.at(index) = std::max(times.front(), prediction.times.at(index > 0 ? index - 1 : 0));
-      if (index == 0) prediction.neighbour_times.assign(times.begin() + 1, times.end());
-    }
-    if (progress) progress("token counts", predictions.size(), question.tokens.size());
+  const std::vector<Numbers> alone = run_isolated(work, progress);
+  for (std::size_t index = 0; index < jobs.size(); ++index) {
+    TokenPrediction& prediction = predictions[index / percentiles.size()];
+    const std::size_t place = index % percentiles.size();
+    const std::vector<Seconds> times = question.neighbours.empty()
+                                           ? std::vector{Seconds(alone[index].front())}
+                                           : times_beside(jobs[index], question.neighbours, question.detail);
+    // An exact run may rank two routings otherwise than the estimate did.
+    prediction.times.at(place) = std::max(times.front(), prediction.times.at(place > 0 ? place - 1 : 0));
+    if (place > 0) continue;
+    prediction.time_alone = Seconds(alone[index].front());
+    prediction.neighbour_times.assign(times.begin() + 1, times.end());
+    prediction.explanation = explain_tokens(jobs[index]);
+    if (question.trace) prediction.trace = timeline_json(jobs[index], alone[index]);
   }
   return predictions;
 }

@@ -64,6 +64,7 @@ struct TokenQuestion {
   Detail detail = Detail::folded;
   std::vector<Neighbour> neighbours = {};  ///< Of the topology's own library.
   bool trace = false;
+  bool median_only = false;
 };
 
 struct TokenPrediction {
@@ -79,6 +80,7 @@ struct TokenPrediction {
   double remote_rows = 0;
   std::vector<Way> ways = {};  ///< The chosen one first.
   Seconds time_alone{};        ///< This and the rest are of the median routing.
+  TokenLoad load = {};
   std::vector<Seconds> neighbour_times = {};
   Explanation explanation = {};
   std::string trace = {};

@@ -21,7 +21,7 @@ auto grouped(std::span<const Scored> points, KeyOf key_of) {
 /// All that bears on a time, but for the size and what was forced.
 auto conditions_of(const Measurement& row) {
   return std::tuple(row.topology, row.nodes, row.ranks, row.shares_gpus, row.call.collective, row.call.type,
-                    row.call.op, row.graph, row.library, row.source);
+                    row.call.op, row.graph, row.library, row.source, row.exchange);
 }
 
 auto forced_choice_of(const Measurement& row) {
@@ -106,8 +106,8 @@ std::size_t band_of(Bytes size) {
 
 Accuracy accuracy_of(std::span<const Scored> points) {
   return {breakdown_of("all", points), breakdowns_by(points, [](const Measurement& row) { return row.topology; }),
-          breakdowns_by(points, [](const Measurement& row) { return std::string(name_of(row.call.collective)); }),
-          series_of(points), forced_check_of(points)};
+          breakdowns_by(points, [](const Measurement& row) { return row.subject(); }), series_of(points),
+          forced_check_of(points)};
 }
 
 }  // namespace tutti

@@ -21,6 +21,7 @@ auto blaming(const Measurement& measurement, Work work) {
 
 Question question_of(const Measurement& point, Library usual) {
   if (point.ranks == 0) throw InputError("the results do not say how many ranks ran; give --gpus or --nodes");
+  if (point.exchange) return {};
   Question question{.call = point.call, .sizes = {}, .library = point.library.value_or(usual)};
   const bool is_sharp = question.library == Library::tutti && point.algorithm.starts_with("collnet");
   const std::string algorithm = is_sharp ? "sharp" : point.algorithm;
@@ -47,7 +48,7 @@ std::vector<Trial> trials_of(std::span<const Measurement> measurements) {
   const auto key_of = [](const Measurement& point) {
     return std::tuple(point.topology, point.nodes, point.ranks, point.shares_gpus, point.call.collective,
                       point.call.type, point.call.op, point.call.root, point.algorithm, point.protocol, point.channels,
-                      point.chunk, point.direct, point.library, point.source);
+                      point.chunk, point.direct, point.library, point.source, point.exchange);
   };
   std::map<decltype(key_of({})), std::size_t> numbers;
   std::map<std::string, Library> usual_libraries;
@@ -70,16 +71,40 @@ std::vector<Trial> trials_of(std::span<const Measurement> measurements) {
   return trials;
 }
 
-std::vector<Prediction> predict_trial(const Trial& trial, const Topology& topology) {
-  const Fabric fabric = trial.fabric(topology);
-  return blaming(trial.first, [&] { return predict(fabric, trial.question); });
+std::optional<TokenQuestion> Trial::token_question() const {
+  if (!first.exchange) return std::nullopt;
+  const auto given = [](const std::string& text) { return text.empty() ? std::nullopt : std::optional(text); };
+  const TokenExchange& exchange = *first.exchange;
+  return TokenQuestion{.phase = exchange.phase,
+                       .shape = exchange.shape,
+                       .constraints = {exchange.library, given(exchange.mode), given(first.algorithm), first.channels},
+                       .median_only = true};
 }
 
-Scored scored(const Trial& trial, Measurement measured, const Prediction& prediction) {
-  measured.library = trial.question.library;
-  const Choice& choice = prediction.choice;
-  return {std::move(measured), prediction.time,
-          fmt::format("{} {} {}", choice.algorithm->name, name_of(choice.protocol), choice.channels)};
+std::vector<Foreseen> predict_trial(const Trial& trial, const Topology& topology) {
+  const Fabric fabric = trial.fabric(topology);
+  std::vector<Foreseen> all;
+  if (std::optional<TokenQuestion> question = trial.token_question()) {
+    for (const Bytes size : trial.question.sizes)
+      question->tokens.push_back(static_cast<int>(size / question->shape.value_bytes(question->phase)));
+    for (TokenPrediction& prediction : blaming(trial.first, [&] { return predict_tokens(fabric, *question); })) {
+      const TokenPrediction::Way& way = prediction.ways.front();
+      all.push_back(
+          {prediction.times.front(), fmt::format("{} {}", way.algorithm, way.blocks), {}, std::move(prediction)});
+    }
+    return all;
+  }
+  for (const Prediction& prediction : blaming(trial.first, [&] { return predict(fabric, trial.question); })) {
+    const Choice& choice = prediction.choice;
+    all.push_back({prediction.time,
+                   fmt::format("{} {} {}", choice.algorithm->name, name_of(choice.protocol), choice.channels), choice});
+  }
+  return all;
+}
+
+Scored scored(const Trial& trial, Measurement measured, const Foreseen& prediction) {
+  if (!measured.exchange) measured.library = trial.question.library;
+  return {std::move(measured), prediction.time, prediction.description};
 }
 
 std::vector<Scored> score(std::span<const Measurement> measurements, std::span<const std::string> overrides,
@@ -90,7 +115,7 @@ std::vector<Scored> score(std::span<const Measurement> measurements, std::span<c
   for (const Trial& trial : trials_of(measurements)) {
     const std::string& name = trial.first.topology;
     if (!topologies.contains(name)) topologies.emplace(name, load_topology(name, overrides));
-    const std::vector<Prediction> predictions = predict_trial(trial, topologies.at(name));
+    const std::vector<Foreseen> predictions = predict_trial(trial, topologies.at(name));
     for (std::size_t i = 0; i < predictions.size(); ++i) {
       points[trial.points[i]] = scored(trial, measurements[trial.points[i]], predictions[i]);
     }

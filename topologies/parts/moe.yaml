@@ -8,19 +8,19 @@ moe:
         peer_latency: {value: 1 us, origin: assumed}
         token_time: {value: 1 us, origin: assumed}
         block_bandwidth: {value: 20 GB/s, origin: assumed}
-        link_cost: {value: 1, origin: assumed}
+        link_efficiency: {value: 95%, origin: assumed}
         copy_cost: {value: 1, origin: assumed}
         network_latency: {value: 5 us, origin: assumed}
-        network_cost: {value: 1, origin: assumed}
+        network_efficiency: {value: 95%, origin: assumed}
       combine:
         launch_latency: {value: 10 us, origin: assumed}
         peer_latency: {value: 1 us, origin: assumed}
         token_time: {value: 1 us, origin: assumed}
         block_bandwidth: {value: 20 GB/s, origin: assumed}
-        link_cost: {value: 1, origin: assumed}
+        link_efficiency: {value: 95%, origin: assumed}
         copy_cost: {value: 1, origin: assumed}
         network_latency: {value: 5 us, origin: assumed}
-        network_cost: {value: 1, origin: assumed}
+        network_efficiency: {value: 95%, origin: assumed}
     normal:
       blocks: 20
       dispatch:
@@ -28,19 +28,19 @@ moe:
         peer_latency: {value: 1 us, origin: assumed}
         token_time: {value: 1 us, origin: assumed}
         block_bandwidth: {value: 20 GB/s, origin: assumed}
-        link_cost: {value: 1, origin: assumed}
+        link_efficiency: {value: 95%, origin: assumed}
         copy_cost: {value: 1, origin: assumed}
         network_latency: {value: 5 us, origin: assumed}
-        network_cost: {value: 1, origin: assumed}
+        network_efficiency: {value: 95%, origin: assumed}
       combine:
         launch_latency: {value: 30 us, origin: assumed}
         peer_latency: {value: 1 us, origin: assumed}
         token_time: {value: 1 us, origin: assumed}
         block_bandwidth: {value: 20 GB/s, origin: assumed}
-        link_cost: {value: 1, origin: assumed}
+        link_efficiency: {value: 95%, origin: assumed}
         copy_cost: {value: 1, origin: assumed}
         network_latency: {value: 5 us, origin: assumed}
-        network_cost: {value: 1, origin: assumed}
+        network_efficiency: {value: 95%, origin: assumed}
   trtllm:
     nvlink_two_sided:
       dispatch:
@@ -48,14 +48,14 @@ moe:
         peer_latency: {value: 1 us, origin: assumed}
         token_time: {value: 1 us, origin: assumed}
         block_bandwidth: {value: 20 GB/s, origin: assumed}
-        link_cost: {value: 1, origin: assumed}
+        link_efficiency: {value: 95%, origin: assumed}
         copy_cost: {value: 1, origin: assumed}
       combine:
         launch_latency: {value: 10 us, origin: assumed}
         peer_latency: {value: 1 us, origin: assumed}
         token_time: {value: 1 us, origin: assumed}
         block_bandwidth: {value: 20 GB/s, origin: assumed}
-        link_cost: {value: 1, origin: assumed}
+        link_efficiency: {value: 95%, origin: assumed}
         copy_cost: {value: 1, origin: assumed}
     nvlink_one_sided:
       dispatch:
@@ -63,12 +63,12 @@ moe:
         peer_latency: {value: 1 us, origin: assumed}
         token_time: {value: 1 us, origin: assumed}
         block_bandwidth: {value: 20 GB/s, origin: assumed}
-        link_cost: {value: 1, origin: assumed}
+        link_efficiency: {value: 95%, origin: assumed}
         copy_cost: {value: 1, origin: assumed}
       combine:
         launch_latency: {value: 10 us, origin: assumed}
         peer_latency: {value: 1 us, origin: assumed}
         token_time: {value: 1 us, origin: assumed}
         block_bandwidth: {value: 20 GB/s, origin: assumed}
-        link_cost: {value: 1, origin: assumed}
+        link_efficiency: {value: 95%, origin: assumed}
         copy_cost: {value: 1, origin: assumed}

@@ -20,11 +20,32 @@ Costs costs_of(const Experiment& experiment, double Parameter::*which) {
   return costs;
 }
 
+bool are_of_tokens(const std::vector<Measurement>& measurements) {
+  const auto count =
+      std::ranges::count_if(measurements, [](const Measurement& point) { return point.exchange.has_value(); });
+  if (count > 0 && count < std::ssize(measurements)) {
+    throw InputError("the results mix tokens with other collectives; calibrate to those first, and then to the tokens");
+  }
+  return count > 0;
+}
+
+/// Only the libraries' own costs. The fabric stays as the other collectives found it.
+std::vector<Parameter> token_parameters_of(const std::vector<Measurement>& measurements, const Topology& topology) {
+  std::set<std::string> paths;
+  for (const Trial& trial : trials_of(measurements)) {
+    const TokenQuestion question = trial.token_question().value_or(TokenQuestion{});
+    for (const TokenMode* mode : token_modes_of(topology, question.constraints.library, question.constraints.mode)) {
+      for (const std::string& path : token_cost_paths(*mode, question.phase)) paths.insert(path);
+    }
+  }
+  return parameters_at(measurements.front().topology, topology, {paths.begin(), paths.end()});
+}
+
 Experiment experiment_on_presets(const std::vector<Measurement>& measurements) {
   expect_presets(measurements);
   std::set<std::string> names;
   for (const Measurement& point : measurements) names.insert(point.topology);
-  return {measurements, parameters_of_presets(names), {}};
+  return {measurements, parameters_of_presets(names, are_of_tokens(measurements)), {}};
 }
 
 /// Rounds the costs as they will be written, so that the errors are those of the file.
@@ -104,7 +125,10 @@ Calibration calibrate(const std::vector<Measurement>& measurements, const std::v
   std::set<Library> libraries;
   for (const Measurement& point : measurements) libraries.insert(point.library.value_or(topology.default_library()));
   const bool shares = std::ranges::any_of(measurements, &Measurement::shares_gpus);
-  Experiment experiment(measurements, parameters_of(name, topology, libraries, shares), overrides);
+  Experiment experiment(measurements,
+                        are_of_tokens(measurements) ? token_parameters_of(measurements, topology)
+                                                    : parameters_of(name, topology, libraries, shares),
+                        overrides);
 
   Calibration calibration;
   const Costs given = costs_of(experiment, &Parameter::cost);

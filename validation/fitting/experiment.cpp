@@ -16,13 +16,17 @@ constexpr int working_digits = 7;
 /// A trial's jobs on one fabric.
 class Jobs {
  public:
-  Jobs(const Trial& trial, const Topology& topology, const std::vector<Choice>& choices)
-      : fabric_(trial.fabric(topology)),
-        chooser_(make_chooser(trial.question.library, fabric_, trial.question.call, trial.question.constraints,
-                              trial.question.direct)) {
+  Jobs(const Trial& trial, const Topology& topology, const std::vector<Foreseen>& foreseen)
+      : fabric_(trial.fabric(topology)), token_question_(trial.token_question()) {
+    for (const std::size_t point : trial.points) {
+      if (const auto& of_tokens = foreseen[point].of_tokens) token_points_.push_back(&*of_tokens);
+    }
+    if (token_question_) return;
+    chooser_ = make_chooser(trial.question.library, fabric_, trial.question.call, trial.question.constraints,
+                            trial.question.direct);
     for (std::size_t i = 0; i < trial.points.size(); ++i) {
       const Bytes count_bytes = trial.question.call.at_size(trial.question.sizes[i], fabric_.ranks()).count_bytes();
-      jobs_.push_back(chooser_->job(chooser_->plan(choices[trial.points[i]], count_bytes), Detail::rough));
+      jobs_.push_back(chooser_->job(chooser_->plan(foreseen[trial.points[i]].choice, count_bytes), Detail::rough));
     }
   }
 
@@ -32,6 +36,14 @@ class Jobs {
       job.costs = &topology.costs_of(job.costs->library);
       numbers.push_back(estimate(job).count());
     }
+    if (!token_question_) return;
+    for (const TokenPrediction* point : token_points_) {
+      const TokenPrediction::Way& way = point->ways.front();
+      TokenCall call{&fabric_, token_costs_of(topology, *way.mode, token_question_->phase), token_question_->shape,
+                     token_question_->phase, point->tokens};
+      call.costs.blocks = way.blocks;
+      numbers.push_back(call.folded_job(point->load).estimate().count());
+    }
   }
 
   [[nodiscard]] bool may_depend_on(const Parameter& parameter) const {
@@ -40,6 +52,8 @@ class Jobs {
 
  private:
   Fabric fabric_;
+  std::optional<TokenQuestion> token_question_;
+  std::vector<const TokenPrediction*> token_points_;
   std::unique_ptr<Chooser> chooser_;
   std::vector<Job> jobs_;
 };
@@ -57,7 +71,7 @@ Experiment::Experiment(std::vector<Measurement> measurements, std::vector<Parame
       parameters_(std::move(parameters)),
       overrides_(std::move(overrides)),
       trials_(trials_of(measurements_)),
-      choices_(measurements_.size()) {
+      foreseen_(measurements_.size()) {
   for (const Trial& trial : trials_) topologies_.insert(trial.first.topology);
 }
 
@@ -85,7 +99,8 @@ std::vector<Scored> Experiment::simulate(const Costs& costs, const Subset& point
   return simulate(costs, points, nullptr);
 }
 
-std::vector<Scored> Experiment::simulate(const Costs& costs, const Subset& points, std::vector<Choice>* choices) const {
+std::vector<Scored> Experiment::simulate(const Costs& costs, const Subset& points,
+                                         std::vector<Foreseen>* foreseen) const {
   std::vector<Scored> results(measurements_.size());
   for (const std::string& name : topologies_) {
     const Topology topology = topology_at(name, costs);
@@ -94,10 +109,10 @@ std::vector<Scored> Experiment::simulate(const Costs& costs, const Subset& point
       std::erase_if(trial.points, [&](std::size_t point) { return !points[point]; });
       trial.question.sizes.clear();
       for (const std::size_t point : trial.points) trial.question.sizes.push_back(measurements_[point].size);
-      const std::vector<Prediction> predictions = predict_trial(trial, topology);
+      const std::vector<Foreseen> predictions = predict_trial(trial, topology);
       for (std::size_t i = 0; i < predictions.size(); ++i) {
         results[trial.points[i]] = scored(trial, measurements_[trial.points[i]], predictions[i]);
-        if (choices != nullptr) (*choices)[trial.points[i]] = predictions[i].choice;
+        if (foreseen != nullptr) (*foreseen)[trial.points[i]] = predictions[i];
       }
     }
   }
@@ -105,7 +120,7 @@ std::vector<Scored> Experiment::simulate(const Costs& costs, const Subset& point
 }
 
 std::vector<Scored> Experiment::anchor(const Costs& costs) {
-  std::vector<Scored> results = simulate(costs, all_points(), &choices_);
+  std::vector<Scored> results = simulate(costs, all_points(), &foreseen_);
   scales_.assign(results.size(), 1);
   const std::vector<Response> estimates = respond(costs, all_points(), Subset(costs.size()));
   for (std::size_t i = 0; i < results.size(); ++i) scales_[i] = results[i].predicted.count() / estimates[i].seconds;
@@ -127,7 +142,7 @@ Numbers Experiment::estimate(const std::string& name, const Costs& costs, const 
   }
   Numbers numbers;
   for (const Trial* trial : trials_with(name, points)) {
-    const Jobs jobs(*trial, centre, choices_);
+    const Jobs jobs(*trial, centre, foreseen_);
     const std::size_t first = numbers.size();
     jobs.append_estimates(centre, numbers);
     const Numbers unmoved(numbers.begin() + static_cast<std::ptrdiff_t>(first), numbers.end());
@@ -135,7 +150,7 @@ Numbers Experiment::estimate(const std::string& name, const Costs& costs, const 
       if (!jobs.may_depend_on(*parameter)) {
         numbers.insert(numbers.end(), unmoved.begin(), unmoved.end());
       } else if (parameter->is_of_fabric()) {
-        Jobs(*trial, topology, choices_).append_estimates(topology, numbers);
+        Jobs(*trial, topology, foreseen_).append_estimates(topology, numbers);
       } else {
         jobs.append_estimates(topology, numbers);
       }

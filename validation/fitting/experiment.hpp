@@ -38,7 +38,7 @@ class Experiment {
  private:
   [[nodiscard]] Topology topology_at(const std::string& name, const Costs& costs) const;
   [[nodiscard]] std::vector<const Trial*> trials_with(const std::string& name, const Subset& points) const;
-  std::vector<Scored> simulate(const Costs& costs, const Subset& points, std::vector<Choice>* choices) const;
+  std::vector<Scored> simulate(const Costs& costs, const Subset& points, std::vector<Foreseen>* foreseen) const;
   [[nodiscard]] Numbers estimate(const std::string& name, const Costs& costs, const Subset& points,
                                  const std::vector<std::size_t>& varied) const;
 
@@ -47,7 +47,7 @@ class Experiment {
   std::vector<std::string> overrides_;
   std::vector<Trial> trials_;
   std::set<std::string> topologies_;
-  std::vector<Choice> choices_;  // For each point, like scales_.
+  std::vector<Foreseen> foreseen_;  // For each point, like scales_.
   std::vector<double> scales_;
 };
 

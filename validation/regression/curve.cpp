@@ -27,7 +27,7 @@ std::vector<Entries> grouped(Entries entries, KeyOf key_of) {
 }
 
 auto call_of(const Measurement& row) {
-  return std::tuple(row.call.collective, row.call.type, row.call.op, row.call.root, row.graph, row.ranks,
+  return std::tuple(row.exchange, row.call.collective, row.call.type, row.call.op, row.call.root, row.graph, row.ranks,
                     row.shares_gpus);
 }
 

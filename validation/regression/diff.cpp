@@ -86,9 +86,9 @@ Diff diff_of(std::span<const Reference> before, std::span<const Measurement> aft
 }
 
 std::string example_of(const Measurement& row) {
-  return fmt::format("{} of {} {} on {} ranks{}{}{}", name_of(row.call.collective), format_size(row.size),
-                     name_of(row.call.type), row.ranks, row.nodes > 1 ? fmt::format(" in {} nodes", row.nodes) : "",
-                     row.graph ? " in a graph" : "", row.library ? fmt::format(" by {}", name_of(*row.library)) : "");
+  return fmt::format("{} of {} {} on {} ranks{}{}{}", row.subject(), format_size(row.size), row.type_name(), row.ranks,
+                     row.nodes > 1 ? fmt::format(" in {} nodes", row.nodes) : "", row.graph ? " in a graph" : "",
+                     row.library ? fmt::format(" by {}", name_of(*row.library)) : "");
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ const ComparedSeries* control_of(const Measurement& job, const Finding& finding,
   const ComparedSeries* control = nullptr;
   for (const ComparedSeries& series : all) {
     const Measurement& setup = series.setup;
-    if (setup.nodes != 1 || setup.shares_gpus || setup.ranks == 1 || setup.call.collective != job.call.collective ||
+    if (setup.nodes != 1 || setup.shares_gpus || setup.ranks == 1 || setup.subject() != job.subject() ||
         setup.library != job.library || setup.topology != job.topology || !covers(series.before, finding) ||
         !covers(series.after, finding)) {
       continue;

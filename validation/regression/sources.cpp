@@ -75,16 +75,15 @@ Predicted predicted_references(std::span<const Measurement> measurements, std::s
     std::vector<Bytes>& sizes = trial.question.sizes;
     std::ranges::sort(sizes);
     sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
-    const std::vector<Prediction> predictions = predict_trial(trial, topologies.at(name));
+    const std::vector<Foreseen> predictions = predict_trial(trial, topologies.at(name));
     const Fabric fabric = trial.fabric(topologies.at(name));
     for (const std::size_t index : trial.points) {
       Measurement point = unnamed[index];
-      const Prediction& prediction = predictions.at(std::ranges::lower_bound(sizes, point.size) - sizes.begin());
+      const Foreseen& prediction = predictions.at(std::ranges::lower_bound(sizes, point.size) - sizes.begin());
       point.time = prediction.time;
       point.in_place_time.reset();
       // Without the channels, which the model of a library need not get exactly right.
-      point.reported_choice =
-          fmt::format("{} {}", prediction.choice.algorithm->name, name_of(prediction.choice.protocol));
+      point.reported_choice = point.exchange ? "" : prediction.description.substr(0, prediction.description.rfind(' '));
       const double error = model_error_of(fabric, trial.question, point, predicted.notes);
       predicted.references.push_back({std::move(point), error});
     }

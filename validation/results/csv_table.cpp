@@ -80,7 +80,10 @@ class Table {
       columns_.emplace(title_key(titles[i]), i);
       width_ = i + 1;
     }
-    for (const std::string_view name : {"collective", "bytes", "time_us"}) {
+    const bool is_of_tokens =
+        columns_.contains("tokensperrank") || (columns_.contains("tokens") && columns_.contains("phase"));
+    for (const std::string_view name :
+         {is_of_tokens ? "phase" : "collective", is_of_tokens ? "hidden" : "bytes", "time_us"}) {
       if (!is_rccl_report() && !columns_.contains(key_of(name))) throw InputError("there is no column '{}'", name);
     }
   }
@@ -103,7 +106,9 @@ class Table {
   /// With numbers rewritten as C writes them.
   [[nodiscard]] std::string value(const Cells& cells, std::string_view name) const {
     const std::string_view text = cell(cells, name);
-    if (name != "bytes" && name != "size" && !name.ends_with("time_us") && name != "time") return std::string(text);
+    if (name != "bytes" && name != "size" && !name.ends_with("time_us") && name != "time" &&
+        !name.starts_with("tokens") && name != "hidden")
+      return std::string(text);
 
     const bool may_be_either = is_grouped(text, ',') || (is_grouped(text, '.') && start_.delimiter != ',');
     if (!decimal_mark_ && may_be_either) {

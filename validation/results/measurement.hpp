@@ -3,9 +3,21 @@
 #include <optional>
 #include <string>
 
+#include "models/names.hpp"
+#include "models/routing.hpp"
 #include "models/workload.hpp"
 
 namespace tutti {
+
+/// What a measurement of dispatch or combine has in place of a call and a library.
+struct TokenExchange {
+  TokenPhase phase = TokenPhase::dispatch;
+  TokenShape shape = {};
+  std::string library = {};
+  std::string mode = {};
+
+  auto operator<=>(const TokenExchange&) const = default;  // NOLINT(modernize-use-nullptr): a false finding.
+};
 
 /// One time that somebody measured: the mean of out-of-place calls of one size.
 struct Measurement {
@@ -33,6 +45,18 @@ struct Measurement {
 
   std::optional<Seconds> in_place_time = {};  ///< Where the results have both times.
   std::string reported_choice = {};           ///< What NCCL or RCCL said that it chose, as in "ring ll128 24".
+
+  std::optional<TokenExchange> exchange = {};  ///< Then `size` is that of a rank's tokens, without their scales.
+
+  /// As in "all_reduce", or "dispatch, deepep normal".
+  [[nodiscard]] std::string subject() const {
+    if (!exchange) return std::string(name_of(call.collective));
+    return std::string(name_of(exchange->phase)) + ", " + exchange->library +
+           (exchange->mode.empty() ? "" : " " + exchange->mode);
+  }
+  [[nodiscard]] std::string_view type_name() const {
+    return exchange ? name_of(exchange->shape.type) : name_of(call.type);
+  }
 };
 
 /// Whether ranks shared GPUs (0 of them on the host), but not all the same one.

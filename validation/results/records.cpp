@@ -67,6 +67,7 @@ void read_job(const Record& record, Measurement& measurement) {
   const std::optional<int> per_node = optional_field(record, "gpus_per_node", parse_ranks);
   std::optional<int> ranks = optional_field(record, "gpus", parse_ranks);
   if (!ranks) ranks = optional_field(record, "ranks", parse_ranks);
+  if (!ranks) ranks = optional_field(record, "ep_size", parse_ranks);
   if (!ranks && !(nodes && per_node)) throw InputError("the job's size needs 'nodes' and 'gpus_per_node', or 'gpus'");
 
   measurement.ranks = ranks ? *ranks : product(*nodes, *per_node);
@@ -85,6 +86,53 @@ Call read_call(const Record& record) {
   return call;
 }
 
+std::optional<TokenPhase> phase_of(const Record& record) {
+  for (const TokenPhase phase : every<TokenPhase>()) {
+    if (same_name(record("collective"), name_of(phase)) || same_name(record("phase"), name_of(phase))) return phase;
+  }
+  if (record("collective").empty() && !record("phase").empty()) return field(record, "phase", parse_name<TokenPhase>);
+  return std::nullopt;
+}
+
+/// Where a row does not say, tokens were routed as by the library's own benchmark.
+void route_as_benchmarked(TokenExchange& exchange, int ranks) {
+  constexpr int gpus_in_a_node = 8;
+  constexpr int most_nodes_of_a_token = 4;
+  if (same_name(exchange.library, "trtllm")) exchange.shape.routing = RoutingKind::balanced;
+  if (!same_name(exchange.mode, "normal") || ranks <= gpus_in_a_node * most_nodes_of_a_token) return;
+  exchange.shape.groups = ranks / gpus_in_a_node;
+  exchange.shape.chosen_groups = most_nodes_of_a_token;
+}
+
+void read_exchange(const Record& record, TokenPhase phase, Measurement& measurement, Collector& collector) {
+  const auto count = [](std::string_view text) { return parse_count(text, 1, max_tokens); };
+  TokenExchange exchange{
+      phase,
+      {field(record, "hidden", count), field(record, "topk", count), field(record, "experts", count)},
+      boost::to_lower_copy(field(record, "library", as_text)),
+      optional_field(record, "mode", as_text).value_or("")};
+  TokenShape& shape = exchange.shape;
+  if (same_name(record("dtype"), "fp8_or_bf16")) {
+    collector.remark("fp8_or_bf16 is taken as fp8");
+  } else {
+    shape.type = field(record, "dtype", parse_name<TokenType>);
+  }
+  if (record("routing").empty()) {
+    route_as_benchmarked(exchange, measurement.ranks);
+  } else {
+    shape.set_routing(record("routing"));
+    shape.groups = optional_field(record, "groups", count).value_or(1);
+    shape.chosen_groups = optional_field(record, "chosen_groups", count).value_or(shape.groups);
+  }
+  shape.check();
+  measurement.size =
+      field(record, record("tokens").empty() ? "tokens_per_rank" : "tokens", count) * shape.value_bytes(phase);
+  if (!measurement.channels)
+    measurement.channels =
+        optional_field(record, "sms", [](std::string_view text) { return parse_count(text, 1, max_channels); });
+  measurement.exchange = std::move(exchange);
+}
+
 }  // namespace
 
 void read_record(const Record& record, Collector& collector) {
@@ -92,9 +140,13 @@ void read_record(const Record& record, Collector& collector) {
     throw InputError("this version of Tutti reads schema 1, not '{}'", schema);
   }
   Measurement measurement;
-  measurement.size = field(record, "bytes", as_size);
-  if (measurement.size == 0) return;
-  measurement.call = read_call(record);
+  const std::optional<TokenPhase> phase = phase_of(record);
+  if (!phase) {
+    measurement.size = field(record, "bytes", as_size);
+    if (measurement.size == 0) return;
+    measurement.call = read_call(record);
+    measurement.library = optional_field(record, "library", parse_name<Library>);
+  }
   measurement.time = field(record, "time_us", as_time);
   measurement.in_place_time = time_in(record("in_place_time_us"));
   read_job(record, measurement);
@@ -108,7 +160,7 @@ void read_record(const Record& record, Collector& collector) {
   measurement.chunk = optional_field(record, "chunk", as_size).value_or(0);
   measurement.is_default = !optional_field(record, "forced", as_flag).value_or(true);
   measurement.direct = optional_field(record, "direct", as_flag).value_or(false);
-  measurement.library = optional_field(record, "library", parse_name<Library>);
+  if (phase) read_exchange(record, *phase, measurement, collector);
   measurement.library_version = optional_field(record, "library_version", as_text).value_or("");
   measurement.source = optional_field(record, "source_id", as_text).value_or("");
   if (counts_wrong_data(record("wrong"))) return collector.leave_out(with_wrong_data);
