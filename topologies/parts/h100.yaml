@@ -1,6 +1,6 @@
 # NVIDIA H100 SXM with fourth-generation NVLink.
 schema: 1
-extends: [parts/nccl, parts/engine]
+extends: [parts/nccl, parts/moe-hopper, parts/engine]
 gpu:
   model: h100
   multiprocessors: {value: 132, origin: datasheet}
