@@ -8,4 +8,4 @@ tutti_library(algorithms
 file(GLOB algorithms catalog/*.cpp)
 set_source_files_properties(${algorithms} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-tutti_tests(algorithms SOURCES direct_test.cpp selection_test.cpp vendor_test.cpp verifier_test.cpp USES tutti_algorithms)
+tutti_tests(algorithms SOURCES direct_test.cpp selection_test.cpp token_test.cpp vendor_test.cpp verifier_test.cpp USES tutti_algorithms)

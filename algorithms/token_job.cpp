@@ -31,7 +31,7 @@ class TokenPricer {
     const bool is_nvlink = link.kind == LinkKind::nvlink || link.kind == LinkKind::nvlink_uplink;
     const double efficiency = link.kind == LinkKind::memory ? 1
                               : is_nvlink                   ? call_.costs.link_efficiency
-                                                            : call_.costs.network_efficiency;
+                                                            : network_efficiency();
     return {id, link.capacity.time_for(rows * row_bytes_ / efficiency)};
   }
 
@@ -44,8 +44,9 @@ class TokenPricer {
     return on_link(memory, rows * call_.costs.copy_cost);
   }
 
-  [[nodiscard]] Seconds delay(Seconds latency, bool staged) const {
-    return latency + (staged ? call_.costs.network_latency : Seconds{});
+  [[nodiscard]] Seconds delay(Seconds latency, bool staged, bool is_first_hop) const {
+    return latency + (staged ? call_.costs.network_latency : Seconds{}) +
+           (is_first_hop ? Seconds{} : call_.costs.relay_latency);
   }
 
   /// The share of the tokens that passes `hops` hops in turn.
@@ -54,6 +55,13 @@ class TokenPricer {
   }
 
  private:
+  /// From that between two domains towards that among very many.
+  [[nodiscard]] double network_efficiency() const {
+    const double few = call_.costs.network_efficiency;
+    const int others = std::max(1, fabric_.seats().back().domain);
+    return 1 / std::lerp(1 / call_.costs.many_peers_efficiency.value_or(few), 1 / few, 1.0 / others);
+  }
+
   const TokenCall& call_;
   const Fabric& fabric_;
   double row_bytes_;
@@ -119,7 +127,7 @@ TokenJob TokenCall::folded_job(const TokenLoad& load) const {
   if (share < 1) add("all hops", load.whole, 1 - share, true, {});
   for (const TokenLoad::Hop& hop : load.hops) {
     const bool is_first = &hop == &load.hops.front();
-    add(is_first ? "send" : "forward", hop, share, is_first, price.delay(hop.latency, hop.staged));
+    add(is_first ? "send" : "forward", hop, share, is_first, price.delay(hop.latency, hop.staged, is_first));
   }
   append(job, {"finish", -1, {price.finish(load.received.link, load.received.rows)}, {}, {last}});
   return job;
@@ -141,7 +149,7 @@ TokenJob TokenCall::exact_job(const TokenCounts& counts) const {
       if (from == to) continue;
       const Route route = fabric->route(from, to);
       for (const LinkId link : route.links) hop[from].rows[link] += rows;
-      hop[from].delay = std::max(hop[from].delay, price.delay(route.latency, route.staged));
+      hop[from].delay = std::max(hop[from].delay, price.delay(route.latency, route.staged, hops.size() == 1));
     }
   }
 

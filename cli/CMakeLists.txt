@@ -21,7 +21,7 @@ target_link_libraries(tutti_cli PRIVATE tutti_checking tutti_checkup tutti_docto
 if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
   tutti_tests(cli
     SOURCES accuracy_cli_test.cpp cli_test.cpp diff_cli_test.cpp doctor_cli_test.cpp live_cli_test.cpp
-            published_test.cpp topo_test.cpp tuning_cli_test.cpp
+            published_test.cpp token_cli_test.cpp topo_test.cpp tuning_cli_test.cpp
     USES tutti tutti_models nlohmann_json::nlohmann_json)
   target_compile_definitions(cli_tests PRIVATE
     TUTTI_PROGRAM="$<TARGET_FILE:tutti_cli>" TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

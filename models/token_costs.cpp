@@ -66,17 +66,21 @@ TokenCosts token_costs_of(const Topology& topology, const TokenMode& mode, Token
           .launch_latency = values.get(prefix + "launch_latency", parse_duration),
           .peer_latency = values.get_or(prefix + "peer_latency", parse_duration, Seconds{}),
           .network_latency = values.get_or(prefix + "network_latency", parse_duration, Seconds{}),
+          .relay_latency = values.get_or(prefix + "relay_latency", parse_duration, Seconds{}),
           .token_time = values.get_or(prefix + "token_time", parse_duration, Seconds{}),
           .block_bandwidth = values.get(prefix + "block_bandwidth", parse_bandwidth),
           .link_efficiency = values.get_or(prefix + "link_efficiency", parse_percentage, 1.0),
           .network_efficiency = values.get_or(prefix + "network_efficiency", parse_percentage, 1.0),
+          .many_peers_efficiency =
+              values.get_or(prefix + "many_peers_efficiency", parse_percentage, std::optional<double>()),
           .copy_cost = values.get_or(prefix + "copy_cost", parse_factor, 0.0)};
 }
 
 std::vector<std::string> token_cost_paths(const TokenMode& mode, TokenPhase phase) {
   std::vector<std::string> paths;
-  for (const char* key : {"launch_latency", "peer_latency", "network_latency", "token_time", "block_bandwidth",
-                          "link_efficiency", "network_efficiency", "copy_cost"}) {
+  for (const char* key :
+       {"launch_latency", "peer_latency", "network_latency", "relay_latency", "token_time", "block_bandwidth",
+        "link_efficiency", "network_efficiency", "many_peers_efficiency", "copy_cost"}) {
     paths.push_back(prefix_of(mode, phase) + key);
   }
   return paths;

@@ -33,10 +33,12 @@ struct TokenCosts {
   Seconds launch_latency{};
   Seconds peer_latency{};
   Seconds network_latency{};
+  Seconds relay_latency{};
   Seconds token_time{};
   Bandwidth block_bandwidth;
   double link_efficiency = 1;
   double network_efficiency = 1;
+  std::optional<double> many_peers_efficiency = {};
   double copy_cost = 0;
 };
 TokenCosts token_costs_of(const Topology& topology, const TokenMode& mode, TokenPhase phase);

@@ -32,6 +32,7 @@ moe:
         copy_cost: {value: 1, origin: assumed}
         network_latency: {value: 5 us, origin: assumed}
         network_efficiency: {value: 95%, origin: assumed}
+        many_peers_efficiency: {value: 70%, origin: assumed}
       combine:
         launch_latency: {value: 30 us, origin: assumed}
         peer_latency: {value: 1 us, origin: assumed}
@@ -41,20 +42,21 @@ moe:
         copy_cost: {value: 1, origin: assumed}
         network_latency: {value: 5 us, origin: assumed}
         network_efficiency: {value: 95%, origin: assumed}
+        many_peers_efficiency: {value: 70%, origin: assumed}
   trtllm:
     nvlink_two_sided:
       dispatch:
         launch_latency: {value: 10 us, origin: assumed}
         peer_latency: {value: 1 us, origin: assumed}
-        token_time: {value: 1 us, origin: assumed}
-        block_bandwidth: {value: 20 GB/s, origin: assumed}
+        token_time: {value: 5 us, origin: assumed}
+        block_bandwidth: {value: 10 GB/s, origin: assumed}
         link_efficiency: {value: 95%, origin: assumed}
         copy_cost: {value: 1, origin: assumed}
       combine:
         launch_latency: {value: 10 us, origin: assumed}
         peer_latency: {value: 1 us, origin: assumed}
-        token_time: {value: 1 us, origin: assumed}
-        block_bandwidth: {value: 20 GB/s, origin: assumed}
+        token_time: {value: 5 us, origin: assumed}
+        block_bandwidth: {value: 10 GB/s, origin: assumed}
         link_efficiency: {value: 95%, origin: assumed}
         copy_cost: {value: 1, origin: assumed}
     nvlink_one_sided:

@@ -54,6 +54,7 @@ moe:
       launch_latency: {value: 4 us, origin: assumed}
       peer_latency: {value: 0.5 us, origin: assumed}
       network_latency: {value: 10 us, origin: assumed}
+      relay_latency: {value: 4 us, origin: assumed}
       token_time: {value: 0.5 us, origin: assumed}
       block_bandwidth: {value: 40 GB/s, origin: assumed}
       copy_cost: {value: 1, origin: assumed}
@@ -61,6 +62,7 @@ moe:
       launch_latency: {value: 4 us, origin: assumed}
       peer_latency: {value: 0.5 us, origin: assumed}
       network_latency: {value: 10 us, origin: assumed}
+      relay_latency: {value: 4 us, origin: assumed}
       token_time: {value: 0.5 us, origin: assumed}
       block_bandwidth: {value: 40 GB/s, origin: assumed}
       copy_cost: {value: 1, origin: assumed}

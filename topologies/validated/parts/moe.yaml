@@ -1,0 +1,41 @@
+# Written by `tutti validate --record`; see docs/accuracy.md.
+schema: 1
+moe.validated:
+  - deepep.low_latency; combine; top-8 of 7168; 4 GPUs in 1; 14 KiB to 14 MiB; launches; 22 fitted; 1.9% median; 10.8% p90; e6f3f5a4
+  - deepep.low_latency; dispatch; top-8 of 7168; 4 GPUs in 1; 7 KiB to 7 MiB; launches; 22 fitted; 3.5% median; 18.2% p90; e6f3f5a4
+  - deepep.normal; combine; top-8 of 7168; 4 GPUs in 1; 14 KiB to 1792 MiB; launches; 92 fitted; 1.4% median; 5.4% p90; ac35d8c4
+  - deepep.normal; dispatch; top-8 of 7168; 4 GPUs in 1; 7 KiB to 896 MiB; launches; 92 fitted; 2.2% median; 7.2% p90; ac35d8c4
+  - trtllm.nvlink_one_sided; combine; top-8 of 7168; 2 GPUs in 1; 14 KiB to 896 MiB; launches; 30 fitted; 4.4% median; 10.9% p90; 25445913
+  - trtllm.nvlink_one_sided; combine; top-8 of 7168; 4 GPUs in 1; 14 KiB to 896 MiB; launches; 30 fitted; 3.4% median; 16.9% p90; 25445913
+  - trtllm.nvlink_one_sided; combine; top-8 of 7168; 8 GPUs in 1; 14 KiB to 896 MiB; launches; 30 fitted; 4.9% median; 15.8% p90; 25445913
+  - trtllm.nvlink_one_sided; combine; top-8 of 7168; 16 GPUs in 1; 14 KiB to 896 MiB; launches; 30 fitted; 5.7% median; 10.5% p90; 25445913
+  - trtllm.nvlink_one_sided; dispatch; top-8 of 7168; 2 GPUs in 1; 3584 B to 224 MiB; launches; 30 fitted; 6.8% median; 12.6% p90; 25445913
+  - trtllm.nvlink_one_sided; dispatch; top-8 of 7168; 4 GPUs in 1; 3584 B to 224 MiB; launches; 30 fitted; 2.1% median; 3.6% p90; 25445913
+  - trtllm.nvlink_one_sided; dispatch; top-8 of 7168; 8 GPUs in 1; 3584 B to 224 MiB; launches; 30 fitted; 2.6% median; 7.2% p90; 25445913
+  - trtllm.nvlink_one_sided; dispatch; top-8 of 7168; 16 GPUs in 1; 3584 B to 224 MiB; launches; 30 fitted; 2.3% median; 7.9% p90; 25445913
+  - trtllm.nvlink_two_sided; combine; top-8 of 7168; 2 GPUs in 1; 14 KiB to 896 MiB; launches; 90 fitted; 2.6% median; 8.8% p90; bde9a475
+  - trtllm.nvlink_two_sided; combine; top-8 of 7168; 4 GPUs in 1; 14 KiB to 896 MiB; launches; 90 fitted; 1.1% median; 4.4% p90; bde9a475
+  - trtllm.nvlink_two_sided; combine; top-8 of 7168; 8 GPUs in 1; 14 KiB to 896 MiB; launches; 90 fitted; 0.6% median; 4.5% p90; bde9a475
+  - trtllm.nvlink_two_sided; combine; top-8 of 7168; 16 GPUs in 1; 14 KiB to 896 MiB; launches; 90 fitted; 1.4% median; 8.6% p90; bde9a475
+  - trtllm.nvlink_two_sided; combine; top-8 of 7168; 64 GPUs in 1; 14 KiB to 896 MiB; launches; 90 fitted; 7.7% median; 16.0% p90; bde9a475
+  - trtllm.nvlink_two_sided; dispatch; top-8 of 7168; 2 GPUs in 1; 3584 B to 896 MiB; launches; 90 fitted; 6.1% median; 17.1% p90; bde9a475
+  - trtllm.nvlink_two_sided; dispatch; top-8 of 7168; 4 GPUs in 1; 3584 B to 896 MiB; launches; 90 fitted; 5.7% median; 22.3% p90; bde9a475
+  - trtllm.nvlink_two_sided; dispatch; top-8 of 7168; 8 GPUs in 1; 3584 B to 896 MiB; launches; 90 fitted; 1.9% median; 4.6% p90; bde9a475
+  - trtllm.nvlink_two_sided; dispatch; top-8 of 7168; 16 GPUs in 1; 3584 B to 896 MiB; launches; 90 fitted; 2.8% median; 6.9% p90; bde9a475
+  - trtllm.nvlink_two_sided; dispatch; top-8 of 7168; 64 GPUs in 1; 3584 B to 896 MiB; launches; 90 fitted; 8.6% median; 17.0% p90; bde9a475
+  - deepep.low_latency; combine; top-8 of 7168; 8 GPUs in 1; 14 KiB to 14 MiB; launches; 22 fitted; 2.7% median; 10.8% p90; 35f61e3c
+  - deepep.low_latency; dispatch; top-8 of 7168; 8 GPUs in 1; 7 KiB to 7 MiB; launches; 22 fitted; 4.2% median; 13.4% p90; 35f61e3c
+  - deepep.normal; combine; top-8 of 7168; 8 GPUs in 1; 14 KiB to 1792 MiB; launches; 92 fitted; 12.7% median; 16.7% p90; 515b8904
+  - deepep.normal; dispatch; top-8 of 7168; 8 GPUs in 1; 7 KiB to 896 MiB; launches; 92 fitted; 5.0% median; 16.0% p90; 515b8904
+  - deepep.low_latency; combine; top-8 of 7168; 8 GPUs in 1; 14 KiB to 28 MiB; launches; 39 fitted; 4.8% median; 9.8% p90; d9687629
+  - deepep.low_latency; combine; top-8 of 7168; 16 GPUs in 2; 28 KiB to 3584 KiB; launches; 26 fitted; 4.8% median; 9.2% p90; d9687629
+  - deepep.low_latency; combine; top-8 of 7168; 64 GPUs in 8; 28 KiB to 3584 KiB; launches; 26 fitted; 7.7% median; 12.9% p90; d9687629
+  - deepep.low_latency; dispatch; top-8 of 7168; 8 GPUs in 1; 7 KiB to 14 MiB; launches; 39 fitted; 4.3% median; 11.2% p90; d9687629
+  - deepep.low_latency; dispatch; top-8 of 7168; 16 GPUs in 2; 14 KiB to 1792 KiB; launches; 26 fitted; 6.6% median; 11.8% p90; d9687629
+  - deepep.low_latency; dispatch; top-8 of 7168; 64 GPUs in 8; 14 KiB to 1792 KiB; launches; 26 fitted; 5.0% median; 13.0% p90; d9687629
+  - deepep.normal; combine; top-8 of 7168; 8 GPUs in 1; 14 KiB to 1792 MiB; launches; 115 fitted; 4.5% median; 10.7% p90; dfda38cc
+  - deepep.normal; combine; top-8 of 7168; 16 GPUs in 2; 14 KiB to 1792 MiB; launches; 46 fitted; 12.5% median; 20.1% p90; dfda38cc
+  - deepep.normal; combine; top-8 of 7168; 64 GPUs in 8; 14 KiB to 1792 MiB; launches; 46 fitted; 9.4% median; 47.4% p90; dfda38cc
+  - deepep.normal; dispatch; top-8 of 7168; 8 GPUs in 1; 7 KiB to 896 MiB; launches; 115 fitted; 4.1% median; 29.3% p90; dfda38cc
+  - deepep.normal; dispatch; top-8 of 7168; 16 GPUs in 2; 7 KiB to 896 MiB; launches; 46 fitted; 11.1% median; 49.8% p90; dfda38cc
+  - deepep.normal; dispatch; top-8 of 7168; 64 GPUs in 8; 7 KiB to 896 MiB; launches; 46 fitted; 5.1% median; 9.7% p90; dfda38cc
