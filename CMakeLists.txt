@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(Tutti VERSION 0.1.0 LANGUAGES C CXX)
+project(Tutti VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Predicts how GPU collectives perform on a cluster, and runs the same schedules")
 
+option(TUTTI_COMMAND "Build the tutti command, and not only the runtime" ON)
 option(TUTTI_SIMGRID "Build the simulator where SimGrid is installed" ON)
 option(TUTTI_CUDA "Build the CUDA backend where nvcc is installed" ON)
 option(TUTTI_HIP "Build the HIP backend where hipcc is installed" ON)
@@ -25,6 +27,11 @@ endif()
 
 add_compile_definitions(TUTTI_NO_GPU_HEADERS) # nccl.h would otherwise bring them into every file.
 
-foreach(folder topologies models algorithms sim kernels runtime validation cli examples)
+set(folders topologies models algorithms kernels runtime)
+if(TUTTI_HAS_COMMAND)
+  list(APPEND folders sim validation cli)
+endif()
+foreach(folder ${folders} examples)
   add_subdirectory(${folder})
 endforeach()
+include(cmake/Install.cmake)

@@ -21,3 +21,11 @@ function(tutti_tests folder)
                        PROPERTIES TIMEOUT 300 ENVIRONMENT NCCL_SOCKET_IFNAME=lo
                                   ENVIRONMENT_MODIFICATION TUTTI_FLIGHT_DIR=set:${PROJECT_BINARY_DIR}/flight)
 endfunction()
+
+# All that `cmake --install` needs.
+add_custom_target(installed)
+# The command finds its library in ../lib, so no system's own name for that folder is used.
+function(tutti_install target)
+  install(TARGETS ${target} ${ARGN} RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+  add_dependencies(installed ${target})
+endfunction()

@@ -10,6 +10,8 @@ tutti_tests(models
           units_test.cpp
   USES tutti_models)
 
-add_subdirectory(import)
+if(TUTTI_HAS_COMMAND)
+  add_subdirectory(import)
+endif()
 add_subdirectory(llm)
 add_subdirectory(tuning)

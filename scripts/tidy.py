@@ -80,7 +80,7 @@ def make_batches(flags: Flags, sources: set[Path]) -> list[Batch]:
 
 
 def findings(source: Path, *arguments: str) -> str:
-    command = ["clang-tidy", "--quiet", f"--config-file={CONFIG}", str(source), *arguments]
+    command = ["clang-tidy-22", "--quiet", f"--config-file={CONFIG}", str(source), *arguments]
     run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     return f"{run.stdout}clang-tidy refuses {source}\n" if run.returncode != 0 else ""
 

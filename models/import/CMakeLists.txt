@@ -1,6 +1,3 @@
-pkg_check_modules(PugiXml REQUIRED IMPORTED_TARGET pugixml)
-pkg_check_modules(Hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
-
 file(READ catalog.yaml catalog)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS catalog.yaml)
 configure_file(catalog_text.hpp.in catalog_text.hpp @ONLY)

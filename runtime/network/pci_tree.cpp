@@ -1,7 +1,6 @@
 #include "runtime/network/pci_tree.hpp"
 
 #include <boost/algorithm/string/case_conv.hpp>
-#include <pugixml.hpp>
 
 #include <algorithm>
 #include <charconv>
@@ -10,16 +9,15 @@
 #include "models/text_file.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/error.hpp"
+#include "runtime/log.hpp"
 #include "runtime/name_filter.hpp"
+#include "runtime/network/nearest_nic.hpp"
+#include "runtime/network/topology_xml.hpp"
 
 namespace tutti {
 namespace {
 
 namespace fs = std::filesystem;
-using Places = std::map<std::string, PciPlace>;
-
-constexpr Bytes largest_file = 16 << 20;
-constexpr std::size_t deepest_nesting = 32;
 
 std::string first_line(const fs::path& file) {
   std::ifstream stream(file);
@@ -52,39 +50,11 @@ std::vector<std::string> bus_ids_along(const fs::path& link) {
   return ids;
 }
 
-void list_devices(pugi::xml_node parent, PciPlace place, Places& places) {
-  if (place.switches.size() > deepest_nesting) throw InputError("<pci> is nested past {} levels", deepest_nesting);
-  for (const pugi::xml_node nic : parent.children("nic")) {
-    for (const pugi::xml_node net : nic.children("net")) places[net.attribute("name").value()] = place;
-  }
-  if (parent.name() == std::string_view("pci")) {
-    const std::string bus_id = boost::to_lower_copy(std::string(parent.attribute("busid").value()));
-    places[bus_id] = place;
-    place.switches.push_back(bus_id);
-  }
-  for (const pugi::xml_node pci : parent.children("pci")) list_devices(pci, place, places);
-}
-
-Places read_places(const std::string& file) {
-  const std::string text = read_text_file(file, largest_file);
-  pugi::xml_document document;
-  if (const pugi::xml_parse_result parsed = document.load_buffer(text.data(), text.size()); !parsed) {
-    throw InputError("'{}' is not valid XML at byte {}: {}", file, parsed.offset, parsed.description());
-  }
-  if (!document.child("system")) throw InputError("the outermost element of '{}' is not <system>", file);
-  Places places;
-  for (const pugi::xml_node cpu : document.child("system").children("cpu")) {
-    list_devices(cpu, {.numa_node = cpu.attribute("numaid").as_int(-1)}, places);
-  }
-  places.erase("");
-  return places;
-}
-
 }  // namespace
 
 PciTree::PciTree(fs::path sysfs) : sysfs_(std::move(sysfs)) {
   try {
-    if (const auto file = environment_text("NCCL_TOPO_FILE")) listed_ = read_places(std::string(*file));
+    if (const auto file = environment_text("NCCL_TOPO_FILE")) listed_ = read_pci_places(std::string(*file));
   } catch (const InputError& error) {
     throw RuntimeError(ncclInvalidUsage, "NCCL_TOPO_FILE: {}", error.what());
   }
@@ -138,6 +108,16 @@ PciPlace PciTree::place_of(const RdmaPort& port) const {
 
 std::string PciTree::attribute(const std::string& bus_id, const std::string& name) const {
   return first_line(sysfs_ / "bus/pci/devices" / bus_id / name);
+}
+
+void dump_topology_if_asked(const std::filesystem::path& sysfs) {
+  const auto file = environment_text("NCCL_TOPO_DUMP_FILE");
+  if (!file) return;
+  try {
+    replace_file(std::string(*file), nccl_xml_of(PciTree(sysfs)));
+  } catch (const InputError& error) {
+    warn_once(fmt::format("NCCL_TOPO_DUMP_FILE: {}", error.what()));
+  }
 }
 
 }  // namespace tutti

@@ -11,7 +11,7 @@ namespace tutti {
 
 /// The result and the text of what `body` throws.
 template <class Body>
-std::pair<ncclResult_t, std::string> error_of(Body body) {
+std::pair<ncclResult_t, std::string> error_of(const Body& body) {
   try {
     body();
   } catch (const RuntimeError& error) {
@@ -21,7 +21,7 @@ std::pair<ncclResult_t, std::string> error_of(Body body) {
 }
 
 template <class... Texts>
-auto is_error(ncclResult_t result, Texts... texts) {
+auto is_error(ncclResult_t result, const Texts&... texts) {
   return testing::Pair(result, testing::AllOf(testing::_, testing::HasSubstr(texts)...));
 }
 

@@ -4,7 +4,7 @@ target_link_libraries(tutti_tuner PRIVATE tutti_environment tutti_tuning_files $
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(tutti_tuner PRIVATE LINKER:--version-script=${exports},--as-needed,--no-undefined,-z,nodelete)
 set_target_properties(tutti_tuner PROPERTIES OUTPUT_NAME nccl-tuner-tutti LINK_DEPENDS ${exports} UNITY_BUILD ON)
-install(TARGETS tutti_tuner)
+tutti_install(tutti_tuner)
 add_dependencies(tutti tutti_tuner)
 
 tutti_tests(tuner SOURCES tuner_test.cpp USES tutti_runtime tutti_tuning_files ${CMAKE_DL_LIBS})

@@ -1,5 +1,3 @@
-find_library(CSV_LIBRARY csv REQUIRED)
-
 tutti_library(results
   SOURCES collector.cpp csv_rows.cpp csv_table.cpp fields.cpp inference.cpp json_results.cpp json_tree.cpp
           log_facts.cpp log_line.cpp log_reader.cpp log_row.cpp read.cpp records.cpp run.cpp

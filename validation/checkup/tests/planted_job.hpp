@@ -10,6 +10,7 @@ namespace tutti::checkup {
 
 inline Sites sites_of(int hosts, int gpus_per_host) {
   Sites sites;
+  // NOLINTNEXTLINE(bugprone-capturing-this-in-member-variable): no test copies a job.
   for (int host = 0; host < hosts; ++host) {
     sites.hosts.push_back("n" + std::to_string(host));
     for (int gpu = 0; gpu < gpus_per_host; ++gpu) sites.ranks.push_back({host, gpu});

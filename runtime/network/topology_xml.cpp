@@ -1,17 +1,34 @@
+#include "runtime/network/topology_xml.hpp"
+
+#include <boost/algorithm/string/case_conv.hpp>
 #include <pugixml.hpp>
 
 #include <sstream>
 
+#include "models/error.hpp"
 #include "models/text_file.hpp"
-#include "runtime/environment.hpp"
-#include "runtime/log.hpp"
-#include "runtime/network/nearest_nic.hpp"
-#include "runtime/network/pci_tree.hpp"
 
 namespace tutti {
 namespace {
 
 using Element = pugi::xml_node;
+using Places = std::map<std::string, PciPlace>;
+
+constexpr Bytes largest_file = 16 << 20;
+constexpr std::size_t deepest_nesting = 32;
+
+void list_devices(pugi::xml_node parent, PciPlace place, Places& places) {
+  if (place.switches.size() > deepest_nesting) throw InputError("<pci> is nested past {} levels", deepest_nesting);
+  for (const pugi::xml_node nic : parent.children("nic")) {
+    for (const pugi::xml_node net : nic.children("net")) places[net.attribute("name").value()] = place;
+  }
+  if (parent.name() == std::string_view("pci")) {
+    const std::string bus_id = boost::to_lower_copy(std::string(parent.attribute("busid").value()));
+    places[bus_id] = place;
+    place.switches.push_back(bus_id);
+  }
+  for (const pugi::xml_node pci : parent.children("pci")) list_devices(pci, place, places);
+}
 
 Element child_with(Element parent, const char* tag, const char* key, const std::string& value) {
   Element child = parent.find_child_by_attribute(tag, key, value.c_str());
@@ -37,6 +54,23 @@ Element add_device(Element system, const PciTree& tree, const PciPlace& place, c
   return bus_id.empty() ? parent : pci_under(parent, tree, bus_id);
 }
 
+}  // namespace
+
+Places read_pci_places(const std::string& file) {
+  const std::string text = read_text_file(file, largest_file);
+  pugi::xml_document document;
+  if (const pugi::xml_parse_result parsed = document.load_buffer(text.data(), text.size()); !parsed) {
+    throw InputError("'{}' is not valid XML at byte {}: {}", file, parsed.offset, parsed.description());
+  }
+  if (!document.child("system")) throw InputError("the outermost element of '{}' is not <system>", file);
+  Places places;
+  for (const pugi::xml_node cpu : document.child("system").children("cpu")) {
+    list_devices(cpu, {.numa_node = cpu.attribute("numaid").as_int(-1)}, places);
+  }
+  places.erase("");
+  return places;
+}
+
 std::string nccl_xml_of(const PciTree& tree) {
   pugi::xml_document document;
   const Element system = child_with(document, "system", "version", "1");
@@ -53,18 +87,6 @@ std::string nccl_xml_of(const PciTree& tree) {
   std::ostringstream text;
   document.save(text, "  ", pugi::format_indent | pugi::format_no_declaration);
   return text.str();
-}
-
-}  // namespace
-
-void dump_topology_if_asked(const std::filesystem::path& sysfs) {
-  const auto file = environment_text("NCCL_TOPO_DUMP_FILE");
-  if (!file) return;
-  try {
-    replace_file(std::string(*file), nccl_xml_of(PciTree(sysfs)));
-  } catch (const InputError& error) {
-    warn_once(fmt::format("NCCL_TOPO_DUMP_FILE: {}", error.what()));
-  }
 }
 
 }  // namespace tutti

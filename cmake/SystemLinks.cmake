@@ -1,0 +1,13 @@
+# The .deb keeps to its own prefix, where its libnccl.so.2 and nccl.h meet no others. These lead the system there.
+set(prefix ${CPACK_PACKAGING_INSTALL_PREFIX})
+set(staged ${CPACK_TEMPORARY_DIRECTORY})
+foreach(path bin/tutti share/bash-completion/completions/tutti)
+  if(EXISTS ${staged}${prefix}/${path})
+    cmake_path(GET path PARENT_PATH folder)
+    file(MAKE_DIRECTORY ${staged}/usr/${folder})
+    file(CREATE_LINK ${prefix}/${path} ${staged}/usr/${path} SYMBOLIC)
+  endif()
+endforeach()
+file(READ ${staged}${prefix}/lib/pkgconfig/tutti.pc text)
+string(REPLACE "\${pcfiledir}/../.." ${prefix} text "${text}")
+file(WRITE ${staged}/usr/lib/pkgconfig/tutti.pc "${text}")
