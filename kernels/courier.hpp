@@ -22,6 +22,10 @@ class Courier {
       delivery = Delivery(exchange_, parcel, (block_.index + block_.count - parcel.first_block) % block_.count);
     });
     await_earlier_kernels();
+    if (exchange_.trim.items != nullptr) {
+      for_each_own(
+          [&](std::uint32_t index, Delivery& delivery) { delivery.trim(exchange_.parcels[index], exchange_.trim); });
+    }
     if (thread_index() == thread_count() - 1) relay_disagreement(site_.header, site_.status);
     barrier();
     if (deliver_all()) return;

@@ -39,6 +39,14 @@ class Delivery {
     counters_ = &site.counters_of(part, parcel.peer);
   }
 
+  /// Before it starts. Lines go whole, since the other end may run a kernel that does not trim.
+  TUTTI_INLINE void trim(const Parcel& parcel, const Trim& trim) {
+    if (in_lines_ || bytes_ == 0) return;
+    const std::uint64_t end = parcel.bytes / trim.capacity * load_flag(trim.items[2 * peer_ + (sends_ ? 1 : 0)]);
+    const std::uint64_t start = buffer_ - parcel.buffer;
+    bytes_ = least(bytes_, end - least(end, start));
+  }
+
   [[nodiscard]] TUTTI_INLINE bool is_complete() const { return done_ == bytes_; }
   [[nodiscard]] TUTTI_INLINE bool has_started() const { return started_; }
 

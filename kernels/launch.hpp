@@ -46,6 +46,7 @@ struct Status {
   Disagreement disagreement;
   std::uint32_t waiting;  ///< Site::call of a kernel that has waited long. The host clears it, to see if it still does.
   std::uint32_t cut_short;  ///< Likewise of the first that gave up.
+  std::uint64_t token_fault;  ///< A TokenFault, or 0.
 };
 
 /// A rank's own notes on one FIFO each way. They are in memory, not in launch parameters, so that graphs can replay.
@@ -159,12 +160,20 @@ inline constexpr std::uint32_t max_parcels = 160;
 /// Fewer parameters launch sooner.
 inline constexpr std::uint32_t few_parcels = 16;
 
+/// Cuts parcels short by numbers that only the device knows, and on which both ends must agree. Every parcel has room
+/// for `capacity` items.
+struct Trim {
+  const std::uint32_t* const* items;  ///< [peer][receives, then sends]; null where parcels go whole.
+  std::uint32_t capacity;
+};
+
 /// One rank's sends and receives. Those with one peer and direction lie together, in order.
 template <std::uint32_t Capacity>
 struct Exchange {
   Site site;
   FifoSet lines;  ///< More slots for the first FIFOs, whose signals they share.
   const std::uint64_t* windows;
+  Trim trim;
   std::uint32_t count;
   Parcel parcels[Capacity];
 };

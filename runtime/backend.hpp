@@ -11,6 +11,9 @@
 #include "runtime/include/nccl.h"
 
 namespace tutti {
+namespace kernels {
+struct TokenLaunch;
+}
 
 enum class BackendKind : std::uint8_t { host, cuda, hip };
 
@@ -122,6 +125,7 @@ class Backend {
   virtual void launch(const kernels::LoneHop& hop, std::uint32_t blocks, cudaStream_t stream) = 0;
   virtual void launch(const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks,
                       cudaStream_t stream) = 0;
+  virtual void launch(const kernels::TokenLaunch& launch, std::uint32_t blocks, cudaStream_t stream) = 0;
   /// Whether the latest launch went into a graph.
   [[nodiscard]] virtual bool is_capturing() const { return false; }
   /// One that waits for none of the program's.

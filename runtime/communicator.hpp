@@ -13,6 +13,10 @@
 
 namespace tutti {
 
+class TokenExchange;
+struct TokenCall;
+struct TokenTerms;
+
 /// One rank's end of a communicator.
 class Communicator {
  public:
@@ -45,10 +49,15 @@ class Communicator {
   kernels::Window add_window(void* buffer, Bytes bytes);
   /// Waits for the calls that may be using it.
   void remove_window(kernels::Window window);
+  /// All ranks must call this together. The result lasts until it is removed, or as long as the communicator.
+  TokenExchange& add_token_exchange(const TokenTerms& terms);
+  /// Waits for the calls that may be using it.
+  void remove_token_exchange(const TokenExchange& exchange);
+  void run(const TokenExchange& exchange, const TokenCall& call);
   /// For making another communicator from this one.
   [[nodiscard]] Bootstrap& bootstrap() { return *bootstrap_; }
   /// Throws the error that a running call has met, if any. Any thread may ask at any time.
-  void check_health() const { health_.check(); }
+  void check_health() const;
   /// The same, but a peer that is gone does not matter if all calls have finished.
   void check_finished_calls() const;
   /// To the default place if `path` is empty.
@@ -71,7 +80,7 @@ class Communicator {
   /// Enters it in the flight record and the log. Returns its mark.
   std::uint32_t record(const Request& request, const Planner::Plan* plan);
   void launch(const Request& request, bool is_alone);
-  void launch_parcels(std::span<const Transfer> transfers, std::uint32_t mark);
+  void launch_parcels(std::span<const Transfer> transfers, std::uint32_t mark, kernels::Trim trim = {});
 
   std::unique_ptr<Bootstrap> bootstrap_;
   std::unique_ptr<Backend> backend_;
@@ -86,12 +95,13 @@ class Communicator {
   Planner planner_;
   Launcher launcher_;
   Packer packer_;
+  std::vector<std::unique_ptr<TokenExchange>> token_exchanges_;
   Health health_;
   LineSource line_source_;
   bool is_ready_ = false;  // Earlier calls are its own.
   std::optional<Choice> last_choice_;
   std::atomic<bool> has_forced_algorithm_ = false;
-  std::atomic<bool> is_adding_a_window_ = false;
+  std::atomic<bool> is_meeting_ = false;
   std::mutex calling_;
 };
 

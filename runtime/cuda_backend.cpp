@@ -94,7 +94,7 @@ class CudaBackend final : public Backend {
     for (const void* kernel :
          {gpu_channel_kernel(), gpu_line_kernel(Protocol::ll), gpu_line_kernel(Protocol::ll128), gpu_lone_hop_kernel(),
           gpu_hop_group_kernel(1), gpu_hop_group_kernel(gpu_hop_group_capacity()), gpu_exchange_kernel(few_parcels),
-          gpu_exchange_kernel(max_parcels), gpu_brief_exchange_kernel()}) {
+          gpu_exchange_kernel(max_parcels), gpu_brief_exchange_kernel(), gpu_token_kernel()}) {
       load(kernel);
     }
   }
@@ -215,6 +215,10 @@ class CudaBackend final : public Backend {
     } else {
       enqueue(kernels::gpu_exchange_kernel(exchange.count), blocks, kernels::max_block_threads, &exchange, stream);
     }
+  }
+
+  void launch(const kernels::TokenLaunch& launch, std::uint32_t blocks, cudaStream_t stream) override {
+    enqueue(kernels::gpu_token_kernel(), blocks, kernels::max_block_threads, &launch, stream);
   }
 
   [[nodiscard]] bool is_capturing() const override { return order_.is_capturing(); }

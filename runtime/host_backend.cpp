@@ -82,6 +82,9 @@ class HostBackend final : public Backend {
               cudaStream_t /*stream*/) override {
     kernels::run_on_host(exchange);
   }
+  void launch(const kernels::TokenLaunch& launch, std::uint32_t /*blocks*/, cudaStream_t /*stream*/) override {
+    kernels::run_on_host(launch);
+  }
   void drain() override {}
 };
 

@@ -95,7 +95,8 @@ void Packer::divide(const Launch& launch) {
   }
 }
 
-void Packer::pack(std::span<const Transfer> transfers, std::uint32_t mark, const Launch& launch) {
+void Packer::pack(std::span<const Transfer> transfers, std::uint32_t mark, kernels::Trim trim, const Launch& launch) {
+  exchange_->trim = trim;
   exchange_->site.call = mark;
   const std::uint32_t rank = exchange_->site.rank;
   exchange_->count = 0;

@@ -20,7 +20,7 @@ class Packer {
          std::uint32_t most_blocks);
 
   /// The kernels are to run in turn, and cannot deadlock however other ranks' transfers are divided.
-  void pack(std::span<const Transfer> transfers, std::uint32_t mark, const Launch& launch);
+  void pack(std::span<const Transfer> transfers, std::uint32_t mark, kernels::Trim trim, const Launch& launch);
 
  private:
   [[nodiscard]] kernels::Parcel parcel_of(const Transfer& transfer) const;

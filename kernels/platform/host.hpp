@@ -49,6 +49,15 @@ TUTTI_INLINE bool any_in_frame(bool value) {
 TUTTI_INLINE std::uint32_t bit_width(std::uint32_t value) {
   return std::bit_width(value);
 }
+TUTTI_INLINE std::uint32_t count_ones(std::uint32_t value) {
+  return std::popcount(value);
+}
+TUTTI_INLINE void set_bits(std::uint32_t& word, std::uint32_t bits) {
+  word |= bits;
+}
+TUTTI_INLINE void add_one(std::uint32_t& count) {
+  ++count;
+}
 /// Spins briefly, then lets other ranks have the core, then sleeps.
 inline void pause(std::uint32_t polls) {
   if (polls > 20'000) {

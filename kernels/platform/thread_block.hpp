@@ -32,5 +32,15 @@ TUTTI_INLINE std::uint32_t thread_count() {
 TUTTI_INLINE std::uint32_t bit_width(std::uint32_t value) {
   return 32 - __clz(static_cast<int>(value));
 }
+TUTTI_INLINE std::uint32_t count_ones(std::uint32_t value) {
+  return __popc(value);
+}
+// Atomic among the threads of a block, in its own memory.
+TUTTI_INLINE void set_bits(std::uint32_t& word, std::uint32_t bits) {
+  atomicOr(&word, bits);
+}
+TUTTI_INLINE void add_one(std::uint32_t& count) {
+  atomicAdd(&count, 1U);
+}
 
 }  // namespace tutti::kernels

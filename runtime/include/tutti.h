@@ -49,6 +49,54 @@ ncclResult_t tuttiCommBytesSent(ncclComm_t comm, int peer, unsigned long long* b
 /* How much of that went from buffer to buffer, without being staged. */
 ncclResult_t tuttiCommBytesDirect(ncclComm_t comm, int peer, unsigned long long* bytes);
 
+/* Mixture of experts: dispatch sends each token to the ranks of its experts, and combine sums their answers. */
+typedef struct tuttiMoe* tuttiMoe_t;
+
+/* The same on all ranks. */
+typedef struct {
+  int experts;
+  int topK;
+  int hidden;
+  int maxTokens;         /* Of one rank in one call. */
+  ncclDataType_t type;   /* Of dispatched rows: ncclBfloat16, or ncclFloat8e4m3 with a scale for each 128 values. */
+  const char* algorithm; /* "direct" or "forward"; NULL leaves it to Tutti. */
+} tuttiMoeShape_t;
+
+/* Memory of the rank's device, at addresses that never change. The first counts[source] of each source's maxTokens
+ * places are filled, in the order of its tokens. They hold until this rank's next dispatch. */
+typedef struct {
+  int firstExpert; /* This rank has localExperts experts, from this one on. */
+  int localExperts;
+  const int* counts;       /* [source] */
+  const int* expertCounts; /* [localExperts]: how often each was chosen. */
+  const void* rows;        /* [source][maxTokens][hidden] */
+  const float* scales;     /* [source][maxTokens][hidden / 128, rounded up]; NULL with bf16. */
+  const int* experts;      /* [source][maxTokens][topK]: counted from firstExpert, and -1 for those of other ranks. */
+  const float* weights;    /* [source][maxTokens][topK] */
+  const int* tokens;       /* [source][maxTokens]: the token's number at its source. */
+  void* answers;           /* [source][maxTokens][hidden] of bf16, which combine takes without a copy. */
+} tuttiMoeBuffers_t;
+
+/* All ranks call this in the same place among their collectives. It waits for them, and allocates. */
+ncclResult_t tuttiMoeCreate(ncclComm_t comm, const tuttiMoeShape_t* shape, tuttiMoe_t* moe);
+
+/* Waits for this rank's calls. It may come before or after the communicator's end, which also frees the buffers. */
+ncclResult_t tuttiMoeDestroy(tuttiMoe_t moe);
+
+ncclResult_t tuttiMoeGetBuffers(tuttiMoe_t moe, tuttiMoeBuffers_t* buffers);
+
+/* The name lasts as long as the library. */
+ncclResult_t tuttiMoeGetAlgorithm(tuttiMoe_t moe, const char** algorithm);
+
+/* A collective, in which each rank has its own number of tokens. `experts` and `weights` are [tokens][topK], and are
+ * read on the device. An expert of -1 is none. `rows` is aligned to 16 bytes, and `scales` is ignored with bf16. */
+ncclResult_t tuttiMoeDispatch(tuttiMoe_t moe, const void* rows, const float* scales, const int* experts,
+                              const float* weights, int tokens, cudaStream_t stream);
+
+/* A collective that follows the latest dispatch backwards. `answers` has a bf16 row for each row that was received,
+ * laid out alike and already weighted. Each of the `tokens` bf16 rows of `output` becomes the sum of its answers. */
+ncclResult_t tuttiMoeCombine(tuttiMoe_t moe, const void* answers, void* output, int tokens, cudaStream_t stream);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }
