@@ -10,6 +10,8 @@ add_executable(tutti_cli
   diff_report.cpp doctor_command.cpp doctor_report.cpp explanation_report.cpp inputs.cpp main.cpp
   measurement_options.cpp options.cpp sim_commands.cpp suite_report.cpp topo_commands.cpp topo_show.cpp
   token_options.cpp trust_report.cpp tune_command.cpp tuning_report.cpp validate_command.cpp)
+target_sources(tutti_cli PRIVATE token_bench_command.cpp)
+target_link_libraries(tutti_cli PRIVATE tutti_token_bench)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)

@@ -1,8 +1,8 @@
 #include <cstdlib>
 
-#include "cli/commands.hpp"
-#include "cli/report.hpp"
+#include "cli/bench_report.hpp"
 #include "cli/suite_report.hpp"
+#include "cli/token_options.hpp"
 #include "models/error.hpp"
 #include "models/names.hpp"
 #include "validation/tuning/contenders.hpp"
@@ -72,26 +72,10 @@ bool environment_steers_choices() {
                              });
 }
 
-/// What all results share, and a reader needs in order to predict them.
-Json bench_setup(const Team& team, const Bench& bench, const BenchMethod& method, bool is_forced) {
-  return {{"schema", 1},
-          {"library", "tutti"},
-          {"backend", backend_names.at(static_cast<std::size_t>(team.backend()))},
-          {"device", team.device(0).name()},
-          {"nodes", team.nodes()},
-          {"ranks", team.ranks()},
-          {"distinct_gpus", team.gpus()},
-          {"graph", method.graph},
-          {"direct", bench.tutti().allows_direct()},
-          {"forced", is_forced}};
-}
-
 Table start_table(const Call& call, const Team& team, const Bench& bench, const BenchMethod& method, bool is_forced) {
-  std::string device = team.gpus() > 0 ? fmt::format("{} x {}", team.gpus(), team.device(0).name()) : "the host";
-  if (team.nodes() > 1) device += fmt::format(" across {} nodes", team.nodes());
   std::vector<std::string> notes = {
       fmt::format("Measured {} with {} ranks on {}, at most {} channels", name_of(call.collective), team.ranks(),
-                  device, bench.tutti().max_channels()),
+                  describe_devices(team), bench.tutti().max_channels()),
       fmt::format("{}; the median of {}{} batches, each timed by its slowest rank",
                   method.graph ? "Graph replays" : "Plain calls", method.batches ? "" : "up to ",
                   method.batches.value_or(BenchMethod::usual_batches))};
@@ -129,6 +113,33 @@ void print_results(Format format, Json setup, Json results) {
 
 }  // namespace
 
+std::string describe_devices(const Team& team) {
+  const std::string devices =
+      team.gpus() > 0 ? fmt::format("{} x {}", team.gpus(), team.device(team.first_rank()).name()) : "the host";
+  return team.nodes() > 1 ? fmt::format("{} across {} nodes", devices, team.nodes()) : devices;
+}
+
+Json bench_setup(const Team& team, const BenchMethod& method) {
+  return {{"schema", 1},
+          {"library", "tutti"},
+          {"backend", backend_names.at(static_cast<std::size_t>(team.backend()))},
+          {"device", team.device(team.first_rank()).name()},
+          {"nodes", team.nodes()},
+          {"ranks", team.ranks()},
+          {"distinct_gpus", team.gpus()},
+          {"graph", method.graph}};
+}
+
+ExitStatus finish_bench(const Team& team, Format format, const Json& setup, const Json& results, std::uint64_t wrong) {
+  // A launcher ends the job at the first status other than 0, so none may leave before the results are out.
+  team.succeed_together([&] {
+    if (team.first_rank() != 0) return;
+    print_results(format, setup, results);
+    if (wrong > 0) fmt::print(stderr, "tutti: {} elements were wrong\n", wrong);
+  });
+  return wrong == 0 ? fine : finding;
+}
+
 std::optional<BenchBackend> BenchOptions::parsed_backend() const {
   if (!backend) return std::nullopt;
   return static_cast<BenchBackend>(find_name("backend", *backend, backend_names));
@@ -144,6 +155,7 @@ std::optional<Launch> BenchOptions::launch() const {
 }
 
 ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
+  if (const std::optional<TokenPhase> phase = token_phase_of(shared)) return bench_tokens(*phase, shared, options);
   const Format format = shared.format();
   if (options.suites) return report_suites(suite_plan(shared, options), format);
   const Call call = shared.call();
@@ -163,9 +175,9 @@ ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
   bench.tutti().force(constraints);
   const bool is_forced = constraints.force_anything() || options.contenders || environment_steers_choices();
 
-  const bool prints = team.first_rank() == 0;
   std::optional<Table> table;
-  if (prints && format == Format::table) table = start_table(call, team, bench, options.method, is_forced);
+  if (team.first_rank() == 0 && format == Format::table)
+    table = start_table(call, team, bench, options.method, is_forced);
   Json results = Json::array();
   std::uint64_t wrong = 0;
   const auto measure = [&](Bytes size) {
@@ -187,13 +199,9 @@ ExitStatus bench(const SharedOptions& shared, const BenchOptions& options) {
     }
   }
 
-  // A launcher ends the job at the first status other than 0, so none may leave before the results are out.
-  team.succeed_together([&] {
-    if (!prints) return;
-    print_results(format, bench_setup(team, bench, options.method, is_forced), results);
-    if (wrong > 0) fmt::print(stderr, "tutti: {} elements were wrong\n", wrong);
-  });
-  return wrong == 0 ? fine : finding;
+  Json setup = bench_setup(team, options.method);
+  setup.update({{"direct", bench.tutti().allows_direct()}, {"forced", is_forced}});
+  return finish_bench(team, format, setup, results, wrong);
 }
 
 }  // namespace tutti::cli

@@ -45,7 +45,7 @@ struct Status {
   std::uint32_t abort;
   Disagreement disagreement;
   std::uint32_t waiting;  ///< Site::call of a kernel that has waited long. The host clears it, to see if it still does.
-  std::uint32_t cut_short;  ///< Likewise of the first that gave up.
+  std::uint32_t cut_short;    ///< Likewise of the first that gave up.
   std::uint64_t token_fault;  ///< A TokenFault, or 0.
 };
 

@@ -16,7 +16,7 @@ tutti_library(runtime
           bootstrap/rendezvous.cpp bootstrap/switchboard.cpp call_lines.cpp communicator.cpp direct_access.cpp
           hop_queue.cpp host_allocations.cpp host_backend.cpp inbox_layout.cpp launcher.cpp local_fabric.cpp
           parcels.cpp planner.cpp program_table.cpp roster.cpp self_test.cpp transports.cpp tuning.cpp tuning_file.cpp
-          ${flattened}
+          tokens/calls.cpp tokens/exchange.cpp tokens/terms.cpp tokens/wiring.cpp ${flattened}
   USES tutti_algorithms tutti_kernels_host tutti_machine tutti_tuning_table Threads::Threads ${CMAKE_DL_LIBS})
 
 # It opens a namespace whose names later sources use for other things.
@@ -36,7 +36,8 @@ endif()
 
 add_subdirectory(api)
 tutti_tests(api
-  SOURCES collectives_test.cpp communicators_test.cpp groups_test.cpp resources_test.cpp send_receive_test.cpp
+  SOURCES tokens_test.cpp # First: it forks ranks that use the GPU.
+          collectives_test.cpp communicators_test.cpp groups_test.cpp resources_test.cpp send_receive_test.cpp
           transports_test.cpp tuning_test.cpp
   USES tutti tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
 

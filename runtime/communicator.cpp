@@ -10,6 +10,7 @@
 #include "runtime/log.hpp"
 #include "runtime/network/nearest_nic.hpp"
 #include "runtime/self_test.hpp"
+#include "runtime/tokens/exchange.hpp"
 
 namespace tutti {
 
@@ -75,6 +76,11 @@ void Communicator::check(const Request& request) {
   if (!has_forced_algorithm_ && !roster_.is_reproducible()) return;
   const std::lock_guard lock(calling_);
   planner_.plan(call);
+}
+
+void Communicator::check_health() const {
+  check_token_fault(*transports_.inbox().status());
+  health_.check();
 }
 
 void Communicator::check_finished_calls() const {
@@ -160,19 +166,20 @@ void Communicator::exchange(std::span<const Transfer> transfers) {
   if (backend_->is_capturing()) calls.mark_as_captured(false, calls.transfers().size() - first.index);
 }
 
-void Communicator::launch_parcels(std::span<const Transfer> transfers, std::uint32_t mark) {
-  packer_.pack(transfers, mark, [&](const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks) {
-    backend_->launch(exchange, blocks, transfers.front().stream);
-    if (health_.has_cut_a_call_short()) check_health();
-  });
+void Communicator::launch_parcels(std::span<const Transfer> transfers, std::uint32_t mark, kernels::Trim trim) {
+  packer_.pack(transfers, mark, trim,
+               [&](const kernels::Exchange<kernels::max_parcels>& exchange, std::uint32_t blocks) {
+                 backend_->launch(exchange, blocks, transfers.front().stream);
+                 if (health_.has_cut_a_call_short()) check_health();
+               });
 }
 
 kernels::Window Communicator::add_window(void* buffer, Bytes bytes) {
   const std::lock_guard lock(calling_);
-  is_adding_a_window_ = true;
+  is_meeting_ = true;
   check_health();
   const kernels::Window window = direct_.add_window(buffer, bytes);
-  is_adding_a_window_ = false;
+  is_meeting_ = false;
   if (direct_.is_possible()) planner_.allow_direct_calls();
   return window;
 }
@@ -190,7 +197,7 @@ Seconds Communicator::estimate(const Request& request) {
 
 void Communicator::abort() {
   health_.abort();
-  if (is_adding_a_window_) bootstrap_->cancel();
+  if (is_meeting_) bootstrap_->cancel();
 }
 
 void Communicator::drain() {

@@ -51,7 +51,7 @@ class Communicator {
   void remove_window(kernels::Window window);
   /// All ranks must call this together. The result lasts until it is removed, or as long as the communicator.
   TokenExchange& add_token_exchange(const TokenTerms& terms);
-  /// Waits for the calls that may be using it.
+  /// Likewise, unless the communicator has failed.
   void remove_token_exchange(const TokenExchange& exchange);
   void run(const TokenExchange& exchange, const TokenCall& call);
   /// For making another communicator from this one.
@@ -101,7 +101,8 @@ class Communicator {
   bool is_ready_ = false;  // Earlier calls are its own.
   std::optional<Choice> last_choice_;
   std::atomic<bool> has_forced_algorithm_ = false;
-  std::atomic<bool> is_meeting_ = false;
+  std::atomic<bool> is_meeting_ = false;  // In the bootstrap, which an abort must then cancel.
+  std::uint32_t token_exchanges_made_ = 0;
   std::mutex calling_;
 };
 

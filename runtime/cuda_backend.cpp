@@ -95,7 +95,7 @@ class CudaBackend final : public Backend {
          {gpu_channel_kernel(), gpu_line_kernel(Protocol::ll), gpu_line_kernel(Protocol::ll128), gpu_lone_hop_kernel(),
           gpu_hop_group_kernel(1), gpu_hop_group_kernel(gpu_hop_group_capacity()), gpu_exchange_kernel(few_parcels),
           gpu_exchange_kernel(max_parcels), gpu_brief_exchange_kernel(), gpu_token_kernel()}) {
-      load(kernel);
+      can_overlap_ = load_kernel(kernel);
     }
   }
 
@@ -231,12 +231,6 @@ class CudaBackend final : public Backend {
   }
 
  private:
-  void load(const void* kernel) {
-    cudaFuncAttributes attributes{};
-    check_cuda(cudaFuncGetAttributes(&attributes, kernel), "loading the kernels");
-    can_overlap_ = attributes.ptxVersion >= 90;
-  }
-
   // The kernel itself waits for the one before it, which hides part of the launch.
   void enqueue(const void* kernel, std::uint32_t blocks, std::uint32_t threads, const void* parameter,
                cudaStream_t stream) {

@@ -12,6 +12,13 @@ inline void check_cuda(cudaError_t result, const char* doing) {
   if (result != cudaSuccess) throw RuntimeError(ncclUnhandledCudaError, "{}: {}", doing, cudaGetErrorString(result));
 }
 
+/// Returns whether it may be launched with overlap.
+inline bool load_kernel(const void* kernel) {
+  cudaFuncAttributes attributes{};
+  check_cuda(cudaFuncGetAttributes(&attributes, kernel), "loading the kernels");
+  return attributes.ptxVersion >= 90;
+}
+
 template <auto Destroy>
 struct CudaDeleter {
   template <class Pointee>

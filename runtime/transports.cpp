@@ -41,7 +41,7 @@ Transports::Transports(Bootstrap& bootstrap, Backend& backend, const Roster& ros
       layout_(layout),
       neighbours_(roster.neighbours()),
       islands_(islands_of(roster)),
-      inbox_(backend.make_inbox(layout.bytes, spans_hosts(roster, neighbours_))),
+      inbox_(make_inbox(layout.bytes)),
       mailboxes_(roster.ranks()) {
   const Pairs apart = [&](int a, int b) { return !is_joined(a, b); };
   join_peer_memory();
@@ -93,35 +93,42 @@ std::byte* Transports::keep(std::shared_ptr<Memory> memory) {
   return mapped_.emplace_back(std::move(memory))->address();
 }
 
-void Transports::join_peer_memory() {
+std::shared_ptr<Inbox> Transports::make_inbox(Bytes bytes) const {
+  return backend_.make_inbox(bytes, spans_hosts(roster_, neighbours_));
+}
+
+Transports::Card Transports::card_of(const Inbox& inbox, std::uint64_t serial) const {
   const int rank = roster_.rank();
   const auto is_local = [&](int peer) { return roster_[peer].process == roster_[rank].process; };
-  struct Card {
-    std::uint64_t serial;
-    InboxHandle handle;
-  };
-  const LocalListing listing(inbox_);
-  Card own{listing.serial(), {}};
+  Card card{serial, {}};
   try {
-    if (!std::ranges::all_of(neighbours_, is_local)) own.handle = inbox_->handle();
+    if (!std::ranges::all_of(neighbours_, is_local)) card.handle = inbox.handle();
   } catch (const RuntimeError& error) {  // Peers then fail to map it, and say so.
     log(Subsystem::p2p, "rank {} cannot share its memory: {}", rank, error.what());
   }
-  const std::vector<Card> cards = bootstrap_.all_gather(own);
+  return card;
+}
+
+std::shared_ptr<Memory> Transports::reach(int peer, const Card& card, Bytes bytes) const {
+  const Member& own = roster_[roster_.rank()];
+  if (roster_[peer].process == own.process) {
+    std::shared_ptr<Inbox> inbox = LocalListing::find(card.serial);
+    if (!inbox) throw RuntimeError(ncclRemoteError, "rank {} has failed", peer);
+    backend_.allow_access(*inbox);
+    return inbox;
+  }
+  if (roster_[peer].host == own.host || card.handle.across_hosts) return backend_.map_inbox(card.handle, bytes);
+  throw RuntimeError(ncclSystemError, "rank {} could make no fabric handle; is IMEX running?", peer);
+}
+
+void Transports::join_peer_memory() {
+  const int rank = roster_.rank();
+  const LocalListing listing(inbox_);
+  const std::vector<Card> cards = bootstrap_.all_gather(card_of(*inbox_, listing.serial()));
 
   const Pairs allowed = [&](int a, int b) { return roster_.may_write_directly(a, b); };
   join(Transport::peer_memory, allowed, [&](int peer) {
-    std::shared_ptr<Memory> theirs;
-    if (is_local(peer)) {
-      const std::shared_ptr<Inbox> inbox = LocalListing::find(cards[peer].serial);
-      if (!inbox) throw RuntimeError(ncclRemoteError, "rank {} has failed", peer);
-      backend_.allow_access(*inbox);
-      theirs = inbox;
-    } else if (roster_[peer].host == roster_[rank].host || cards[peer].handle.across_hosts) {
-      theirs = backend_.map_inbox(cards[peer].handle, layout_.bytes);
-    } else {
-      throw RuntimeError(ncclSystemError, "rank {} could make no fabric handle; is IMEX running?", peer);
-    }
+    const std::shared_ptr<Memory> theirs = reach(peer, cards[peer], layout_.bytes);
     return kernels::Mailboxes{inbox_->address() + layout_.mailboxes + place_of(peer),
                               keep(theirs) + layout_.mailboxes + place_of(rank)};
   });

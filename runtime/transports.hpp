@@ -31,6 +31,17 @@ class Transports {
     return proxy_ && (roster_.island_of(peer) != roster_.island_of(roster_.rank()) || !is_joined(roster_.rank(), peer));
   }
 
+  /// How a peer finds an inbox.
+  struct Card {
+    std::uint64_t serial;
+    InboxHandle handle;
+  };
+  /// Zeroed memory that the ranks of this one's island may be able to map.
+  [[nodiscard]] std::shared_ptr<Inbox> make_inbox(Bytes bytes) const;
+  [[nodiscard]] Card card_of(const Inbox& inbox, std::uint64_t serial) const;
+  /// Throws RuntimeError where there is no way.
+  [[nodiscard]] std::shared_ptr<Memory> reach(int peer, const Card& card, Bytes bytes) const;
+
   /// Before a kernel uses these peers' mailboxes. It never waits for them.
   void prepare(std::span<const int> peers) {
     if (!proxy_) return;

@@ -57,20 +57,23 @@ class Race {
   std::atomic<bool> called_off_ = false;
 };
 
-/// An odd number, so that there is a median.
-int batches_that_fit(Seconds batch) {
-  const int fit = static_cast<int>(std::clamp<double>(time_for_batches / batch, 1, BenchMethod::usual_batches));
-  return fit - (fit + 1) % 2;
+/// An odd number, so that there is a median, unless all fit.
+int batches_that_fit(Seconds batch, const TimedWork& work) {
+  const int fit =
+      static_cast<int>(std::clamp<double>(time_for_batches / batch, work.fewest_batches, work.most_batches));
+  return fit == work.most_batches ? fit : fit - (fit + 1) % 2;
 }
 
-Seconds median_round(Race& race, int rank, const BenchMethod& method, const std::function<void()>& round,
-                     int most_rounds) {
+std::vector<Seconds> time_rounds(Race& race, int rank, const BenchMethod& method, const TimedWork& work,
+                                 const std::function<void()>& round, int most_rounds) {
   const Seconds trial = std::max<Seconds>(race.run(rank, round, 1), Microseconds(1));
   const int rounds = std::min(most_rounds, static_cast<int>(std::ceil(shortest_batch / trial)));
-  std::vector<Seconds> times(method.batches.value_or(batches_that_fit(trial)));
-  for (Seconds& time : times) time = race.run(rank, round, rounds);
-  std::ranges::sort(times);
-  return times[times.size() / 2] / rounds;
+  std::vector<Seconds> times(method.batches.value_or(batches_that_fit(trial, work)));
+  for (int batch = 0; batch < std::ssize(times); ++batch) {
+    if (work.before_batch) work.before_batch(rank, batch);
+    times[batch] = race.run(rank, round, rounds) / rounds;
+  }
+  return times;
 }
 
 }  // namespace
@@ -80,13 +83,13 @@ int calls_per_round(const Team& team, Bytes size) {
   return static_cast<int>(std::clamp<Bytes>(round_bytes / std::max<Bytes>(size * team.ranks(), 1), 1, 100));
 }
 
-Seconds time_per_call(const Team& team, const BenchMethod& method, const TimedWork& work) {
+std::vector<Seconds> time_batches(const Team& team, const BenchMethod& method, const TimedWork& work) {
   const int calls = method.calls_per_batch.value_or(work.calls_per_round);
   const int rounds_that_fit = team.backend() == BenchBackend::host ? INT_MAX : std::max(1, most_queued_calls / calls);
   const int most_rounds = method.calls_per_batch ? 1 : rounds_that_fit;
   std::vector<std::function<void()>> rounds(team.ranks());  // Graphs are destroyed only when no rank is running.
   Race race(team);
-  Seconds time{};
+  std::vector<Seconds> times;
   team.run([&](int rank) {
     const auto repeat = [&work, rank](int count) {
       return [&work, rank, count] {
@@ -101,15 +104,22 @@ Seconds time_per_call(const Team& team, const BenchMethod& method, const TimedWo
         race.run(rank, rounds[rank], 1);
       }
       if (work.after_warm_up) work.after_warm_up(rank);
-      const Seconds round = median_round(race, rank, method, rounds[rank], most_rounds);
-      if (rank == team.first_rank()) time = round / calls;
+      const std::vector<Seconds> each_round = time_rounds(race, rank, method, work, rounds[rank], most_rounds);
+      if (rank == team.first_rank()) times = each_round;
     } catch (const CalledOff&) {  // The rank that failed says why.
     } catch (const std::exception&) {
       race.call_off();
       throw;
     }
   });
-  return time;
+  for (Seconds& time : times) time /= calls;
+  return times;
+}
+
+Seconds time_per_call(const Team& team, const BenchMethod& method, const TimedWork& work) {
+  std::vector<Seconds> times = time_batches(team, method, work);
+  std::ranges::sort(times);
+  return times.at(times.size() / 2);
 }
 
 }  // namespace tutti

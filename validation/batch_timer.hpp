@@ -22,12 +22,18 @@ struct TimedWork {
   std::function<void(int rank)> call;
   int calls_per_round = 1;  ///< A graph holds one round, and a batch is as many rounds as make it long enough to time.
   std::function<void(int rank)> after_warm_up = {};
+  std::function<void(int rank, int batch)> before_batch = {};
+  /// Unless the method says how many, there are as many batches between these as fit in the time.
+  int fewest_batches = 1;
+  int most_batches = BenchMethod::usual_batches;
 };
 
 /// More for smaller calls.
 int calls_per_round(const Team& team, Bytes size);
 
-/// For each call: the median batch, timed by its slowest rank.
+/// For each call of each batch, as timed by its slowest rank.
+std::vector<Seconds> time_batches(const Team& team, const BenchMethod& method, const TimedWork& work);
+/// Their median.
 Seconds time_per_call(const Team& team, const BenchMethod& method, const TimedWork& work);
 
 }  // namespace tutti

@@ -4,11 +4,15 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "models/units.hpp"
 #include "runtime/include/nccl.h"
 
 namespace tutti {
+namespace kernels {
+struct TokenLaunch;
+}
 
 /// One rank's memory and stream in a benchmark.
 class BenchDevice {
@@ -29,6 +33,8 @@ class BenchDevice {
   virtual void activate() = 0;
   /// Aligned to 256 bytes, and freed with the device.
   virtual std::byte* allocate(Bytes bytes) = 0;
+  /// Likewise, in the host's memory, where the device copies fastest.
+  virtual std::byte* allocate_on_host(Bytes bytes) = 0;
   virtual void copy(std::byte* to, const std::byte* from, Bytes bytes) = 0;
   virtual void fill(std::byte* to, std::byte value, Bytes bytes) = 0;
   /// True only if every byte equals the one `period` before it. A device that cannot tell in place says false.
@@ -39,6 +45,22 @@ class BenchDevice {
   virtual std::function<void()> capture(const std::function<void()>& enqueue) = 0;
   /// The kernel nodes of such a graph, which is not run.
   virtual int count_kernels(const std::function<void()>& enqueue) = 0;
+  virtual void launch(const kernels::TokenLaunch& launch, std::uint32_t blocks) = 0;
+
+  /// Tables that a kernel only reads are filled through this too.
+  template <class T>
+  void upload(const void* to, const std::vector<T>& values) {
+    if (values.empty()) return;
+    copy(static_cast<std::byte*>(const_cast<void*>(to)), reinterpret_cast<const std::byte*>(values.data()),
+         values.size() * sizeof(T));
+  }
+  template <class T>
+  std::vector<T> download(const void* from, std::size_t count) {
+    std::vector<T> values(count);
+    if (count > 0)
+      copy(reinterpret_cast<std::byte*>(values.data()), static_cast<const std::byte*>(from), count * sizeof(T));
+    return values;
+  }
 };
 
 /// `sharers` devices will each allocate as much as this one.

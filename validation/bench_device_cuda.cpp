@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "kernels/entry_points.hpp"
 #include "runtime/cuda_support.hpp"
 #include "validation/bench_device.hpp"
 
@@ -46,6 +47,13 @@ class CudaDevice final : public BenchDevice {
     void* memory = nullptr;
     check_cuda(cudaMalloc(&memory, bytes), "allocating the benchmark's buffers");
     buffers_.emplace_back(memory);
+    return static_cast<std::byte*>(memory);
+  }
+
+  std::byte* allocate_on_host(Bytes bytes) override {
+    void* memory = nullptr;
+    check_cuda(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable), "allocating the benchmark's buffers");
+    host_buffers_.emplace_back(memory);
     return static_cast<std::byte*>(memory);
   }
 
@@ -103,6 +111,13 @@ class CudaDevice final : public BenchDevice {
     }));
   }
 
+  void launch(const kernels::TokenLaunch& launch, std::uint32_t blocks) override {
+    const void* kernel = kernels::gpu_token_kernel();
+    if (!kernels_overlap_) kernels_overlap_ = load_kernel(kernel);
+    check_cuda(launch_kernel(kernel, blocks, kernels::max_block_threads, &launch, nullptr, stream(), *kernels_overlap_),
+               "launching a kernel");
+  }
+
  private:
   using Graph = CudaHandle<cudaGraph_t, cudaGraphDestroy>;
 
@@ -118,6 +133,8 @@ class CudaDevice final : public BenchDevice {
   cudaDeviceProp gpu_{};
   CudaStream stream_ = make_cuda_stream();
   std::vector<CudaHandle<void*, cudaFree>> buffers_;
+  std::vector<CudaHandle<void*, cudaFreeHost>> host_buffers_;
+  std::optional<bool> kernels_overlap_;
 #ifndef TUTTI_HAS_HIP
   std::byte* flag_ = allocate(1);
 #endif

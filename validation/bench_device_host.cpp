@@ -3,6 +3,7 @@
 #include <cstring>
 #include <vector>
 
+#include "kernels/entry_points.hpp"
 #include "models/error.hpp"
 #include "validation/bench_device.hpp"
 
@@ -27,6 +28,7 @@ class HostDevice final : public BenchDevice {
     return buffers_.emplace_back(new Block[bytes / sizeof(Block) + 1]).get()->bytes;
   }
 
+  std::byte* allocate_on_host(Bytes bytes) override { return allocate(bytes); }
   void copy(std::byte* to, const std::byte* from, Bytes bytes) override { std::memcpy(to, from, bytes); }
   void fill(std::byte* to, std::byte value, Bytes bytes) override { std::fill_n(to, bytes, value); }
   bool surely_repeats(const std::byte* data, Bytes bytes, Bytes period) override {
@@ -36,6 +38,7 @@ class HostDevice final : public BenchDevice {
   void synchronize() override {}
   std::function<void()> capture(const std::function<void()>& /*enqueue*/) override { refuse_graph(); }
   int count_kernels(const std::function<void()>& /*enqueue*/) override { refuse_graph(); }
+  void launch(const kernels::TokenLaunch& launch, std::uint32_t /*blocks*/) override { kernels::run_on_host(launch); }
 
  private:
   [[noreturn]] static void refuse_graph() { throw InputError("--graph needs a GPU backend"); }

@@ -94,6 +94,14 @@ void CollectiveLibrary::exchange(const Call& call, const void* input, int to, vo
   end_group();
 }
 
+void CollectiveLibrary::send(std::span<const std::byte> message, int to, ncclComm_t comm, cudaStream_t stream) const {
+  if (!message.empty()) invoke(send_, message.data(), message.size(), ncclUint8, to, comm, stream);
+}
+
+void CollectiveLibrary::receive(std::span<std::byte> message, int from, ncclComm_t comm, cudaStream_t stream) const {
+  if (!message.empty()) invoke(receive_, message.data(), message.size(), ncclUint8, from, comm, stream);
+}
+
 void CollectiveLibrary::start_group() const {
   invoke(group_start_);
 }

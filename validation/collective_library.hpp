@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -41,6 +42,9 @@ class CollectiveLibrary {
   /// A send and a receive in one group.
   void exchange(const Call& call, const void* input, int to, void* output, int from, ncclComm_t comm,
                 cudaStream_t stream) const;
+  /// An empty message is left out.
+  void send(std::span<const std::byte> message, int to, ncclComm_t comm, cudaStream_t stream) const;
+  void receive(std::span<std::byte> message, int from, ncclComm_t comm, cudaStream_t stream) const;
   void start_group() const;
   void end_group() const;
 

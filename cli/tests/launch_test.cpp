@@ -111,6 +111,13 @@ TEST_F(Launched, EveryLauncherGivesOneCheckedReport) {
   }
 }
 
+TEST_F(Launched, TokensAreCheckedAcrossProcesses) {
+  const json report = json::parse(output_of(torchrun, 3, "--collective combine --tokens 9 --hidden 64 --format json"));
+  EXPECT_EQ(report["ranks"], 3);
+  EXPECT_EQ(report["results"][0]["tokens"], 9);
+  EXPECT_EQ(report["results"][0]["wrong"], 0);
+}
+
 TEST_F(Launched, NodesAreRecordedInEveryFormat) {
   const std::string call = "--collective scatter --root 3 --sizes 4K ";
   EXPECT_EQ(json::parse(output_of(srun, 4, call + "--format json", 2))["nodes"], 2);

@@ -45,6 +45,28 @@ TEST_F(Suites, TheGridHasEveryCellAndSumsThemUp) {
   EXPECT_EQ(all["plain_least"], least);
 }
 
+TEST_F(Suites, TokensAreTimedAndCheckedInBothLibraries) {
+  const std::string run = "bench --backend host -w 1 -n 1 --batches 3 --ranks 3 --hidden 272 --topk 4 --experts 10 ";
+  for (const char* options :
+       {"--collective dispatch --routing skewed", "--collective combine --dtype bf16 --algo forward"}) {
+    const json report = json_of(fmt::format("{} {} --tokens 1,70 --against '{}'", run, options, TUTTI_LIBRARY));
+    ASSERT_EQ(report["results"].size(), 2U);
+    for (const json& result : report["results"]) {
+      const json& peer = result["peer"];
+      EXPECT_EQ(result["wrong"], 0);
+      EXPECT_EQ(peer["wrong"], 0);
+      EXPECT_LE(result["p50_us"], result["p99_us"]);
+      EXPECT_EQ(peer["round_trip_us"], std::min(peer["padded"]["round_trip_us"], peer["counted"]["round_trip_us"]));
+    }
+  }
+  const Run faulty =
+      tutti(fmt::format("{} --collective dispatch --tokens 8 --against '{}'", run, TUTTI_FAULTY_LIBRARY));
+  EXPECT_EQ(faulty.status, 1) << faulty.err;
+  EXPECT_THAT(faulty.err, HasSubstr("elements were wrong"));
+  expect_refusal(run + "--collective dispatch --tokens 1 --dtype fp4", "not fp4");
+  expect_refusal(run + "--collective combine --tokens 1 --offset 1", "--offset does not apply");
+}
+
 TEST_F(Suites, TheOthersRunAndAreRight) {
   const json report =
       json_of(command("windows,blocks,group,setup --ranks 2 --collective all_reduce,sendrecv --dtype bf16 --sizes 1K"));

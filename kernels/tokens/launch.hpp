@@ -66,6 +66,7 @@ struct Totals {
 enum class TokenStep : std::uint8_t {
   spread,   ///< Copies tokens into the bundles of their targets.
   collect,  ///< Sums the answers that lie in those bundles.
+  add_up,   ///< Only makes the totals, for bundles that came another way.
   stage     ///< Copies the answers to all received tokens to where neighbours can read them.
 };
 

@@ -25,7 +25,9 @@ TUTTI_INLINE bool run_fanouts(const TokenLaunch& launch, Threads block, TokenWor
       barrier();
       prepare(launch.relayed[i]);
     }
-    if (!mover.run(relays ? load_flag(space.fanout.from.tally) : launch.tokens, handshake)) return false;
+    const std::uint32_t tokens = relays ? load_flag(space.fanout.from.tally) : launch.tokens;
+    // A tally from the network may be anything once ranks have disagreed.
+    if (!mover.run(least(tokens, launch.sizes.capacity), handshake)) return false;
   }
   return handshake.leave(launch.step == TokenStep::spread);
 }
@@ -50,7 +52,7 @@ TUTTI_INLINE void stage_answers(const TokenLaunch& launch, Threads block) {
   await_earlier_kernels();
   for (std::uint32_t source = 0; source < launch.site.ranks; ++source) {
     const std::uint64_t start = row_bytes * launch.sizes.capacity * source;
-    const std::uint64_t end = start + row_bytes * launch.totals.counts[source];
+    const std::uint64_t end = start + row_bytes * least(launch.totals.counts[source], launch.sizes.capacity);
     for (std::uint64_t at = start + (block.index * thread_count() + thread_index()) * sizeof(Vector); at < end;
          at += at_once * stride) {
       Vector vectors[at_once] = {};
@@ -71,6 +73,9 @@ TUTTI_INLINE void run_token_step(const TokenLaunch& launch, Threads block, Token
     stage_answers(launch, block);
   } else if (launch.step == TokenStep::collect) {
     run_fanouts<Collect>(launch, block, space);
+  } else if (launch.step == TokenStep::add_up) {
+    await_earlier_kernels();
+    add_up_tallies(launch.totals, launch.site.ranks);
   } else if (run_fanouts<Spread>(launch, block, space) && launch.totals.tallies != nullptr) {
     add_up_tallies(launch.totals, launch.site.ranks);
   }

@@ -1,7 +1,7 @@
 include(GNUInstallDirs)
 
 add_library(tutti_api OBJECT boundary.cpp creation.cpp device_api.cpp extensions.cpp group.cpp handle.cpp
-                             lifetime.cpp memory.cpp remains.cpp transfers.cpp)
+                             lifetime.cpp memory.cpp remains.cpp tokens.cpp transfers.cpp)
 target_link_libraries(tutti_api PUBLIC tutti_runtime)
 
 function(tutti_shared_library target platform)

@@ -80,13 +80,13 @@ typedef struct {
 /* All ranks call this in the same place among their collectives. It waits for them, and allocates. */
 ncclResult_t tuttiMoeCreate(ncclComm_t comm, const tuttiMoeShape_t* shape, tuttiMoe_t* moe);
 
-/* Waits for this rank's calls. It may come before or after the communicator's end, which also frees the buffers. */
+/* Likewise. It waits for nobody once the communicator has failed or ended, and its end frees the buffers too. */
 ncclResult_t tuttiMoeDestroy(tuttiMoe_t moe);
 
 ncclResult_t tuttiMoeGetBuffers(tuttiMoe_t moe, tuttiMoeBuffers_t* buffers);
 
-/* The name lasts as long as the library. */
-ncclResult_t tuttiMoeGetAlgorithm(tuttiMoe_t moe, const char** algorithm);
+/* The algorithm, a NULL protocol, and the thread blocks of a kernel. */
+ncclResult_t tuttiMoeGetChoice(tuttiMoe_t moe, tuttiChoice_t* choice);
 
 /* A collective, in which each rank has its own number of tokens. `experts` and `weights` are [tokens][topK], and are
  * read on the device. An expert of -1 is none. `rows` is aligned to 16 bytes, and `scales` is ignored with bf16. */

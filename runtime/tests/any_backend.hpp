@@ -113,6 +113,19 @@ class AnyBackend : public testing::TestWithParam<RanksAs> {
     ASSERT_NCCL(ncclMemFree(probe));
   }
 
+  /// Instead of that, where the GPU's ranks are processes too.
+  static void set_up_for_processes() {
+    setenv("TUTTI_BACKEND", on_gpu() ? "cuda" : "host", 1);
+    setenv("NCCL_MULTI_RANK_GPU_ENABLE", "1", 1);
+    const pid_t probe = fork_child([] {
+      void* memory = nullptr;
+      _exit(ncclMemAlloc(&memory, 1));
+    });
+    int status = 0;
+    ASSERT_EQ(waitpid(probe, &status, 0), probe);
+    if (on_gpu() && status != 0) GTEST_SKIP() << "no GPU, or an earlier test of this process has used it";
+  }
+
   static bool on_gpu() { return GetParam() == RanksAs::gpu; }
 
   static void on_ranks(int ranks, const std::function<void(Rank&)>& body, std::size_t bytes_each = 64 << 20) {

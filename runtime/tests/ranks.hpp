@@ -49,7 +49,8 @@ struct ForkedRanks {
 };
 
 /// Those from `first` on. The id is made last, since it starts a thread, and TSan cannot follow a fork of several.
-inline ForkedRanks fork_ranks(int first, int ranks, const RankBody& body) {
+inline ForkedRanks fork_ranks(int first, int ranks, const RankBody& body,
+                              const std::function<void(int rank)>& prepare = {}) {
   int ends[2];
   EXPECT_EQ(pipe(ends), 0);
   ForkedRanks forked{};
@@ -57,6 +58,7 @@ inline ForkedRanks fork_ranks(int first, int ranks, const RankBody& body) {
   for (int rank = first; rank < ranks; ++rank) {
     forked.children.push_back(fork_child([&] {
       ASSERT_EQ(read(ends[0], &forked.id, bytes), bytes);
+      if (prepare) prepare(rank);
       run_rank(forked.id, ranks, rank, body);
     }));
   }
@@ -66,9 +68,14 @@ inline ForkedRanks fork_ranks(int first, int ranks, const RankBody& body) {
   return forked;
 }
 
-inline void on_processes(int ranks, const RankBody& body) {
-  fork_ranks(0, ranks, body);
+/// Each process calls `prepare` before it joins.
+inline void on_prepared_processes(int ranks, const RankBody& body, const std::function<void(int rank)>& prepare) {
+  fork_ranks(0, ranks, body, prepare);
   for (int rank = 0, status = 0; rank < ranks; ++rank) EXPECT_TRUE(wait(&status) > 0 && status == 0) << status;
+}
+
+inline void on_processes(int ranks, const RankBody& body) {
+  on_prepared_processes(ranks, body, {});
 }
 
 class OnTheHost : public testing::Test {

@@ -13,17 +13,7 @@ constexpr Bytes pair_room = 2 * buffer_room;
 /// Here the GPU's ranks are processes too, so the test's own process must not have used the GPU.
 class Windows : public AnyBackend {
  protected:
-  void SetUp() override {
-    setenv("TUTTI_BACKEND", on_gpu() ? "cuda" : "host", 1);
-    setenv("NCCL_MULTI_RANK_GPU_ENABLE", "1", 1);
-    const pid_t probe = fork_child([] {
-      void* memory = nullptr;
-      _exit(ncclMemAlloc(&memory, 1));
-    });
-    int status = 0;
-    ASSERT_EQ(waitpid(probe, &status, 0), probe);
-    if (on_gpu() && status != 0) GTEST_SKIP() << "no GPU, or an earlier test of this process has used it";
-  }
+  void SetUp() override { set_up_for_processes(); }
 
   static void on_three_processes(const std::function<void(Rank&, CheckedCaller&)>& body) {
     on_processes(3, [&](int id, ncclComm_t comm) {

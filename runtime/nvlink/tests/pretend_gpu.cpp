@@ -144,6 +144,9 @@ class PretendBackend final : public Backend {
     host_->launch(spoilt, blocks, stream);
     if (gpu_.defect == Defect::receives_are_garbled) *spoilt.parcels[spoilt.count - 1].buffer ^= std::byte{1};
   }
+  void launch(const kernels::TokenLaunch& launch, std::uint32_t blocks, cudaStream_t stream) override {
+    host_->launch(launch, blocks, stream);
+  }
   void drain() override {}
 
  private:
