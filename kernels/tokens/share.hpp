@@ -36,8 +36,10 @@ struct TokenPlace {
 struct TokenWorkspace {
   static constexpr std::uint32_t choices = 4096;
   static constexpr std::uint32_t mark_words = 2048;
+  static constexpr std::uint32_t near_bundles = 72;
 
   Fanout fanout;
+  Bundle bundles[near_bundles];           ///< The first of `fanout.to`, which would otherwise cost a round trip each.
   std::byte* rows_of[max_token_ranks];    ///< Or the answers, in combine.
   std::uint32_t filled[max_token_ranks];  ///< By earlier batches.
   std::uint32_t marks[mark_words];        ///< [target][word]: a bit for each token that goes there.

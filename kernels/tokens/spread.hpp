@@ -29,13 +29,15 @@ class Spread {
     for_each_in_block(targets_, [&](std::uint32_t target) {
       space_.rows_of[target] = fanout.to[target].rows;
       space_.filled[target] = 0;
+      if (target < TokenWorkspace::near_bundles) space_.bundles[target] = fanout.to[target];
     });
     for_each_in_block(targets_ * words_, [&](std::uint32_t word) { space_.marks[word] = 0; });
   }
 
   TUTTI_INLINE bool run(std::uint32_t tokens, Handshake& handshake) const {
     const std::uint32_t row_pieces = (sizes_.row_bytes + spread_piece_bytes - 1) / spread_piece_bytes;
-    const TokenShare share(tokens, row_pieces + 1, block_);
+    const std::uint32_t scale_pieces = (sizes_.scales + scales_in_a_piece - 1) / scales_in_a_piece;
+    const TokenShare share(tokens, row_pieces + scale_pieces + 1, block_);
     const std::uint32_t first = share.first_token();
     const std::uint32_t stop = share.end_token();
     for (std::uint32_t batch = 0; batch < stop; batch += 32 * words_) {
@@ -48,7 +50,13 @@ class Spread {
         if (!handshake.open()) return false;
         share.for_each_piece(begin, end, [&](std::uint32_t token, std::uint32_t piece) TUTTI_INLINE_LAMBDA {
           const TokenPlace* places = space_.places + (token - batch) * sizes_.top_k;
-          piece < row_pieces ? copy_row(token, piece * spread_piece_bytes, places) : copy_notes(token, places);
+          if (piece < row_pieces) {
+            copy_row(token, piece * spread_piece_bytes, places);
+          } else if (piece < row_pieces + scale_pieces) {
+            copy_scales(token, (piece - row_pieces) * scales_in_a_piece, places);
+          } else {
+            copy_routing(token, places);
+          }
         });
       }
       close_batch(end - batch);
@@ -61,6 +69,12 @@ class Spread {
   }
 
  private:
+  static constexpr std::uint32_t scales_in_a_piece = 64;
+
+  [[nodiscard]] TUTTI_INLINE const Bundle& bundle_of(std::uint32_t target) const {
+    return (target < TokenWorkspace::near_bundles ? space_.bundles : space_.fanout.to)[target];
+  }
+
   /// Two experts on one target set the same bit, so that the token goes there once.
   TUTTI_INLINE void mark(std::uint32_t batch, std::uint32_t end, bool keeps_the_tally) const {
     constexpr std::uint32_t at_once = TokenWorkspace::choices / max_block_threads;
@@ -144,24 +158,37 @@ class Spread {
     });
   }
 
-  /// All that goes with a row.
-  TUTTI_INLINE void copy_notes(std::uint32_t token, const TokenPlace* places) const {
-    const std::uint32_t top_k = sizes_.top_k;
+  TUTTI_INLINE void copy_scales(std::uint32_t token, std::uint32_t first, const TokenPlace* places) const {
+    constexpr std::uint32_t count = scales_in_a_piece / warp_width;
     const std::uint32_t scales = sizes_.scales;
+    const auto index = [&](std::uint32_t i) { return first + i * warp_width + thread_index() % warp_width; };
+    float loaded[count] = {};
+    TUTTI_UNROLL
+    for (std::uint32_t i = 0; i < count; ++i) {
+      if (index(i) < scales) loaded[i] = from_.scales[std::uint64_t{token} * scales + index(i)];
+    }
+    for_each_place(places, [&](TokenPlace place) TUTTI_INLINE_LAMBDA {
+      float* copy = bundle_of(place.target()).scales + place.position() * scales;
+      TUTTI_UNROLL
+      for (std::uint32_t i = 0; i < count; ++i) {
+        if (index(i) < scales) copy[index(i)] = loaded[i];
+      }
+    });
+  }
+
+  TUTTI_INLINE void copy_routing(std::uint32_t token, const TokenPlace* places) const {
+    const std::uint32_t top_k = sizes_.top_k;
     const std::int32_t number = from_.tokens == nullptr ? static_cast<std::int32_t>(token) : from_.tokens[token];
-    for_each_in_warp(top_k < scales ? scales : top_k, [&](std::uint32_t i) {
-      const float scale = i < scales ? from_.scales[std::uint64_t{token} * scales + i] : 0;
-      const float weight = i < top_k ? from_.weights[token * top_k + i] : 0;
-      const std::uint32_t expert = i < top_k ? from_.experts[token * top_k + i] : 0;
-      if (i < top_k) space_.fanout.places[token * top_k + i] = places[i].code;
+    for_each_in_warp(top_k, [&](std::uint32_t k) {
+      const float weight = from_.weights[token * top_k + k];
+      const std::uint32_t expert = from_.experts[token * top_k + k];
+      space_.fanout.places[token * top_k + k] = places[k].code;
       for_each_place(places, [&](TokenPlace place) {
-        const Bundle to = space_.fanout.to[place.target()];
-        if (i < scales) to.scales[place.position() * scales + i] = scale;
-        if (i >= top_k) return;
+        const Bundle to = bundle_of(place.target());
         const std::uint32_t local = expert - to.first_expert;
-        to.experts[place.position() * top_k + i] = local < to.expert_count ? static_cast<std::int32_t>(local) : -1;
-        to.weights[place.position() * top_k + i] = weight;
-        if (i == 0) to.tokens[place.position()] = number;
+        to.experts[place.position() * top_k + k] = local < to.expert_count ? static_cast<std::int32_t>(local) : -1;
+        to.weights[place.position() * top_k + k] = weight;
+        if (k == 0) to.tokens[place.position()] = number;
       });
     });
   }
@@ -169,7 +196,7 @@ class Spread {
   TUTTI_INLINE void write_tallies(std::uint32_t tokens) const {
     if (thread_index() == 0) *from_.tally = tokens;
     for (std::uint32_t target = thread_index() / warp_width; target < targets_; target += thread_count() / warp_width) {
-      const Bundle to = space_.fanout.to[target];
+      const Bundle to = bundle_of(target);
       if (to.tally == nullptr) continue;
       for_each_in_warp(1 + to.expert_count, [&](std::uint32_t i) {
         to.tally[i] = i == 0 ? space_.filled[target] : space_.chosen[to.first_expert + i - 1];

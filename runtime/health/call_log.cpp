@@ -20,7 +20,7 @@ void for_each_field(Visit visit) {
   std::apply([&](auto... fields) { (visit(fields), ...); },
              std::tuple(&Entry::index, &Entry::others_before, &Entry::count, &Entry::history, &Entry::microseconds,
                         &Entry::root, &Entry::way, &Entry::captures, &Entry::is_captured, &Entry::kind,
-                        &Entry::collective, &Entry::type, &Entry::op));
+                        &Entry::collective, &Entry::type, &Entry::op, &Entry::tokens));
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ std::vector<Entry> EntryRing::before(std::uint64_t end, std::uint64_t most) cons
   return entries;
 }
 
-[[gnu::flatten]] std::uint64_t CallLog::add(const Call& call, std::uint32_t way) {
+[[gnu::flatten]] std::uint64_t CallLog::add(const Call& call, std::uint32_t way, Entry::Tokens tokens) {
   const std::int64_t now = coarse_microseconds();  // First, so that the entry is made in registers.
   history_ = (history_ + way + 1) * 0x9e3779b97f4a7c15;
   const Entry entry{.index = collectives_.size(),
@@ -57,7 +57,8 @@ std::vector<Entry> EntryRing::before(std::uint64_t end, std::uint64_t most) cons
                     .captures = captures_,
                     .collective = call.collective,
                     .type = call.type,
-                    .op = call.op};
+                    .op = call.op,
+                    .tokens = tokens};
   collectives_.put(entry);
   return entry.index;
 }

@@ -14,6 +14,8 @@ namespace tutti::health {
 /// same collective on every rank.
 struct Entry {
   enum class Kind : std::uint8_t { collective, send, receive };
+  /// Both count as an all-to-all of the most bytes that a rank may have.
+  enum class Tokens : std::uint8_t { none, dispatch, combine };
 
   std::uint64_t index = 0;
   std::uint64_t others_before = 0;  ///< Transfers before a collective, or the reverse.
@@ -28,7 +30,7 @@ struct Entry {
   Collective collective = Collective::all_reduce;
   DataType type = DataType::u8;
   ReduceOp op = ReduceOp::sum;
-  std::uint8_t unused = 0;
+  Tokens tokens = Tokens::none;
 
   [[nodiscard]] Call call() const { return {collective, type, op, root, count}; }
   /// The log no longer holds it, and only its mark is known.
@@ -72,7 +74,7 @@ class CallLog {
   explicit CallLog(int ranks) : counts_(2 * static_cast<std::size_t>(ranks)) {}
 
   /// Returns its index.
-  std::uint64_t add(const Call& call, std::uint32_t way);
+  std::uint64_t add(const Call& call, std::uint32_t way, Entry::Tokens tokens = Entry::Tokens::none);
   /// Returns the first.
   Entry add(std::span<const Transfer> group);
   /// Of the latest collectives, or transfers.

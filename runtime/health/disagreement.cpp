@@ -26,8 +26,9 @@ std::vector<Party> parties_at(const Reports& reports, std::uint64_t index) {
   return parties;
 }
 
-const char* what_differs(const Call& a, const Call& b) {
-  if (a.collective != b.collective) return "collective";
+const char* what_differs(const Entry& a, const Entry& b) {
+  if (a.collective != b.collective || a.tokens != b.tokens) return "collective";
+  if (a.tokens != Entry::Tokens::none) return "tuttiMoe_t";
   if (a.type != b.type) return "type";
   if (a.count != b.count) return "count";
   if (a.op != b.op) return "operator";
@@ -69,11 +70,10 @@ Verdict verdict_on_collective(const Crew& crew, const Reports& reports, std::uin
   const Party& usual = parties[0];
   const Party& odd = parties[1];
   const bool is_tie = usual.ranks.size() == odd.ranks.size();
-  std::string text =
-      fmt::format("ranks disagree on the {} of call {}: {} made {}, but {} made {}",
-                  is_out_of_order(reports, odd, usual) ? "order" : what_differs(odd.entry.call(), usual.entry.call()),
-                  index, crew.names(odd.ranks), text_of(odd.entry),
-                  is_tie ? crew.names(usual.ranks) : numbers_of(usual.ranks), text_of(usual.entry));
+  std::string text = fmt::format("ranks disagree on the {} of call {}: {} made {}, but {} made {}",
+                                 is_out_of_order(reports, odd, usual) ? "order" : what_differs(odd.entry, usual.entry),
+                                 index, crew.names(odd.ranks), text_of(odd.entry),
+                                 is_tie ? crew.names(usual.ranks) : numbers_of(usual.ranks), text_of(usual.entry));
   if (parties.size() > 2) text += fmt::format(", and {} made yet another", numbers_of(parties[2].ranks));
   return {ncclInvalidUsage, is_tie ? nobody : odd.ranks.front(), text};
 }

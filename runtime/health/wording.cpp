@@ -34,6 +34,10 @@ std::string text_of(const Entry& entry) {
   const std::string data = fmt::format("{} {}", entry.count, name_of(entry.type));
   if (entry.kind == Entry::Kind::send) return fmt::format("a send of {} to rank {}", data, entry.root);
   if (entry.kind == Entry::Kind::receive) return fmt::format("a receive of {} from rank {}", data, entry.root);
+  if (entry.tokens != Entry::Tokens::none) {
+    return fmt::format("{} of up to {} bytes", entry.tokens == Entry::Tokens::dispatch ? "dispatch" : "combine",
+                       entry.count);
+  }
   std::string text = fmt::format("{} of {}", name_of(entry.collective), data);
   if (reduces(entry.collective)) text += fmt::format(" with {}", name_of(entry.op));
   return has_root(entry.collective) ? fmt::format("{} at root {}", text, entry.root) : text;

@@ -179,7 +179,7 @@ TEST_P(Tokens, RanksInDifferentPhasesAllGetAnError) {
   on_ranks(2, [](Rank& rank) {
     TokenLayer layer(rank, few_tokens);
     const ncclResult_t result = rank.id == 0 ? layer.dispatch(0) : layer.combine(layer.buffers.answers, 0);
-    expect_token_error(error_after(rank, result), ncclInvalidUsage, "ranks disagree");
+    expect_token_error(error_after(rank, result), ncclInvalidUsage, "made combine of up to 160 bytes");
   });
 }
 

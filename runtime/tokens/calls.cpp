@@ -62,12 +62,12 @@ void Communicator::run(const TokenExchange& exchange, const TokenCall& call) {
   const kernels::TokenLaunch at_source = with_buffers_of(call, wiring.at_source);
   const bool dispatches = call.phase == TokenPhase::dispatch;
 
-  // The flight record knows only NCCL's collectives, of which this is the nearest.
   const Bytes most_bytes =
       Bytes{at_source.sizes.capacity} * (dispatches ? at_source.sizes.row_bytes : at_source.sizes.answer_bytes);
   const Call recorded{.collective = Collective::all_to_all, .type = DataType::u8, .count = most_bytes};
   const auto way = static_cast<std::uint32_t>(hash_of(exchange.number(), call.phase));
-  const std::uint32_t mark = health::Entry{.index = health_.calls().add(recorded, way)}.mark();
+  const auto kind = dispatches ? health::Entry::Tokens::dispatch : health::Entry::Tokens::combine;
+  const std::uint32_t mark = health::Entry{.index = health_.calls().add(recorded, way, kind)}.mark();
   check_health();
 
   const auto take = [&](TokenStep step, kernels::TokenLaunch launch) {

@@ -39,23 +39,36 @@ PackingMover::Seat::Seat(Carver& carver, const kernels::TokenSizes& sizes, int r
   launch.own.places = carver.take<std::uint32_t>(Bytes{sizes.capacity} * sizes.top_k);
 }
 
-std::vector<PackingMover::Room> PackingMover::make_room(const Team& team, const TokenShape& shape, int tokens) {
-  std::vector<Room> room(team.ranks());
-  team.succeed_together([&] {
-    team.run([&](int rank) {
-      Carver needed;
-      const Seat measured(needed, token_sizes_of(shape, tokens), rank, team.ranks());
-      BenchDevice& device = team.device(rank);
-      room[rank] = {
-          device.allocate(needed.used()),
-          reinterpret_cast<std::uint32_t*>(device.allocate_on_host(2 * sizeof(std::uint32_t) * team.ranks()))};
+PackingMover::Room::Room(const Team& team, const TeamCommunicator& comm, const TokenShape& shape, int tokens)
+    : team_(team), comm_(comm), parts_(team.ranks()) {
+  const CollectiveLibrary& library = comm.library();
+  const auto allocate = [&](int rank) {
+    Carver needed;
+    const Seat measured(needed, token_sizes_of(shape, tokens), rank, team.ranks());
+    Part& part = parts_[rank];
+    library.check(TUTTI_FUNCTION(library, ncclMemAlloc)(&part.on_device, needed.used()));
+    library.check(TUTTI_FUNCTION(library, ncclCommRegister)(comm.handle(rank), part.on_device, needed.used(),
+                                                            &part.registration));
+    part.on_host =
+        reinterpret_cast<std::uint32_t*>(team.device(rank).allocate_on_host(2 * sizeof *part.on_host * team.ranks()));
+  };
+  team.succeed_together([&] { team.run(allocate); });
+}
+
+PackingMover::Room::~Room() {
+  if (std::uncaught_exceptions() > 0) return;  // Freeing would wait for a call that may never end.
+  const CollectiveLibrary& library = comm_.library();
+  try {
+    team_.run([&](int rank) {
+      TUTTI_FUNCTION(library, ncclCommDeregister)(comm_.handle(rank), parts_[rank].registration);
     });
-  });
-  return room;
+    team_.run([&](int rank) { TUTTI_FUNCTION(library, ncclMemFree)(parts_[rank].on_device); });
+  } catch (const std::exception&) {  // The GPU has failed, and whoever was using it has said so.
+  }
 }
 
 PackingMover::PackingMover(const Team& team, const TeamCommunicator& comm, const TokenShape& shape, int tokens,
-                           Form form, std::span<const Room> room)
+                           Form form, const Room& room)
     : team_(team),
       comm_(comm),
       sizes_(token_sizes_of(shape, tokens)),
@@ -67,7 +80,7 @@ PackingMover::PackingMover(const Team& team, const TeamCommunicator& comm, const
   for (int expert = 0; expert < shape.experts; ++expert)
     target_of[expert] = rank_of_expert(expert, shape.experts, team.ranks());
   team.run([&](int rank) {
-    Carver carver(room[rank].on_device);
+    Carver carver(static_cast<std::byte*>(room[rank].on_device));
     const Seat& seat = seats_[rank] = Seat(carver, sizes_, rank, team.ranks());
     std::vector<kernels::Bundle> to = seat.sent;
     to[rank] = seat.received[rank];

@@ -47,7 +47,7 @@ TokenBench::TokenBench(const Team& team, TokenBenchPlan plan)
   const std::optional<CollectiveLibrary> peer = load_peer(team, plan_.peer_library);
   if (!peer) return;
   peer_ = std::make_unique<TeamCommunicator>(team, *peer, CommunicatorOptions{.max_blocks = tutti_.max_channels()});
-  peer_room_ = PackingMover::make_room(team, plan_.shape, plan_.most_tokens);
+  peer_room_ = std::make_unique<PackingMover::Room>(team, *peer_, plan_.shape, plan_.most_tokens);
 }
 
 // The graphs are captured under one routing, and checked under another.
@@ -108,7 +108,7 @@ TokenBenchResult TokenBench::measure(int tokens) {
   }
   if (!peer_) return result;
   const auto run_peer = [&](PackingMover::Form form) {
-    PackingMover mover(team_, *peer_, plan_.shape, tokens, form, peer_room_);
+    PackingMover mover(team_, *peer_, plan_.shape, tokens, form, *peer_room_);
     return run(mover, tokens);
   };
   result.padded_peer = run_peer(PackingMover::Form::padded);

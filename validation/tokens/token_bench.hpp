@@ -49,7 +49,7 @@ class TokenBench {
   TeamCommunicator tutti_;
   TokenData data_;
   std::unique_ptr<TeamCommunicator> peer_;
-  std::vector<PackingMover::Room> peer_room_;
+  std::unique_ptr<PackingMover::Room> peer_room_;
 };
 
 }  // namespace tutti

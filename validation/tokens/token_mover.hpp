@@ -57,15 +57,31 @@ class PackingMover final : public TokenMover {
     padded,  ///< Every message has room for all tokens.
     counted  ///< Ranks first exchange their counts, which the host reads.
   };
-  struct Room {
-    std::byte* on_device = nullptr;
-    std::uint32_t* on_host = nullptr;  ///< Counts sent to each rank, and then received from each.
+  /// Memory for up to `tokens`, which one mover may use at a time. It is the library's own and registered with it, so
+  /// that messages need not be staged.
+  class Room {
+   public:
+    struct Part {
+      void* on_device = nullptr;
+      void* registration = nullptr;
+      std::uint32_t* on_host = nullptr;  ///< Counts sent to each rank, and then received from each.
+    };
+
+    Room(const Team& team, const TeamCommunicator& comm, const TokenShape& shape, int tokens);
+    Room(const Room&) = delete;
+    Room& operator=(const Room&) = delete;
+    ~Room();
+
+    const Part& operator[](int rank) const { return parts_[rank]; }
+
+   private:
+    const Team& team_;
+    const TeamCommunicator& comm_;
+    std::vector<Part> parts_;
   };
 
-  /// By rank, for up to `tokens`. One mover may use it at a time.
-  static std::vector<Room> make_room(const Team& team, const TokenShape& shape, int tokens);
   PackingMover(const Team& team, const TeamCommunicator& comm, const TokenShape& shape, int tokens, Form form,
-               std::span<const Room> room);
+               const Room& room);
 
   [[nodiscard]] bool can_be_captured() const override { return form_ == Form::padded; }
   [[nodiscard]] Arrivals arrivals(int rank) const override;
@@ -79,7 +95,7 @@ class PackingMover final : public TokenMover {
 
     std::vector<kernels::Bundle> sent;
     std::vector<kernels::Bundle> received;
-    std::uint32_t* counts = nullptr;  ///< As in Room.
+    std::uint32_t* counts = nullptr;  ///< As in Room::Part.
     kernels::TokenLaunch launch{};
   };
   using Message = std::span<std::byte>;
@@ -97,7 +113,7 @@ class PackingMover final : public TokenMover {
   const TeamCommunicator& comm_;
   kernels::TokenSizes sizes_;
   Form form_;
-  std::span<const Room> room_;
+  const Room& room_;
   std::uint32_t blocks_;
   std::vector<Seat> seats_;
 };
