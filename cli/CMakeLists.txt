@@ -2,21 +2,21 @@ tutti_library(reports
   SOURCES accuracy_page.cpp accuracy_report.cpp accuracy_tables.cpp axis.cpp chart.cpp html.cpp report.cpp
           tuning_page.cpp tuning_tables.cpp
   USES tutti_tuning_table tutti_validation nlohmann_json::nlohmann_json)
+target_sources(tutti_reports PRIVATE compare_page.cpp fabric_picture.cpp system_sections.cpp)
+target_link_libraries(tutti_reports PUBLIC tutti_import)
 target_compile_options(tutti_reports PRIVATE -O1)
-tutti_tests(reports SOURCES accuracy_report_test.cpp page_test.cpp USES tutti_reports)
+tutti_tests(reports SOURCES accuracy_report_test.cpp compare_page_test.cpp page_test.cpp USES tutti_reports)
 
 add_executable(tutti_cli
   bench_command.cpp calibrate_command.cpp check_command.cpp checkup_command.cpp checkup_report.cpp diff_command.cpp
   diff_report.cpp doctor_command.cpp doctor_report.cpp explanation_report.cpp inputs.cpp main.cpp
   measurement_options.cpp options.cpp sim_commands.cpp suite_report.cpp topo_commands.cpp topo_show.cpp
-  token_options.cpp trust_report.cpp tune_command.cpp tuning_report.cpp validate_command.cpp)
-target_sources(tutti_cli PRIVATE token_bench_command.cpp)
-target_link_libraries(tutti_cli PRIVATE tutti_token_bench)
+  token_bench_command.cpp token_options.cpp token_systems.cpp trust_report.cpp tune_command.cpp tuning_report.cpp validate_command.cpp)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)
 target_link_libraries(tutti_cli PRIVATE tutti_checking tutti_checkup tutti_doctor tutti_fitting tutti_import
-  tutti_regression tutti_reports tutti_results tutti_suites tutti_tuning_files CLI11::CLI11)
+  tutti_regression tutti_reports tutti_results tutti_suites tutti_token_bench tutti_tuning_files CLI11::CLI11)
 
 if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
   tutti_tests(cli

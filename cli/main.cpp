@@ -65,8 +65,11 @@ void add_sim_options(CLI::App& command, SharedOptions& shared, SimOptions& optio
   add_job_options(command, options.size, options.overrides);
   add_count(command, "--ranks", options.size.ranks, 1, ranks_help)->excludes("--nodes", "--gpus", "--gpus-per-node");
   add_shared_options(command, shared, "8G");
-  command.add_option("--library", options.library,
-                     "Whose choices and costs to predict: nccl, rccl or tutti (the vendor's)");
+  command.add_option(
+      "--library", options.library,
+      "Whose choices and costs to predict: nccl, rccl or tutti (the vendor's); for tokens deepep, trtllm or tutti");
+  command.add_option("--mode", shared.tokens.mode,
+                     "For tokens: low_latency or normal; nvlink_one_sided or nvlink_two_sided");
   command.add_flag("--exact", options.exact, "Simulate every rank, channel and slice; slow");
   command.add_flag("--explain", options.explain, "Show the runners-up, the busiest links and the lower bound");
   command.add_option("--alongside", options.alongside, "Start another collective on the same ranks at the same time")
@@ -241,6 +244,9 @@ int run(int argc, char** argv) {
   compare_command->add_option("TOPOLOGY", sim_options.topologies, "Presets or YAML files")->required()->expected(2, -1);
   compare_command->footer("Example: tutti compare gb200-nvl72 hgx-b200 --gpus 64 --collective all_to_all");
   add_sim_options(*compare_command, shared, sim_options);
+  compare_command
+      ->add_option("--report,--html", sim_options.page_file, "Write a page of curves, fabrics and assumptions")
+      ->type_name("FILE.html");
 
   CLI::App* bench_command = app.add_subcommand("bench", "Measure and check it here, or under mpirun, srun or torchrun");
   bench_command->footer("Example: tutti bench --ranks 4 -b 1K -e 16M -f 4");

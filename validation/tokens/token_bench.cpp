@@ -27,6 +27,12 @@ void expect_room_on_the_host(const Team& team, const TokenBenchPlan& plan) {
   }
 }
 
+/// NCCL rounds the cap up to a power of two, and the blocks of all ranks on a GPU must be resident together.
+int blocks_for_the_peer(const Team& team, int cap) {
+  const int fit = team.device(team.first_rank()).multiprocessors().value_or(INT32_MAX) / team.ranks_per_gpu();
+  return std::min(cap, static_cast<int>(std::bit_floor<unsigned>(fit)));
+}
+
 TokenBenchPlan runnable(const Team& team, TokenBenchPlan plan) {
   team.succeed_together([&] {
     if (plan.shape.type == TokenType::fp4) throw InputError("the runtime dispatches fp8 and bf16, but not fp4");
@@ -46,7 +52,8 @@ TokenBench::TokenBench(const Team& team, TokenBenchPlan plan)
       data_(team, plan_.shape, plan_.most_tokens) {
   const std::optional<CollectiveLibrary> peer = load_peer(team, plan_.peer_library);
   if (!peer) return;
-  peer_ = std::make_unique<TeamCommunicator>(team, *peer, CommunicatorOptions{.max_blocks = tutti_.max_channels()});
+  peer_ = std::make_unique<TeamCommunicator>(
+      team, *peer, CommunicatorOptions{.max_blocks = blocks_for_the_peer(team, tutti_.max_channels())});
   peer_room_ = std::make_unique<PackingMover::Room>(team, *peer_, plan_.shape, plan_.most_tokens);
 }
 
