@@ -11,7 +11,8 @@ add_executable(tutti_cli
   bench_command.cpp calibrate_command.cpp check_command.cpp checkup_command.cpp checkup_report.cpp diff_command.cpp
   diff_report.cpp doctor_command.cpp doctor_report.cpp explanation_report.cpp inputs.cpp main.cpp
   measurement_options.cpp options.cpp sim_commands.cpp suite_report.cpp topo_commands.cpp topo_show.cpp
-  token_bench_command.cpp token_options.cpp token_systems.cpp trust_report.cpp tune_command.cpp tuning_report.cpp validate_command.cpp)
+  token_bench_command.cpp token_options.cpp token_systems.cpp trust_report.cpp tune_command.cpp tuning_report.cpp
+  validate_command.cpp)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)
