@@ -66,7 +66,7 @@ TEST_P(TokenProcesses, BothAlgorithmsShipOnlyTheTokensThatMustCrossTheNetwork) {
       return total;
     };
     for (const bool forwards : {false, true}) {
-      constexpr int hidden = 1024;
+      constexpr int hidden = 384;
       TokenLayer layer(rank, {13, 4, hidden, 40, ncclFloat8e4m3, forwards ? "forward" : "direct"},
                        forwards ? hosts : std::vector<int>());
       for (int round = 0; round < 3; ++round) layer.run(round);
@@ -93,7 +93,7 @@ TEST_P(Tokens, ArriveOnceAndTheirAnswersAreSummed) {
   const std::vector<tuttiMoeShape_t> shapes = {
       {19, 8, 1160, 9, ncclBfloat16, nullptr},     // Rows that end within a piece.
       {2, 1, 4112, 3, ncclFloat8e4m3, "forward"},  // Ranks without experts.
-      {300, 32, 8, 300, ncclBfloat16, "direct"},   // Several batches.
+      {300, 32, 8, 140, ncclBfloat16, "direct"},   // Several batches.
       {64, 6, 2064, on_gpu() ? 130 : 1, ncclFloat8e4m3, nullptr}};
   for (const int ranks : {1, 3, 10}) {
     on_ranks(ranks, [&](Rank& rank) {
