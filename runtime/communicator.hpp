@@ -13,8 +13,8 @@
 
 namespace tutti {
 
-class TokenExchange;
-struct TokenCall;
+class MoeExchange;
+struct TokenRequest;
 struct TokenTerms;
 
 /// One rank's end of a communicator.
@@ -50,10 +50,10 @@ class Communicator {
   /// Waits for the calls that may be using it.
   void remove_window(kernels::Window window);
   /// All ranks must call this together. The result lasts until it is removed, or as long as the communicator.
-  TokenExchange& add_token_exchange(const TokenTerms& terms);
+  MoeExchange& add_token_exchange(const TokenTerms& terms);
   /// Likewise, unless the communicator has failed.
-  void remove_token_exchange(const TokenExchange& exchange);
-  void run(const TokenExchange& exchange, const TokenCall& call);
+  void remove_token_exchange(const MoeExchange& exchange);
+  void run(const MoeExchange& exchange, const TokenRequest& call);
   /// For making another communicator from this one.
   [[nodiscard]] Bootstrap& bootstrap() { return *bootstrap_; }
   /// Throws the error that a running call has met, if any. Any thread may ask at any time.
@@ -95,7 +95,7 @@ class Communicator {
   Planner planner_;
   Launcher launcher_;
   Packer packer_;
-  std::vector<std::unique_ptr<TokenExchange>> token_exchanges_;
+  std::vector<std::unique_ptr<MoeExchange>> token_exchanges_;
   Health health_;
   LineSource line_source_;
   bool is_ready_ = false;  // Earlier calls are its own.

@@ -5,7 +5,7 @@
 /// The communicator owns the exchange, so that ending the one frees the other.
 struct tuttiMoe {
   std::weak_ptr<tutti::Handle> handle;
-  const tutti::TokenExchange* exchange = nullptr;
+  const tutti::MoeExchange* exchange = nullptr;
 };
 
 namespace tutti {
@@ -23,10 +23,10 @@ struct MoeInUse {
   }
 
   std::shared_ptr<Handle> handle;
-  const TokenExchange* exchange = nullptr;
+  const MoeExchange* exchange = nullptr;
 };
 
-ncclResult_t move_tokens(tuttiMoe_t moe, const TokenCall& call) {
+ncclResult_t move_tokens(tuttiMoe_t moe, const TokenRequest& call) {
   const auto accept = [&](const MoeInUse& used) -> Communicator& {
     used.exchange->check(call);
     return used.handle->working();

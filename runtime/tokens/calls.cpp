@@ -6,7 +6,7 @@
 namespace tutti {
 namespace {
 
-kernels::TokenLaunch with_buffers_of(const TokenCall& call, kernels::TokenLaunch launch) {
+kernels::TokenLaunch with_buffers_of(const TokenRequest& call, kernels::TokenLaunch launch) {
   launch.tokens = call.tokens;
   launch.stage_from = static_cast<const std::byte*>(call.rows);
   kernels::Bundle& from = launch.own.from;  // Of which a kernel writes only the answers.
@@ -31,16 +31,16 @@ class RaisedFlag {
 
 }  // namespace
 
-TokenExchange& Communicator::add_token_exchange(const TokenTerms& terms) {
+MoeExchange& Communicator::add_token_exchange(const TokenTerms& terms) {
   const std::lock_guard lock(calling_);
   const RaisedFlag meeting(is_meeting_);
   check_health();
-  return *token_exchanges_.emplace_back(std::make_unique<TokenExchange>(
+  return *token_exchanges_.emplace_back(std::make_unique<MoeExchange>(
       terms, token_exchanges_made_++, *bootstrap_, *backend_, roster_, transports_, layout_.most_blocks));
 }
 
 // Freeing waits for the whole GPU, so no rank does it while another may be launching.
-void Communicator::remove_token_exchange(const TokenExchange& exchange) {
+void Communicator::remove_token_exchange(const MoeExchange& exchange) {
   const std::lock_guard lock(calling_);
   const RaisedFlag meeting(is_meeting_);
   const auto meet = [this] {
@@ -55,7 +55,7 @@ void Communicator::remove_token_exchange(const TokenExchange& exchange) {
   meet();
 }
 
-void Communicator::run(const TokenExchange& exchange, const TokenCall& call) {
+void Communicator::run(const MoeExchange& exchange, const TokenRequest& call) {
   using kernels::TokenStep;
   const std::lock_guard lock(calling_);
   const TokenWiring& wiring = exchange.wiring();

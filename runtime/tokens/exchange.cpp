@@ -34,8 +34,8 @@ void step_together(Bootstrap& bootstrap, const std::function<void()>& step) {
 
 }  // namespace
 
-TokenExchange::TokenExchange(const TokenTerms& terms, std::uint32_t number, Bootstrap& bootstrap, Backend& backend,
-                             const Roster& roster, const Transports& transports, std::uint32_t most_blocks)
+MoeExchange::MoeExchange(const TokenTerms& terms, std::uint32_t number, Bootstrap& bootstrap, Backend& backend,
+                         const Roster& roster, const Transports& transports, std::uint32_t most_blocks)
     : terms_(agree_on(terms, token_layout_of(roster, transports), bootstrap)),
       sizes_(token_sizes_of(terms_.shape, terms_.most_tokens)),
       number_(number),
@@ -66,7 +66,7 @@ TokenExchange::TokenExchange(const TokenTerms& terms, std::uint32_t number, Boot
   });
 }
 
-tuttiMoeBuffers_t TokenExchange::buffers() const {
+tuttiMoeBuffers_t MoeExchange::buffers() const {
   const kernels::Totals& totals = wiring_.at_source.totals;
   return {.firstExpert = static_cast<int>(received_.first_expert),
           .localExperts = static_cast<int>(received_.expert_count),
@@ -80,7 +80,7 @@ tuttiMoeBuffers_t TokenExchange::buffers() const {
           .answers = received_.answers};
 }
 
-void TokenExchange::check(const TokenCall& call) const {
+void MoeExchange::check(const TokenRequest& call) const {
   const std::string_view phase = name_of(call.phase);
   if (call.tokens < 0 || call.tokens > terms_.most_tokens) {
     throw RuntimeError(ncclInvalidArgument, "{} takes from 0 to maxTokens = {} tokens, not {}", phase,

@@ -7,7 +7,7 @@
 namespace tutti {
 
 /// The arguments of one dispatch or combine.
-struct TokenCall {
+struct TokenRequest {
   TokenPhase phase = TokenPhase::dispatch;
   int tokens = 0;
   const void* rows = nullptr;  ///< Or the answers.
@@ -19,11 +19,11 @@ struct TokenCall {
 };
 
 /// One rank's memory and tables for dispatch and combine of one shape.
-class TokenExchange {
+class MoeExchange {
  public:
   /// All ranks make theirs together, and all throw if one fails. `number` tells a communicator's exchanges apart.
-  TokenExchange(const TokenTerms& terms, std::uint32_t number, Bootstrap& bootstrap, Backend& backend,
-                const Roster& roster, const Transports& transports, std::uint32_t most_blocks);
+  MoeExchange(const TokenTerms& terms, std::uint32_t number, Bootstrap& bootstrap, Backend& backend,
+              const Roster& roster, const Transports& transports, std::uint32_t most_blocks);
 
   [[nodiscard]] const TokenWiring& wiring() const { return wiring_; }
   [[nodiscard]] const TokenSchedule& schedule() const { return terms_.schedule; }
@@ -31,7 +31,7 @@ class TokenExchange {
   [[nodiscard]] std::uint32_t blocks() const { return blocks_; }
   [[nodiscard]] tuttiMoeBuffers_t buffers() const;
   /// Throws if the call can never run.
-  void check(const TokenCall& call) const;
+  void check(const TokenRequest& call) const;
 
  private:
   AgreedTerms terms_;
