@@ -12,7 +12,7 @@ inline void check_cuda(cudaError_t result, const char* doing) {
   if (result != cudaSuccess) throw RuntimeError(ncclUnhandledCudaError, "{}: {}", doing, cudaGetErrorString(result));
 }
 
-/// Returns whether it may be launched with overlap.
+/// Returns whether it was compiled for sm_90 or later, which overlap and multicast need.
 inline bool load_kernel(const void* kernel) {
   cudaFuncAttributes attributes{};
   check_cuda(cudaFuncGetAttributes(&attributes, kernel), "loading the kernels");

@@ -8,13 +8,6 @@
 namespace tutti {
 namespace {
 
-/// CUDA would otherwise load it at its first use, and may wait for the device to do so.
-cudaFuncAttributes load_kernel(DataType type) {
-  cudaFuncAttributes attributes{};
-  check_cuda(cudaFuncGetAttributes(&attributes, kernels::gpu_multicast_kernel(type)), "loading the kernels");
-  return attributes;
-}
-
 class CudaMulticast final : public MulticastMember {
  public:
   CudaMulticast(int device, const MulticastShape& shape, cudaStream_t stream, Enqueue enqueue)
@@ -45,7 +38,8 @@ class CudaMulticast final : public MulticastMember {
 
   void join() override {
     const OutsideCapture scope(device_);
-    for (const DataType type : every<DataType>()) load_kernel(type);
+    // CUDA would otherwise load a kernel at its first use, and may wait for the device to do so.
+    for (const DataType type : every<DataType>()) load_kernel(kernels::gpu_multicast_kernel(type));
     TUTTI_DRIVER(cuDeviceGet, &driver_device_, device_);
     TUTTI_DRIVER(cuMulticastAddDevice, object_, driver_device_);
     copy_ = holdings_.allocate(copy_bytes());  // A shared object takes only memory that could be shared too.
@@ -110,7 +104,7 @@ std::unique_ptr<MulticastMember> make_gpu_multicast(int device, const MulticastS
                                                     const Enqueue& enqueue) {
   const OutsideCapture scope(device);
   if (!has_attribute(device, CU_DEVICE_ATTRIBUTE_MULTICAST_SUPPORTED)) return nullptr;
-  if (load_kernel(DataType::f32).ptxVersion < 90) return nullptr;  // It was compiled for an older GPU.
+  if (!load_kernel(kernels::gpu_multicast_kernel(DataType::f32))) return nullptr;  // It is for an older GPU.
   return std::make_unique<CudaMulticast>(device, shape, stream, enqueue);
 }
 
