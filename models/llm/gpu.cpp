@@ -36,6 +36,17 @@ double Gpu::flops_for(Precision stored) const {
   return flops.at(static_cast<std::size_t>(arithmetic_for(stored)));
 }
 
+std::optional<ServingError> validated_error(const Topology& topology) {
+  const Values values(topology);
+  if (!values.has("engine.validated.on")) return {};
+  const Setting& record = *topology.settings.find("engine.validated.on");
+  for (const auto& [path, setting] : topology.settings.values()) {
+    if (path.starts_with("engine.") && setting.order > record.order) return {};
+  }
+  return ServingError{values.get("engine.validated.median", parse_percentage),
+                      values.get("engine.validated.left_out", parse_percentage), record.text};
+}
+
 Gpu gpu_of(const Topology& topology) {
   const Values values(topology);
   if (!topology.node_types.empty()) values.refuse("node_types", "mixes kinds of node; plan for each kind by itself");

@@ -38,6 +38,16 @@ struct Gpu {
 /// Throws InputError with the place and the cause, also for a topology with several kinds of node.
 Gpu gpu_of(const Topology& topology);
 
+/// How far the predicted time per output token was from measurements, at the median.
+struct ServingError {
+  double median = 0;
+  double left_out = 0;  ///< With each point predicted by a fit that had not seen it.
+  std::string measured_on;
+};
+
+/// Nothing if there is no record, or if one of the engine's values was changed after it.
+std::optional<ServingError> validated_error(const Topology& topology);
+
 // Each throws InputError.
 double parse_flops(std::string_view text);
 double parse_watts(std::string_view text);

@@ -1,0 +1,181 @@
+#include "cli/plan_document.hpp"
+
+#include <array>
+
+#include "models/llm/planning_paths.hpp"
+
+namespace tutti::cli {
+namespace {
+
+using serving::OperatingPoint;
+
+constexpr double bytes_in_a_gib = 0x1p30;
+
+double in_ms(Seconds time) {
+  return 1e3 * time.count();
+}
+
+Json layout_record(const serving::Layout& layout, int engines) {
+  return {{"engines", engines}, {"tp", layout.tp}, {"dp", layout.dp}, {"ep", layout.ep}, {"pp", layout.pp}};
+}
+
+Json memory_record(const serving::MemoryUse& memory) {
+  return {{"weights", memory.weights / bytes_in_a_gib}, {"kv_cache", memory.cache / bytes_in_a_gib}, {"activations", memory.activations / bytes_in_a_gib}};
+}
+
+Json point_record(const serving::SystemPlan& system, const OperatingPoint& point) {
+  return {{"layout", point.name()},
+          {"disaggregated", point.prefill.has_value()},
+          {"gpus", point.gpus()},
+          {"concurrency", point.batch * point.engines},
+          {"tok_s_gpu", point.tokens_per_gpu},
+          {"tok_s_user", point.tokens_per_user()},
+          {"tpot_ms", in_ms(point.tpot())},
+          {"ttft_ms", in_ms(point.ttft)},
+          {"requests_s", point.requests_per_second},
+          {"usd_per_million_tokens", 1e6 / system.tokens_per_dollar(point)},
+          {"tok_s_mw", system.tokens_per_megawatt(point)},
+          {"tpot_split_ms", {{"compute", in_ms(point.token.compute)}, {"memory", in_ms(point.token.memory)},
+                             {"launches", in_ms(point.token.launches)}, {"communication", in_ms(point.token.communication)}}},
+          {"micro_batches", point.micro_batches ? 2 : 1},
+          {"decode", layout_record(point.layout, point.engines)},
+          {"prefill", layout_record(point.prefill ? point.prefill->layout : point.layout, point.prefill_engines)},
+          {"memory_gib", memory_record(point.memory)}};
+}
+
+void add_picks(Json& record, const serving::SystemPlan& system, const serving::Findings& findings) {
+  for (const auto& [key, pick] : {std::pair{"best", &findings.best}, {"simplest", &findings.simplest}, {"together", &findings.together},
+                                  {"apart", &findings.apart}, {"across", &findings.across}}) {
+    record[key] = *pick ? point_record(system, **pick) : Json();
+  }
+}
+
+Json shortfall_record(const serving::Shortfall& shortfall) {
+  const std::optional<serving::Layout>& smallest = shortfall.smallest_that_fits;
+  return {{"layout", shortfall.closest.name()},
+          {"gpus", shortfall.closest.gpus()},
+          {"needed_gib", shortfall.needed.total() / bytes_in_a_gib},
+          {"available_gib", shortfall.available / bytes_in_a_gib},
+          {"short_gib", (shortfall.needed.total() - shortfall.available) / bytes_in_a_gib},
+          {"memory_gib", memory_record(shortfall.needed)},
+          {"smallest_that_fits", smallest ? Json{{"layout", smallest->name()}, {"gpus", shortfall.gpus_needed}} : Json()}};
+}
+
+Json precision_record(const plan::Roofline& roofline) {
+  const llm::Model& model = roofline.model();
+  const llm::Precisions weights = roofline.weights();
+  Json record;
+  if (model.has_experts()) record["experts"] = precision_name(weights.experts);
+  if (model.experts.shared_width > 0) record["shared_experts"] = precision_name(weights.shared);
+  if (model.dense_layers() > 0) record["mlp"] = precision_name(weights.mlp);
+  record["attention"] = precision_name(weights.attention);
+  record["kv_cache"] = precision_name(roofline.cache());
+  return record;
+}
+
+Json system_record(const serving::SystemPlan& system) {
+  const serving::Findings& findings = system.findings;
+  const llm::Gpu& gpu = system.roofline.gpu();
+  Json record = {{"name", system.topology.name},
+                 {"description", system.topology.description},
+                 {"projected", system.topology.projected},
+                 {"precision", precision_record(system.roofline)},
+                 {"usd_per_gpu_hour", gpu.dollars_per_hour},
+                 {"watts_per_gpu", gpu.watts},
+                 {"fits", !findings.shortfall},
+                 {"shortfall", findings.shortfall ? shortfall_record(*findings.shortfall) : Json()}};
+  add_picks(record, system, findings);
+  if (system.unchanged) add_picks(record["without_overrides"], system, *system.unchanged);
+  record["frontier"] = Json::array();
+  for (const OperatingPoint& point : findings.frontier) record["frontier"].push_back(point_record(system, point));
+  record["assumptions"] = assumption_records(system.topology);
+  return record;
+}
+
+Json comparison_record(const serving::Plan& plan, const serving::Comparison& comparison) {
+  constexpr std::array<const char*, 4> causes = {"layout", "disaggregation", "fabric", "gpu"};
+  const serving::SystemPlan& system = plan.systems[comparison.system];
+  const serving::SystemPlan& reference = plan.systems[comparison.reference];
+  const OperatingPoint& best = *system.findings.best;
+  const OperatingPoint& other = *reference.findings.best;
+  Json factors = Json::array();
+  for (const serving::Factor& factor : comparison.factors) {
+    factors.push_back({{"cause", causes.at(factor.cause)}, {"factor", factor.gain}, {"layout", factor.reached.name()},
+                       {"tok_s_gpu", factor.reached.tokens_per_gpu}});
+  }
+  return {{"system", system.topology.name},
+          {"reference", reference.topology.name},
+          {"ratio", best.tokens_per_gpu / other.tokens_per_gpu},
+          {"ratio_per_dollar", system.tokens_per_dollar(best) / reference.tokens_per_dollar(other)},
+          {"ratio_per_mw", system.tokens_per_megawatt(best) / reference.tokens_per_megawatt(other)},
+          {"ratio_to_simplest", best.tokens_per_gpu / comparison.start.tokens_per_gpu},
+          {"start", {{"layout", comparison.start.name()}, {"tok_s_gpu", comparison.start.tokens_per_gpu}}},
+          {"factors", factors}};
+}
+
+/// Each system's best tok/s/GPU at round speeds for a user, up to the fastest.
+Json speed_records(const serving::Plan& plan) {
+  Json rows = Json::array();
+  for (const int speed : {5, 10, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000}) {
+    Json points = Json::array();
+    for (const serving::SystemPlan& system : plan.systems) {
+      const OperatingPoint* point = system.findings.best_at(speed);
+      points.push_back(point == nullptr ? Json() : Json{{"tok_s_gpu", point->tokens_per_gpu}, {"layout", point->name()}});
+    }
+    if (std::ranges::all_of(points, &Json::is_null)) break;
+    rows.push_back({{"tok_s_user", speed}, {"systems", points}});
+  }
+  return rows;
+}
+
+Json validated_record(const serving::Plan& plan) {
+  std::optional<llm::ServingError> error;
+  for (const serving::SystemPlan& system : plan.systems) {
+    if (!(error = llm::validated_error(system.topology))) return {};
+  }
+  return {{"tpot_median", error->median}, {"tpot_median_left_out", error->left_out}, {"measured_on", error->measured_on}};
+}
+
+}  // namespace
+
+Json model_record(const llm::Model& model) {
+  return {{"name", model.name}, {"parameters", model.parameters()}, {"active_parameters", model.active_parameters()},
+          {"layers", model.layers}, {"hidden", model.hidden}, {"experts", model.experts.count}, {"top_k", model.experts.top_k},
+          {"attention", model.attention.is_latent() ? "MLA" : model.attention.kv_heads < model.attention.heads ? "GQA" : "MHA"}};
+}
+
+Json assumption_records(const Topology& topology) {
+  std::vector<std::string_view> paths = {"nvlink.bandwidth", "nvlink.nodes_per_domain", "nic.bandwidth", "gpu.memory_bandwidth"};
+  paths.insert(paths.end(), llm::planning_paths.begin(), llm::planning_paths.end());
+  Json records = Json::array();
+  for (const std::string_view path : paths) {
+    const Setting* setting = topology.settings.find(path);
+    if (setting == nullptr || path.starts_with("engine.validated")) continue;
+    records.push_back({{"path", path}, {"value", setting->text}, {"origin", setting->location.starts_with("--set") ? "set" : setting->origin}});
+  }
+  return records;
+}
+
+Json plan_document(const serving::Plan& plan) {
+  const serving::Request& request = plan.request;
+  const serving::Traffic& traffic = request.traffic;
+  Json document = {{"schema", 1},
+                   {"kind", "serving"},
+                   {"model", model_record(request.model)},
+                   {"workload", {{"input", traffic.input}, {"output", traffic.output}, {"chunk", traffic.chunk},
+                                 {"draft_tokens", traffic.draft_tokens}, {"tokens_per_step", traffic.tokens_per_step()},
+                                 {"max_gpus", request.gpus}}},
+                   {"target", {{"tok_s_user", request.tpot ? Json(1 / request.tpot->count()) : Json()},
+                               {"tpot_ms", request.tpot ? Json(in_ms(*request.tpot)) : Json()},
+                               {"ttft_ms", request.ttft ? Json(in_ms(*request.ttft)) : Json()}}},
+                   {"comparisons", Json::array()},
+                   {"systems", Json::array()},
+                   {"by_speed", speed_records(plan)},
+                   {"validated_error", validated_record(plan)},
+                   {"notes", plan.notes}};
+  for (const serving::Comparison& comparison : plan.comparisons) document["comparisons"].push_back(comparison_record(plan, comparison));
+  for (const serving::SystemPlan& system : plan.systems) document["systems"].push_back(system_record(system));
+  return document;
+}
+
+}  // namespace tutti::cli

@@ -1,0 +1,101 @@
+#include "sim/plan/serving_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tutti::serving {
+namespace {
+
+Findings search_on(const Request& request, Communication& communication) {
+  return search(request, request.roofline_on(llm::gpu_of(communication.topology())), communication);
+}
+
+// The fabric's share is what the reference's own GPUs gain on the other's fabric, with the layouts that it allows.
+Comparison compare_with(const Plan& plan, std::size_t system, std::size_t reference, Communication& fabric) {
+  const SystemPlan& slow = plan.systems[reference];
+  Comparison comparison{system, reference, slow.findings.simplest.value_or(*slow.findings.best), {}};
+  const auto add = [&](Factor::Cause cause, const std::optional<OperatingPoint>& reached) {
+    const OperatingPoint& before = comparison.factors.empty() ? comparison.start : comparison.factors.back().reached;
+    if (reached) comparison.factors.push_back({cause, reached->tokens_per_gpu / before.tokens_per_gpu, *reached});
+  };
+  if (slow.findings.simplest) {
+    add(Factor::layout, slow.findings.together);
+    add(Factor::disaggregation, slow.findings.best);
+  }
+  add(Factor::fabric, search(plan.request, slow.roofline, fabric).best);
+  add(Factor::gpu, plan.systems[system].findings.best);
+  return comparison;
+}
+
+void compare_systems(Plan& plan, std::vector<Communication>& fabrics) {
+  std::vector<std::size_t> able;
+  for (std::size_t system = 0; system < plan.systems.size(); ++system) {
+    if (plan.systems[system].findings.best) able.push_back(system);
+  }
+  if (able.empty()) return;
+  const std::size_t slowest = std::ranges::min(able, {}, [&](std::size_t system) { return plan.systems[system].findings.best->tokens_per_gpu; });
+  for (const std::size_t system : able) {
+    if (system != slowest) plan.comparisons.push_back(compare_with(plan, system, slowest, fabrics[system]));
+  }
+}
+
+void note_limits(Plan& plan) {
+  const Request& request = plan.request;
+  const int length = request.traffic.input + request.traffic.output;
+  if (request.model.max_length > 0 && length > request.model.max_length) {
+    plan.notes.push_back(fmt::format("{} tokens are more than the {} that the model was made for", length, request.model.max_length));
+  }
+  if (request.traffic.draft_tokens > 0 && request.model.draft_layers == 0) {
+    plan.notes.emplace_back("the model has no layer for multi-token prediction, so a drafter of one layer is assumed");
+  }
+  for (const SystemPlan& system : plan.systems) {
+    const Topology& topology = system.topology;
+    if (topology.projected) plan.notes.push_back(topology.name + " is projected from announced figures");
+    if (!topology.network || !system.unchanged) continue;
+    const double pcie = topology.network->pcie.usable().gigabytes_per_second();
+    if (topology.network->nic.bandwidth.gigabytes_per_second() > topology.network->pcie.bandwidth.gigabytes_per_second()) {
+      plan.notes.push_back(fmt::format("PCIe holds the NICs of {} to {:.0f} Gb/s; --set pcie.bandwidth too", topology.name, 8 * pcie));
+    }
+  }
+}
+
+}  // namespace
+
+double SystemPlan::tokens_per_dollar(const OperatingPoint& point) const {
+  return point.tokens_per_gpu * Seconds(std::chrono::hours(1)).count() / roofline.gpu().dollars_per_hour;
+}
+
+double SystemPlan::tokens_per_megawatt(const OperatingPoint& point) const {
+  return point.tokens_per_gpu * 1e6 / roofline.gpu().watts;
+}
+
+Plan make_plan(Request request, const std::vector<System>& systems, const Libraries& libraries) {
+  request.check();
+  Plan plan{std::move(request)};
+  plan.notes = plan.request.model.notes;
+  const bool has_default_target = !plan.request.tpot && !plan.request.batch;
+  if (has_default_target) plan.request.tpot = Seconds(1 / default_tokens_per_user);
+  std::vector<Communication> fabrics;
+  for (const System& system : systems) {
+    const plan::Roofline roofline = plan.request.roofline_on(llm::gpu_of(system.topology));
+    Communication& fabric = fabrics.emplace_back(system.topology, libraries.collectives, libraries.tokens);
+    plan.systems.push_back({system.topology, roofline, search(plan.request, roofline, fabric)});
+  }
+  const auto is_too_slow = [](const SystemPlan& system) { return !system.findings.best && !system.findings.frontier.empty(); };
+  if (has_default_target && std::ranges::any_of(plan.systems, is_too_slow)) {
+    plan.notes.push_back(fmt::format("not every system gives a user {} tok/s, so there is no such target", default_tokens_per_user));
+    plan.request.tpot.reset();
+    for (std::size_t i = 0; i < systems.size(); ++i) plan.systems[i].findings = search_on(plan.request, fabrics[i]);
+  }
+  for (std::size_t i = 0; i < systems.size(); ++i) {
+    if (!systems[i].unchanged) continue;
+    Communication fabric(*systems[i].unchanged, libraries.collectives, libraries.tokens);
+    plan.systems[i].unchanged = search_on(plan.request, fabric);
+  }
+  compare_systems(plan, fabrics);
+  note_limits(plan);
+  return plan;
+}
+
+}  // namespace tutti::serving

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/plan/serving_search.hpp"
+
+namespace tutti::serving {
+
+/// The libraries whose communication is predicted. See Communication.
+struct Libraries {
+  std::optional<Library> collectives = {};
+  std::optional<std::string> tokens = {};
+};
+
+struct System {
+  Topology topology;
+  std::optional<Topology> unchanged = {};  ///< As it was before any override.
+};
+
+struct SystemPlan {
+  Topology topology;
+  plan::Roofline roofline;
+  Findings findings;
+  std::optional<Findings> unchanged = {};
+
+  [[nodiscard]] double tokens_per_dollar(const OperatingPoint& point) const;
+  /// In a second.
+  [[nodiscard]] double tokens_per_megawatt(const OperatingPoint& point) const;
+};
+
+/// One change on the way from the slowest system's simplest deployment to another's best.
+struct Factor {
+  enum Cause : std::uint8_t { layout, disaggregation, fabric, gpu };
+
+  Cause cause = layout;
+  double gain = 1;
+  OperatingPoint reached;
+};
+
+struct Comparison {
+  std::size_t system = 0;
+  std::size_t reference = 0;
+  OperatingPoint start;  ///< The reference's simplest deployment, or its best one if it has none.
+  std::vector<Factor> factors;
+};
+
+struct Plan {
+  Request request;
+  std::vector<SystemPlan> systems = {};
+  std::vector<Comparison> comparisons = {};  ///< Of each system with the slowest, among those that meet the targets.
+  std::vector<std::string> notes = {};
+};
+
+/// Without a latency target, each user gets this many tokens in a second, where every system can give that.
+inline constexpr double default_tokens_per_user = 20;
+
+/// Throws InputError.
+Plan make_plan(Request request, const std::vector<System>& systems, const Libraries& libraries = {});
+
+}  // namespace tutti::serving

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/plan/serving_point.hpp"
+
+namespace tutti::serving {
+
+/// Why nothing fits.
+struct Shortfall {
+  Layout closest;       ///< Of those allowed.
+  MemoryUse needed;     ///< By it, for one sequence.
+  double available = 0;
+  std::optional<Layout> smallest_that_fits = {};  ///< Without pins or a bound on the GPUs.
+  int gpus_needed = 0;                            ///< For that one, twice where the pools are apart.
+};
+
+/// All but the frontier meet the latency targets, and have the most tokens for each GPU of their kind.
+struct Findings {
+  std::vector<OperatingPoint> frontier;  ///< Fastest for a user first. These meet the time to the first token.
+  std::optional<OperatingPoint> best;
+  std::optional<OperatingPoint> simplest;  ///< The smallest tensor-parallel engine, with prefill and decode together.
+  std::optional<OperatingPoint> together;
+  std::optional<OperatingPoint> apart;
+  std::optional<OperatingPoint> across;  ///< With a decoding engine that spans the network.
+  std::optional<Shortfall> shortfall;
+
+  /// The frontier's best point that gives each user at least this many tokens in a second.
+  [[nodiscard]] const OperatingPoint* best_at(double tokens_per_user) const;
+};
+
+/// Tries layouts and batch sizes for the GPU of `roofline` on the fabric of `communication`.
+/// Throws InputError where the pins allow no layout.
+Findings search(const Request& request, const plan::Roofline& roofline, Communication& communication);
+
+}  // namespace tutti::serving
