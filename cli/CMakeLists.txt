@@ -5,6 +5,8 @@ tutti_library(reports
 target_sources(tutti_reports PRIVATE compare_page.cpp fabric_picture.cpp system_sections.cpp)
 target_link_libraries(tutti_reports PUBLIC tutti_import)
 target_compile_options(tutti_reports PRIVATE -O1)
+target_sources(tutti_reports PRIVATE plan_document.cpp plan_tables.cpp)
+target_link_libraries(tutti_reports PUBLIC tutti_plan)
 tutti_tests(reports SOURCES accuracy_report_test.cpp compare_page_test.cpp page_test.cpp USES tutti_reports)
 
 add_executable(tutti_cli
@@ -12,6 +14,8 @@ add_executable(tutti_cli
   diff_report.cpp doctor_command.cpp doctor_report.cpp explanation_report.cpp inputs.cpp main.cpp
   measurement_options.cpp options.cpp sim_commands.cpp suite_report.cpp topo_commands.cpp topo_show.cpp
   token_options.cpp trust_report.cpp tune_command.cpp tuning_report.cpp validate_command.cpp)
+target_sources(tutti_cli PRIVATE plan_command.cpp plan_options.cpp serving_validation.cpp)
+target_link_libraries(tutti_cli PRIVATE tutti_serving_scores)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/measurement_options.hpp"
+#include "validation/serving/rows.hpp"
 
 namespace tutti::cli {
 
@@ -13,6 +14,7 @@ struct ValidateOptions {
   std::optional<std::string> page_file;
   std::optional<std::string> leave_out;
   std::optional<std::string> record_folder;
+  serving::Subject served;
 };
 
 struct CalibrateOptions {

@@ -8,6 +8,7 @@
 #include "cli/diff_command.hpp"
 #include "cli/doctor_command.hpp"
 #include "cli/flags.hpp"
+#include "cli/plan_command.hpp"
 #include "cli/printable.hpp"
 #include "cli/report.hpp"
 #include "cli/topo_commands.hpp"
@@ -199,6 +200,7 @@ CLI::App* add_validate_command(CLI::App& app, ValidateOptions& options) {
   command->add_option("--leave-out", options.leave_out,
                       "Refit the presets without each group in turn: ranks or source");
   command->add_option("--record", options.record_folder, "Write the presets' validated errors")->type_name("FOLDER");
+  add_served_options(*command, options.served);
   return command;
 }
 
@@ -249,6 +251,7 @@ int run(int argc, char** argv) {
   bench_command->footer("Example: tutti bench --ranks 4 -b 1K -e 16M -f 4");
   add_bench_options(*bench_command, shared, bench_options);
 
+  const PlanCommand plan_command = add_plan_command(app);
   const CLI::App* tune_command = add_tune_command(app, shared, tune_options);
   const CLI::App* check_command = add_check_command(app, shared, bench_options, check_options);
   const CLI::App* calibrate_command = add_calibrate_command(app, calibrate_options);
@@ -263,6 +266,7 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? fine : bad_usage;
   }
   shared.has = [&app](const char* option) { return app.get_subcommands().front()->count(option) > 0; };
+  if (*plan_command.app) return plan_command.run();
   if (*diff_command.app) return diff_command.run();
   if (*doctor_command) return run_doctor(shared, doctor_options);
   if (*bench_command) return bench(shared, bench_options);

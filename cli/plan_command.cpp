@@ -34,10 +34,16 @@ void add_serving_options(CLI::App& command, PlanOptions& options) {
   const std::size_t first = command.get_options().size();
   command.add_option("--input,--isl", options.input, "Tokens in a prompt (8k)")->type_name("N");
   command.add_option("--output,--osl", options.output, "Tokens in an answer (1k)")->type_name("N");
-  CLI::Option* speed = command.add_option("--tok-s-user", options.tokens_per_user, "The least tokens a second for each user (20)")->type_name("N");
-  command.add_option("--tpot", options.tpot, "Or the longest time per output token, as in 25ms")->type_name("TIME")->excludes(speed);
-  command.add_option("--ttft", options.ttft, "The longest time to the first token, without queueing")->type_name("TIME");
-  command.add_option("--kv-precision", options.cache_precision, "Of the KV cache: bf16, fp8 or fp4 (fp8 if the GPU has it)");
+  CLI::Option* speed =
+      command.add_option("--tok-s-user", options.tokens_per_user, "The least tokens a second for each user (20)")
+          ->type_name("N");
+  command.add_option("--tpot", options.tpot, "Or the longest time per output token, as in 25ms")
+      ->type_name("TIME")
+      ->excludes(speed);
+  command.add_option("--ttft", options.ttft, "The longest time to the first token, without queueing")
+      ->type_name("TIME");
+  command.add_option("--kv-precision", options.cache_precision,
+                     "Of the KV cache: bf16, fp8 or fp4 (fp8 if the GPU has it)");
   CLI::Option* apart = command.add_flag("--disaggregated", options.disaggregated, "Only prefill and decode apart");
   command.add_flag("--aggregated", options.aggregated, "Only together")->excludes(apart);
   add_count(command, "--prefill-tp", options.prefill_pins.tp, 1, "Pin the tensor parallelism of prefill");
@@ -47,12 +53,21 @@ void add_serving_options(CLI::App& command, PlanOptions& options) {
   add_count(command, "--concurrency", options.concurrency, 1, "Pin the sequences in each engine that decodes");
   command.add_option("--chunk", options.chunk, "Prompt tokens in a step (8k)")->type_name("N");
   add_count(command, "--draft-tokens", options.draft_tokens, 0, "Speculate on this many tokens in each step (0)");
-  command.add_option("--acceptance", options.acceptance, "The chance that a draft token is accepted (80%)")->type_name("PERCENT");
+  command.add_option("--acceptance", options.acceptance, "The chance that a draft token is accepted (80%)")
+      ->type_name("PERCENT");
   const std::vector<CLI::Option*> all = command.get_options();
   for (std::size_t i = first; i < all.size(); ++i) all[i]->group("Serving");
 }
 
 }  // namespace
+
+void add_served_options(CLI::App& command, serving::Subject& subject) {
+  const std::string group = "For a CSV of serving, where its columns do not say";
+  command.add_option("--model", subject.model, "As in tutti plan (" + subject.model + ")")->group(group);
+  command.add_option("--input,--isl", subject.input, "Tokens in a prompt (8k)")->type_name("N")->group(group);
+  command.add_option("--output,--osl", subject.output, "Tokens in an answer (1k)")->type_name("N")->group(group);
+  command.add_option("--precision", subject.precision, "Of the weights (the GPU's narrowest)")->group(group);
+}
 
 PlanCommand add_plan_command(CLI::App& app) {
   const auto options = std::make_shared<PlanOptions>();
@@ -62,13 +77,17 @@ PlanCommand add_plan_command(CLI::App& app) {
   command->footer("Example: tutti plan kimi-k2.5 gb200-nvl72 hgx-b200 --tok-s-user 50");
   command->add_option("MODEL", options->model, "A Hugging Face config.json, or one of" + names.substr(1))->required();
   command->add_option("TOPOLOGY", options->topologies, "Presets or YAML files")->required();
-  command->add_option("--precision,--dtype", options->precision, "Of the weights: bf16, fp8, fp4, int4 or published (the GPU's narrowest)");
+  command->add_option("--precision,--dtype", options->precision,
+                      "Of the weights: bf16, fp8, fp4, int4 or published (the GPU's narrowest)");
   add_plan_layout_options(*command, *options);
-  command->add_option("--price", options->prices, "Dollars for a GPU-hour: one for all systems, or one for each")->type_name("USD,...");
-  command->add_option("--power", options->powers, "All-in power for a GPU, likewise, as in 2.1kW")->type_name("POWER,...");
+  command->add_option("--price", options->prices, "Dollars for a GPU-hour: one for all systems, or one for each")
+      ->type_name("USD,...");
+  command->add_option("--power", options->powers, "All-in power for a GPU, likewise, as in 2.1kW")
+      ->type_name("POWER,...");
   add_set_option(*command, options->overrides);
   command->add_option("--library", options->library, "Whose collectives: nccl, rccl or tutti (the vendor's)");
-  command->add_option("--moe-library", options->token_library, "Whose dispatch and combine: deepep (default), trtllm or tutti");
+  command->add_option("--moe-library", options->token_library,
+                      "Whose dispatch and combine: deepep (default), trtllm or tutti");
   command->add_option("--format", options->format_name, "table (default), json or csv");
   add_serving_options(*command, *options);
   return {command, [options] { return run_plan(*options); }};

@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 
 #include "cli/commands.hpp"
+#include "validation/serving/rows.hpp"
 
 namespace tutti::cli {
 
@@ -12,5 +13,8 @@ struct PlanCommand {
 };
 
 PlanCommand add_plan_command(CLI::App& app);
+
+/// For `tutti validate`.
+void add_served_options(CLI::App& command, serving::Subject& subject);
 
 }  // namespace tutti::cli

@@ -20,7 +20,9 @@ Json layout_record(const serving::Layout& layout, int engines) {
 }
 
 Json memory_record(const serving::MemoryUse& memory) {
-  return {{"weights", memory.weights / bytes_in_a_gib}, {"kv_cache", memory.cache / bytes_in_a_gib}, {"activations", memory.activations / bytes_in_a_gib}};
+  return {{"weights", memory.weights / bytes_in_a_gib},
+          {"kv_cache", memory.cache / bytes_in_a_gib},
+          {"activations", memory.activations / bytes_in_a_gib}};
 }
 
 Json point_record(const serving::SystemPlan& system, const OperatingPoint& point) {
@@ -35,8 +37,11 @@ Json point_record(const serving::SystemPlan& system, const OperatingPoint& point
           {"requests_s", point.requests_per_second},
           {"usd_per_million_tokens", 1e6 / system.tokens_per_dollar(point)},
           {"tok_s_mw", system.tokens_per_megawatt(point)},
-          {"tpot_split_ms", {{"compute", in_ms(point.token.compute)}, {"memory", in_ms(point.token.memory)},
-                             {"launches", in_ms(point.token.launches)}, {"communication", in_ms(point.token.communication)}}},
+          {"tpot_split_ms",
+           {{"compute", in_ms(point.token.compute)},
+            {"memory", in_ms(point.token.memory)},
+            {"launches", in_ms(point.token.launches)},
+            {"communication", in_ms(point.token.communication)}}},
           {"micro_batches", point.micro_batches ? 2 : 1},
           {"decode", layout_record(point.layout, point.engines)},
           {"prefill", layout_record(point.prefill ? point.prefill->layout : point.layout, point.prefill_engines)},
@@ -44,21 +49,25 @@ Json point_record(const serving::SystemPlan& system, const OperatingPoint& point
 }
 
 void add_picks(Json& record, const serving::SystemPlan& system, const serving::Findings& findings) {
-  for (const auto& [key, pick] : {std::pair{"best", &findings.best}, {"simplest", &findings.simplest}, {"together", &findings.together},
-                                  {"apart", &findings.apart}, {"across", &findings.across}}) {
+  for (const auto& [key, pick] : {std::pair{"best", &findings.best},
+                                  {"simplest", &findings.simplest},
+                                  {"together", &findings.together},
+                                  {"apart", &findings.apart},
+                                  {"across", &findings.across}}) {
     record[key] = *pick ? point_record(system, **pick) : Json();
   }
 }
 
 Json shortfall_record(const serving::Shortfall& shortfall) {
   const std::optional<serving::Layout>& smallest = shortfall.smallest_that_fits;
-  return {{"layout", shortfall.closest.name()},
-          {"gpus", shortfall.closest.gpus()},
-          {"needed_gib", shortfall.needed.total() / bytes_in_a_gib},
-          {"available_gib", shortfall.available / bytes_in_a_gib},
-          {"short_gib", (shortfall.needed.total() - shortfall.available) / bytes_in_a_gib},
-          {"memory_gib", memory_record(shortfall.needed)},
-          {"smallest_that_fits", smallest ? Json{{"layout", smallest->name()}, {"gpus", shortfall.gpus_needed}} : Json()}};
+  return {
+      {"layout", shortfall.closest.name()},
+      {"gpus", shortfall.closest.gpus()},
+      {"needed_gib", shortfall.needed.total() / bytes_in_a_gib},
+      {"available_gib", shortfall.available / bytes_in_a_gib},
+      {"short_gib", (shortfall.needed.total() - shortfall.available) / bytes_in_a_gib},
+      {"memory_gib", memory_record(shortfall.needed)},
+      {"smallest_that_fits", smallest ? Json{{"layout", smallest->name()}, {"gpus", shortfall.gpus_needed}} : Json()}};
 }
 
 Json precision_record(const plan::Roofline& roofline) {
@@ -100,7 +109,9 @@ Json comparison_record(const serving::Plan& plan, const serving::Comparison& com
   const OperatingPoint& other = *reference.findings.best;
   Json factors = Json::array();
   for (const serving::Factor& factor : comparison.factors) {
-    factors.push_back({{"cause", causes.at(factor.cause)}, {"factor", factor.gain}, {"layout", factor.reached.name()},
+    factors.push_back({{"cause", causes.at(factor.cause)},
+                       {"factor", factor.gain},
+                       {"layout", factor.reached.name()},
                        {"tok_s_gpu", factor.reached.tokens_per_gpu}});
   }
   return {{"system", system.topology.name},
@@ -120,7 +131,8 @@ Json speed_records(const serving::Plan& plan) {
     Json points = Json::array();
     for (const serving::SystemPlan& system : plan.systems) {
       const OperatingPoint* point = system.findings.best_at(speed);
-      points.push_back(point == nullptr ? Json() : Json{{"tok_s_gpu", point->tokens_per_gpu}, {"layout", point->name()}});
+      points.push_back(point == nullptr ? Json()
+                                        : Json{{"tok_s_gpu", point->tokens_per_gpu}, {"layout", point->name()}});
     }
     if (std::ranges::all_of(points, &Json::is_null)) break;
     rows.push_back({{"tok_s_user", speed}, {"systems", points}});
@@ -133,25 +145,36 @@ Json validated_record(const serving::Plan& plan) {
   for (const serving::SystemPlan& system : plan.systems) {
     if (!(error = llm::validated_error(system.topology))) return {};
   }
-  return {{"tpot_median", error->median}, {"tpot_median_left_out", error->left_out}, {"measured_on", error->measured_on}};
+  return {
+      {"tpot_median", error->median}, {"tpot_median_left_out", error->left_out}, {"measured_on", error->measured_on}};
 }
 
 }  // namespace
 
 Json model_record(const llm::Model& model) {
-  return {{"name", model.name}, {"parameters", model.parameters()}, {"active_parameters", model.active_parameters()},
-          {"layers", model.layers}, {"hidden", model.hidden}, {"experts", model.experts.count}, {"top_k", model.experts.top_k},
-          {"attention", model.attention.is_latent() ? "MLA" : model.attention.kv_heads < model.attention.heads ? "GQA" : "MHA"}};
+  return {{"name", model.name},
+          {"parameters", model.parameters()},
+          {"active_parameters", model.active_parameters()},
+          {"layers", model.layers},
+          {"hidden", model.hidden},
+          {"experts", model.experts.count},
+          {"top_k", model.experts.top_k},
+          {"attention", model.attention.is_latent()                        ? "MLA"
+                        : model.attention.kv_heads < model.attention.heads ? "GQA"
+                                                                           : "MHA"}};
 }
 
 Json assumption_records(const Topology& topology) {
-  std::vector<std::string_view> paths = {"nvlink.bandwidth", "nvlink.nodes_per_domain", "nic.bandwidth", "gpu.memory_bandwidth"};
+  std::vector<std::string_view> paths = {"nvlink.bandwidth", "nvlink.nodes_per_domain", "nic.bandwidth",
+                                         "gpu.memory_bandwidth"};
   paths.insert(paths.end(), llm::planning_paths.begin(), llm::planning_paths.end());
   Json records = Json::array();
   for (const std::string_view path : paths) {
     const Setting* setting = topology.settings.find(path);
     if (setting == nullptr || path.starts_with("engine.validated")) continue;
-    records.push_back({{"path", path}, {"value", setting->text}, {"origin", setting->location.starts_with("--set") ? "set" : setting->origin}});
+    records.push_back({{"path", path},
+                       {"value", setting->text},
+                       {"origin", setting->location.starts_with("--set") ? "set" : setting->origin}});
   }
   return records;
 }
@@ -162,18 +185,24 @@ Json plan_document(const serving::Plan& plan) {
   Json document = {{"schema", 1},
                    {"kind", "serving"},
                    {"model", model_record(request.model)},
-                   {"workload", {{"input", traffic.input}, {"output", traffic.output}, {"chunk", traffic.chunk},
-                                 {"draft_tokens", traffic.draft_tokens}, {"tokens_per_step", traffic.tokens_per_step()},
-                                 {"max_gpus", request.gpus}}},
-                   {"target", {{"tok_s_user", request.tpot ? Json(1 / request.tpot->count()) : Json()},
-                               {"tpot_ms", request.tpot ? Json(in_ms(*request.tpot)) : Json()},
-                               {"ttft_ms", request.ttft ? Json(in_ms(*request.ttft)) : Json()}}},
+                   {"workload",
+                    {{"input", traffic.input},
+                     {"output", traffic.output},
+                     {"chunk", traffic.chunk},
+                     {"draft_tokens", traffic.draft_tokens},
+                     {"tokens_per_step", traffic.tokens_per_step()},
+                     {"max_gpus", request.gpus}}},
+                   {"target",
+                    {{"tok_s_user", request.tpot ? Json(1 / request.tpot->count()) : Json()},
+                     {"tpot_ms", request.tpot ? Json(in_ms(*request.tpot)) : Json()},
+                     {"ttft_ms", request.ttft ? Json(in_ms(*request.ttft)) : Json()}}},
                    {"comparisons", Json::array()},
                    {"systems", Json::array()},
                    {"by_speed", speed_records(plan)},
                    {"validated_error", validated_record(plan)},
                    {"notes", plan.notes}};
-  for (const serving::Comparison& comparison : plan.comparisons) document["comparisons"].push_back(comparison_record(plan, comparison));
+  for (const serving::Comparison& comparison : plan.comparisons)
+    document["comparisons"].push_back(comparison_record(plan, comparison));
   for (const serving::SystemPlan& system : plan.systems) document["systems"].push_back(system_record(system));
   return document;
 }

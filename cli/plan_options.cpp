@@ -10,7 +10,8 @@ namespace tutti::cli {
 namespace {
 
 template <class Parse>
-auto parse_flag(std::string_view flag, const std::optional<std::string>& text, Parse parse) -> std::optional<decltype(parse(""))> {
+auto parse_flag(std::string_view flag, const std::optional<std::string>& text, Parse parse)
+    -> std::optional<decltype(parse(""))> {
   try {
     return text ? std::optional(parse(*text)) : std::nullopt;
   } catch (const InputError& error) {
@@ -31,8 +32,9 @@ double parse_chance(std::string_view text) {
 }
 
 /// The override for one system, from a list with one value for all or one for each.
-void add_listed_override(std::vector<std::string>& overrides, std::string_view key, const std::optional<std::string>& list,
-                         double (*parse)(std::string_view), std::size_t system, std::size_t systems) {
+void add_listed_override(std::vector<std::string>& overrides, std::string_view key,
+                         const std::optional<std::string>& list, double (*parse)(std::string_view), std::size_t system,
+                         std::size_t systems) {
   if (!list) return;
   const std::vector<std::string> values = split_at_commas(*list);
   if (values.size() != 1 && values.size() != systems) {
@@ -65,25 +67,30 @@ std::optional<int> PlanOptions::most_gpus() const {
   if (!nodes) return gpus;
   const int in_a_node = load_topology(topologies.front(), overrides).gpus_per_node;
   for (const std::string& name : topologies) {
-    if (load_topology(name, overrides).gpus_per_node != in_a_node) throw InputError("these systems' nodes differ in size, so give --gpus and not --nodes");
+    if (load_topology(name, overrides).gpus_per_node != in_a_node)
+      throw InputError("these systems' nodes differ in size, so give --gpus and not --nodes");
   }
   return *nodes * in_a_node;
 }
 
 serving::Request PlanOptions::serving_request() const {
-  serving::Request request{.model = llm::load_model(model), .decode = pins, .prefill = prefill_pins, .batch = concurrency, .overlap = !no_overlap};
+  serving::Request request{.model = llm::load_model(model),
+                           .decode = pins,
+                           .prefill = prefill_pins,
+                           .batch = concurrency,
+                           .overlap = !no_overlap};
   serving::Traffic& traffic = request.traffic;
   traffic.input = parse_flag("--input", input, serving::parse_length).value_or(traffic.input);
   traffic.output = parse_flag("--output", output, serving::parse_length).value_or(traffic.output);
   traffic.chunk = parse_flag("--chunk", chunk, serving::parse_length).value_or(traffic.chunk);
   traffic.draft_tokens = draft_tokens.value_or(acceptance ? 1 : 0);
   traffic.acceptance = parse_flag("--acceptance", acceptance, parse_chance).value_or(traffic.acceptance);
-  request.as_published = precision && same_name(*precision, "published");
-  if (!request.as_published) request.weights = parse_flag("--precision", precision, llm::parse_precision);
+  if (precision) request.set_precision(*precision);
   request.cache = parse_flag("--kv-precision", cache_precision, llm::parse_precision);
   request.gpus = most_gpus().value_or(request.gpus);
   if (disaggregated || aggregated) request.disaggregated = disaggregated;
-  request.tpot = tpot ? parse_flag("--tpot", tpot, parse_duration) : parse_flag("--tok-s-user", tokens_per_user, tpot_for_speed);
+  request.tpot =
+      tpot ? parse_flag("--tpot", tpot, parse_duration) : parse_flag("--tok-s-user", tokens_per_user, tpot_for_speed);
   request.ttft = parse_flag("--ttft", ttft, parse_duration);
   return request;
 }

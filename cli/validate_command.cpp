@@ -4,6 +4,7 @@
 #include "cli/accuracy_page.hpp"
 #include "cli/accuracy_report.hpp"
 #include "cli/progress_line.hpp"
+#include "cli/serving_validation.hpp"
 #include "models/error.hpp"
 #include "models/names.hpp"
 #include "models/text_file.hpp"
@@ -57,6 +58,10 @@ ExitStatus validate(const ValidateOptions& options) {
   const Limit p90("--max-p90", options.max_p90);
   const Limit topology_median("--max-topology-median", options.max_topology_median);
 
+  if (is_of_serving(options)) {
+    const ErrorFigures tpot = validate_serving(options);
+    return median.admits(tpot.median, "the median error") && p90.admits(tpot.p90, "the p90 error") ? fine : finding;
+  }
   const std::vector<Scored> points = points_of(options);
   const Accuracy accuracy = accuracy_of(points);
   print_accuracy(format, accuracy);

@@ -55,13 +55,15 @@ WorkTime Engine::attention(const StepLoad& load) const {
 
 StepTime Engine::dense_layer(const StepLoad& load) const {
   const double tokens = tokens_of(load);
-  return in_turn(attention(load) + roofline_.dense_mlp(tokens, layout_.tp), among_group(Collective::all_reduce, tokens) * 2);
+  return in_turn(attention(load) + roofline_.dense_mlp(tokens, layout_.tp),
+                 among_group(Collective::all_reduce, tokens) * 2);
 }
 
 StepTime Engine::expert_layer(const StepLoad& load) const {
   const double tokens = tokens_of(load);
   const double all_tokens = (tokens - load.prompt_tokens) * layout_.dp + load.all_prompt_tokens;
-  const WorkTime work = attention(load) + roofline_.routed_experts(all_tokens, layout_.ep, layout_.stage_gpus() / layout_.ep);
+  const WorkTime work =
+      attention(load) + roofline_.routed_experts(all_tokens, layout_.ep, layout_.stage_gpus() / layout_.ep);
   if (layout_.dp == 1) {
     return in_turn(work + roofline_.router(tokens) + roofline_.shared_experts(tokens, layout_.tp),
                    among_group(Collective::all_reduce, tokens) * 2);
@@ -72,8 +74,9 @@ StepTime Engine::expert_layer(const StepLoad& load) const {
   const CommunicationTime exchange = communication_.tokens(TokenPhase::dispatch, shape, {layout_.ep}, own_tokens) +
                                      communication_.tokens(TokenPhase::combine, shape, {layout_.ep}, own_tokens);
   const WorkTime shared = roofline_.shared_experts(own_tokens, 1);
-  StepTime layer = in_turn(work + roofline_.router(own_tokens) + shared,
-                           among_group(Collective::reduce_scatter, tokens) + exchange + among_group(Collective::all_gather, tokens));
+  StepTime layer =
+      in_turn(work + roofline_.router(own_tokens) + shared,
+              among_group(Collective::reduce_scatter, tokens) + exchange + among_group(Collective::all_gather, tokens));
   if (request_.overlap) layer.work.communication -= exchange.time - roofline_.exposed(exchange.time, shared.total());
   return layer;
 }
@@ -95,7 +98,8 @@ StepTime Engine::step(const StepLoad& load) const {
   if (model.dense_layers() > 0) add_times(step, dense_layer(load), model.dense_layers() * slowest_stage);
   if (model.has_experts()) add_times(step, best_expert_layer(load), model.experts.layers * slowest_stage);
   const double sampled = std::max(1.0, tokens_of(load) - load.prompt_tokens);
-  add_times(step, in_turn(roofline_.head(sampled, layout_.tp), among_group(Collective::all_reduce, tokens_of(load))), 1);
+  add_times(step, in_turn(roofline_.head(sampled, layout_.tp), among_group(Collective::all_reduce, tokens_of(load))),
+            1);
   if (traffic().draft_tokens > 0) {  // One more layer and the head draft each token.
     const StepLoad drafting{load.sequences / (1 + traffic().draft_tokens)};
     const int passes = load.sequences > 0 ? traffic().draft_tokens : 0;
@@ -104,8 +108,10 @@ StepTime Engine::step(const StepLoad& load) const {
   }
   if (layout_.pp > 1) {
     const double bytes = tokens_of(load) * model.hidden * bf16_bytes / layout_.tp;
-    add_times(step, in_turn({}, communication_.collective(Collective::sendrecv, {layout_.pp, layout_.stage_gpus()}, bytes) +
-                                    among_group(Collective::all_gather, tokens_of(load))), layout_.pp);
+    add_times(step,
+              in_turn({}, communication_.collective(Collective::sendrecv, {layout_.pp, layout_.stage_gpus()}, bytes) +
+                              among_group(Collective::all_gather, tokens_of(load))),
+              layout_.pp);
   }
   return step;
 }
@@ -118,9 +124,11 @@ double Engine::weight_bytes() const {
   const double own_experts = std::ceil(1.0 * model.experts.count / layout_.ep) * layout_.ep / layout_.stage_gpus();
   const double expert_bytes =
       own_experts * model.mlp_parameters(model.experts.width) * bytes_per_value(stored.experts) +
-      model.mlp_parameters(model.experts.shared_width) / (layout_.dp == 1 ? layout_.tp : 1) * bytes_per_value(stored.shared) +
+      model.mlp_parameters(model.experts.shared_width) / (layout_.dp == 1 ? layout_.tp : 1) *
+          bytes_per_value(stored.shared) +
       model.router_parameters() * bf16_bytes;
-  const double layers = model.layers * attention_bytes + model.dense_layers() * dense_bytes + model.experts.layers * expert_bytes;
+  const double layers =
+      model.layers * attention_bytes + model.dense_layers() * dense_bytes + model.experts.layers * expert_bytes;
   const double drafter = traffic().draft_tokens > 0 ? std::max(1, model.draft_layers) * layers / model.layers : 0;
   const int embeddings = model.tied_embeddings || layout_.pp > 1 ? 1 : 2;
   return layers * stage_share() + drafter + embeddings * model.embedding_parameters() / layout_.tp * bf16_bytes;
@@ -128,7 +136,8 @@ double Engine::weight_bytes() const {
 
 double Engine::cache_bytes(double length) const {
   const llm::Model& model = roofline_.model();
-  return model.cached_tokens(length) * model.cached_values(layout_.tp) * bytes_per_value(roofline_.cache()) * model.layers * stage_share();
+  return model.cached_tokens(length) * model.cached_values(layout_.tp) * bytes_per_value(roofline_.cache()) *
+         model.layers * stage_share();
 }
 
 MemoryUse Engine::memory(double sequences, double prompt_tokens) const {
@@ -138,7 +147,8 @@ MemoryUse Engine::memory(double sequences, double prompt_tokens) const {
   const double dense_values = 3.0 * model.mlp_width / layout_.tp;
   const double expert_values = model.experts.top_k * (2.0 * model.hidden + 3.0 * model.experts.width) / layout_.tp;
   const double values = tokens * (3.0 * model.hidden + std::max(dense_values, expert_values));
-  return {weight_bytes(), sequences * layout_.pp * cache_bytes(traffic().input + traffic().output), values * bf16_bytes};
+  return {weight_bytes(), sequences * layout_.pp * cache_bytes(traffic().input + traffic().output),
+          values * bf16_bytes};
 }
 
 bool Engine::fits(double sequences, double prompt_tokens) const {

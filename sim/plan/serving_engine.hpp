@@ -30,7 +30,7 @@ struct StepLoad {
 };
 
 struct StepTime {
-  plan::WorkTime work = {};  ///< Through all stages.
+  plan::WorkTime work = {};      ///< Through all stages.
   CommunicationTime links = {};  ///< Hidden or not.
   bool micro_batches = false;
 };

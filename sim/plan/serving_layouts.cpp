@@ -1,7 +1,6 @@
 #include "sim/plan/serving_layouts.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace tutti::serving {
 namespace {
@@ -24,7 +23,8 @@ std::vector<Layout> stages_of(const llm::Model& model, const Pins& pins, int gpu
   const bool is_ep_pinned = pins.ep > 1;
   for (const int tp : ways_up_to(widest_tp, pins.tp)) {
     if (model.attention.heads % tp != 0 || tp > gpus) continue;
-    for (const int dp : ways_up_to(widest_stage / tp, is_ep_pinned && !pins.dp ? std::max(1, *pins.ep / tp) : pins.dp)) {
+    for (const int dp :
+         ways_up_to(widest_stage / tp, is_ep_pinned && !pins.dp ? std::max(1, *pins.ep / tp) : pins.dp)) {
       if (dp > gpus / tp || (dp > 1 && tp > widest_tp_beside_dp && !pins.tp && !pins.dp)) continue;
       const int all = tp * dp;
       if (all > 1 && all <= model.experts.count && pins.ep.value_or(all) == all) stages.push_back({tp, dp, all});

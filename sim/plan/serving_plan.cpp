@@ -34,7 +34,8 @@ void compare_systems(Plan& plan, std::vector<Communication>& fabrics) {
     if (plan.systems[system].findings.best) able.push_back(system);
   }
   if (able.empty()) return;
-  const std::size_t slowest = std::ranges::min(able, {}, [&](std::size_t system) { return plan.systems[system].findings.best->tokens_per_gpu; });
+  const std::size_t slowest = std::ranges::min(
+      able, {}, [&](std::size_t system) { return plan.systems[system].findings.best->tokens_per_gpu; });
   for (const std::size_t system : able) {
     if (system != slowest) plan.comparisons.push_back(compare_with(plan, system, slowest, fabrics[system]));
   }
@@ -44,7 +45,8 @@ void note_limits(Plan& plan) {
   const Request& request = plan.request;
   const int length = request.traffic.input + request.traffic.output;
   if (request.model.max_length > 0 && length > request.model.max_length) {
-    plan.notes.push_back(fmt::format("{} tokens are more than the {} that the model was made for", length, request.model.max_length));
+    plan.notes.push_back(
+        fmt::format("{} tokens are more than the {} that the model was made for", length, request.model.max_length));
   }
   if (request.traffic.draft_tokens > 0 && request.model.draft_layers == 0) {
     plan.notes.emplace_back("the model has no layer for multi-token prediction, so a drafter of one layer is assumed");
@@ -54,8 +56,10 @@ void note_limits(Plan& plan) {
     if (topology.projected) plan.notes.push_back(topology.name + " is projected from announced figures");
     if (!topology.network || !system.unchanged) continue;
     const double pcie = topology.network->pcie.usable().gigabytes_per_second();
-    if (topology.network->nic.bandwidth.gigabytes_per_second() > topology.network->pcie.bandwidth.gigabytes_per_second()) {
-      plan.notes.push_back(fmt::format("PCIe holds the NICs of {} to {:.0f} Gb/s; --set pcie.bandwidth too", topology.name, 8 * pcie));
+    if (topology.network->nic.bandwidth.gigabytes_per_second() >
+        topology.network->pcie.bandwidth.gigabytes_per_second()) {
+      plan.notes.push_back(
+          fmt::format("PCIe holds the NICs of {} to {:.0f} Gb/s; --set pcie.bandwidth too", topology.name, 8 * pcie));
     }
   }
 }
@@ -82,9 +86,12 @@ Plan make_plan(Request request, const std::vector<System>& systems, const Librar
     Communication& fabric = fabrics.emplace_back(system.topology, libraries.collectives, libraries.tokens);
     plan.systems.push_back({system.topology, roofline, search(plan.request, roofline, fabric)});
   }
-  const auto is_too_slow = [](const SystemPlan& system) { return !system.findings.best && !system.findings.frontier.empty(); };
+  const auto is_too_slow = [](const SystemPlan& system) {
+    return !system.findings.best && !system.findings.frontier.empty();
+  };
   if (has_default_target && std::ranges::any_of(plan.systems, is_too_slow)) {
-    plan.notes.push_back(fmt::format("not every system gives a user {} tok/s, so there is no such target", default_tokens_per_user));
+    plan.notes.push_back(
+        fmt::format("not every system gives a user {} tok/s, so there is no such target", default_tokens_per_user));
     plan.request.tpot.reset();
     for (std::size_t i = 0; i < systems.size(); ++i) plan.systems[i].findings = search_on(plan.request, fabrics[i]);
   }

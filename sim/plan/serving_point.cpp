@@ -24,7 +24,8 @@ double tokens_per_gpu(double requests_per_second, int gpus, const Traffic& traff
 OperatingPoint point_of(const Engine& engine, double sequences, const plan::WorkTime& step) {
   const Layout& layout = engine.layout();
   const double batch = sequences * layout.dp * layout.pp;
-  OperatingPoint point{.layout = layout, .batch = static_cast<int>(std::lround(batch)),
+  OperatingPoint point{.layout = layout,
+                       .batch = static_cast<int>(std::lround(batch)),
                        .token = step * (1 / engine.traffic().tokens_per_step())};
   point.requests_per_second = batch * point.tokens_per_user() / engine.traffic().output;
   point.tokens_per_gpu = tokens_per_gpu(point.requests_per_second, layout.gpus(), engine.traffic());
@@ -35,7 +36,8 @@ OperatingPoint point_of(const Engine& engine, double sequences, const plan::Work
 plan::WorkTime beside_transfers(const StepTime& step, CommunicationTime transfers) {
   transfers.time = {};
   plan::WorkTime work = step.work;
-  work.communication += std::max(Seconds{}, together({step.links, transfers}).time - std::max(work.total(), step.links.time));
+  work.communication +=
+      std::max(Seconds{}, together({step.links, transfers}).time - std::max(work.total(), step.links.time));
   return work;
 }
 
@@ -52,7 +54,8 @@ int domain_gpus(const Topology& topology) {
 
 CacheRoute::CacheRoute(Communication& communication, int gpus)
     : communication_(communication),
-      distance_(gpus > domain_gpus(communication.topology()) ? domain_gpus(communication.topology()) : std::max(1, gpus / 2)) {}
+      distance_(gpus > domain_gpus(communication.topology()) ? domain_gpus(communication.topology())
+                                                             : std::max(1, gpus / 2)) {}
 
 CommunicationTime CacheRoute::time_for(const Engine& engine) const {
   return communication_.collective(Collective::sendrecv, {2, distance_}, engine.cache_bytes(engine.traffic().input));
@@ -61,7 +64,8 @@ CommunicationTime CacheRoute::time_for(const Engine& engine) const {
 double chunk_beside(const Engine& engine, double sequences) {
   const Traffic& traffic = engine.traffic();
   const double own_budget = std::ceil(1.0 * traffic.chunk / engine.layout().dp);
-  return std::max(std::min<double>(own_budget, traffic.input), chunk_headroom * prompt_tokens_per_step(traffic, sequences));
+  return std::max(std::min<double>(own_budget, traffic.input),
+                  chunk_headroom * prompt_tokens_per_step(traffic, sequences));
 }
 
 // Attention groups move in step, so a chunk in any one of them holds up all.
@@ -114,7 +118,8 @@ OperatingPoint match_rates(const Prefill& prefill, const OperatingPoint& decode,
     for (const double rounded : {std::floor(needed), std::ceil(needed)}) {
       const int feeders = static_cast<int>(std::clamp<double>(rounded, 1, room));
       const double rate = std::min(engines * decode.requests_per_second, feeders * prefill.requests_per_second);
-      const double each = tokens_per_gpu(rate, engines * decode.layout.gpus() + feeders * prefill.layout.gpus(), traffic);
+      const double each =
+          tokens_per_gpu(rate, engines * decode.layout.gpus() + feeders * prefill.layout.gpus(), traffic);
       if (each <= point.tokens_per_gpu * least_gain) continue;
       point.engines = engines;
       point.prefill_engines = feeders;

@@ -29,7 +29,9 @@ struct OperatingPoint {
   MemoryUse memory = {};
   bool micro_batches = false;
 
-  [[nodiscard]] int gpus() const { return engines * layout.gpus() + (prefill ? prefill_engines * prefill->layout.gpus() : 0); }
+  [[nodiscard]] int gpus() const {
+    return engines * layout.gpus() + (prefill ? prefill_engines * prefill->layout.gpus() : 0);
+  }
   [[nodiscard]] Seconds tpot() const { return token.total(); }
   [[nodiscard]] double tokens_per_user() const { return 1 / tpot().count(); }
   /// As in "TP4 EP4" or "6 x DP4 EP4 -> 1 x DP16 EP16".

@@ -1,6 +1,7 @@
 #include "sim/plan/serving_request.hpp"
 
 #include "models/error.hpp"
+#include "models/names.hpp"
 
 namespace tutti::serving {
 namespace {
@@ -9,11 +10,14 @@ using llm::Precision;
 
 void check_pins(const Pins& pins, const llm::Model& model, std::string_view prefix) {
   if (pins.tp && model.attention.heads % *pins.tp != 0) {
-    throw InputError("--{}tp {} does not divide the model's {} attention heads", prefix, *pins.tp, model.attention.heads);
+    throw InputError("--{}tp {} does not divide the model's {} attention heads", prefix, *pins.tp,
+                     model.attention.heads);
   }
-  if (pins.pp > model.layers) throw InputError("--{}pp {} is more than the model's {} layers", prefix, *pins.pp, model.layers);
+  if (pins.pp > model.layers)
+    throw InputError("--{}pp {} is more than the model's {} layers", prefix, *pins.pp, model.layers);
   if (!model.has_experts() && (pins.ep > 1 || pins.dp > 1)) {
-    throw InputError("--{0}ep and --{0}dp need a model with experts; copies of an engine change nothing for each GPU", prefix);
+    throw InputError("--{0}ep and --{0}dp need a model with experts; copies of an engine change nothing for each GPU",
+                     prefix);
   }
   if (model.has_experts() && pins.ep > model.experts.count) {
     throw InputError("--{}ep {} is more than the model's {} experts", prefix, *pins.ep, model.experts.count);
@@ -56,6 +60,11 @@ double Traffic::tokens_per_step() const {
   double tokens = 1;
   for (int draft = 0; draft < draft_tokens; ++draft) tokens = 1 + acceptance * tokens;
   return tokens;
+}
+
+void Request::set_precision(std::string_view name) {
+  as_published = same_name(name, "published");
+  if (!as_published) weights = llm::parse_precision(name);
 }
 
 void Request::check() const {

@@ -47,6 +47,8 @@ struct Request {
   std::optional<Seconds> tpot = {};  ///< The longest time per output token.
   std::optional<Seconds> ttft = {};  ///< The longest time to the first token.
 
+  /// A precision's name, or "published". Throws InputError.
+  void set_precision(std::string_view name);
   /// Throws InputError for pins or lengths that the model cannot take.
   void check() const;
   /// Without a precision: the narrowest that the GPU computes in, or the model's own where that is narrower.

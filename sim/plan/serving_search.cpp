@@ -21,7 +21,8 @@ void keep_better(std::optional<OperatingPoint>& kept, const OperatingPoint& poin
 }
 
 std::vector<OperatingPoint> frontier_of(std::vector<OperatingPoint> points) {
-  std::ranges::stable_sort(points, {}, [](const OperatingPoint& point) { return std::pair(point.tpot(), -point.tokens_per_gpu); });
+  std::ranges::stable_sort(points, {},
+                           [](const OperatingPoint& point) { return std::pair(point.tpot(), -point.tokens_per_gpu); });
   std::vector<OperatingPoint> frontier;
   for (const OperatingPoint& point : points) {
     if (frontier.empty() || point.tokens_per_gpu > frontier.back().tokens_per_gpu) frontier.push_back(point);
@@ -32,7 +33,9 @@ std::vector<OperatingPoint> frontier_of(std::vector<OperatingPoint> points) {
 class Search {
  public:
   Search(const Request& request, const plan::Roofline& roofline, Communication& communication)
-      : request_(request), roofline_(roofline), communication_(communication),
+      : request_(request),
+        roofline_(roofline),
+        communication_(communication),
         gpus_(topology().network ? request.gpus : std::min(request.gpus, domain_gpus(topology()))),
         route_(communication, gpus_),
         is_apart_(request.disaggregated == true || request.prefill.any()) {}
@@ -62,7 +65,9 @@ class Search {
     return engine.memory(least_sequences(layout), is_apart_ ? 0 : chunk_beside(engine, least_sequences(layout)));
   }
 
-  [[nodiscard]] bool fits(const Layout& layout) const { return least_memory(layout).total() <= roofline_.gpu().usable_bytes(); }
+  [[nodiscard]] bool fits(const Layout& layout) const {
+    return least_memory(layout).total() <= roofline_.gpu().usable_bytes();
+  }
 
   [[nodiscard]] std::vector<Layout> candidates(const Pins& pins, int gpus) const {
     return layouts_of(request_.model, topology(), pins, gpus, [&](const Layout& layout) { return fits(layout); });
@@ -71,8 +76,9 @@ class Search {
   [[nodiscard]] std::vector<Layout> allowed(const Pins& pins, int gpus) const {
     std::vector<Layout> layouts = candidates(pins, gpus);
     if (!layouts.empty()) return layouts;
-    throw InputError("no such layout lies within {} of {}: an engine has tp x dp x pp GPUs, ep is tp x dp (or 1 if dp is 1){}",
-                     counted(gpus_, "GPU"), topology().name, is_apart_ ? ", and prefill needs an engine of its own" : "");
+    throw InputError(
+        "no such layout lies within {} of {}: an engine has tp x dp x pp GPUs, ep is tp x dp (or 1 if dp is 1){}",
+        counted(gpus_, "GPU"), topology().name, is_apart_ ? ", and prefill needs an engine of its own" : "");
   }
 
   void find_prefills() {
@@ -109,7 +115,9 @@ class Search {
   }
 
   void try_apart(const Engine& engine) {
-    const auto leaves_room = [&](const Prefill& prefill) { return prefill.layout.gpus() + engine.layout().gpus() <= gpus_; };
+    const auto leaves_room = [&](const Prefill& prefill) {
+      return prefill.layout.gpus() + engine.layout().gpus() <= gpus_;
+    };
     if (std::ranges::none_of(prefills_, leaves_room)) return;
     for (const double sequences : batches(engine.layout(), [&](double count) { return engine.fits(count, 0); })) {
       const OperatingPoint decode = decode_alone(engine, sequences, route_);
@@ -127,7 +135,9 @@ class Search {
 
   /// Larger batches than give a user this are of no use, and slow to simulate.
   [[nodiscard]] Seconds slowest_of_use() const { return std::max(Seconds(0.2), request_.tpot.value_or(Seconds{})); }
-  [[nodiscard]] bool starts_in_time(const OperatingPoint& point) const { return !request_.ttft || point.ttft <= *request_.ttft; }
+  [[nodiscard]] bool starts_in_time(const OperatingPoint& point) const {
+    return !request_.ttft || point.ttft <= *request_.ttft;
+  }
 
   void record(const OperatingPoint& point) {
     has_fitted_ = true;
@@ -147,7 +157,8 @@ class Search {
     if (is_apart_ && layouts.front().gpus() <= gpus_ / 2) {  // Prefill needs the other half.
       std::erase_if(layouts, [&](const Layout& layout) { return layout.gpus() > gpus_ / 2; });
     }
-    const Layout closest = std::ranges::min(layouts, {}, [&](const Layout& layout) { return least_memory(layout).total(); });
+    const Layout closest =
+        std::ranges::min(layouts, {}, [&](const Layout& layout) { return least_memory(layout).total(); });
     Shortfall shortfall{closest, least_memory(closest), roofline_.gpu().usable_bytes()};
     for (const Layout& layout : candidates({}, topology().network ? largest_engine : domain_gpus(topology()))) {
       if (!fits(layout)) continue;
@@ -156,8 +167,9 @@ class Search {
       break;
     }
     if (shortfall.needed.total() > shortfall.available) return shortfall;
-    throw InputError("{} fits on {}, but no engine for prefill fits beside it within {}; raise --gpus, or widen that engine",
-                     closest.name(), topology().name, counted(gpus_, "GPU"));
+    throw InputError(
+        "{} fits on {}, but no engine for prefill fits beside it within {}; raise --gpus, or widen that engine",
+        closest.name(), topology().name, counted(gpus_, "GPU"));
   }
 
   const Request& request_;
@@ -175,7 +187,8 @@ class Search {
 }  // namespace
 
 const OperatingPoint* Findings::best_at(double tokens_per_user) const {
-  const auto slower = std::ranges::find_if(frontier, [&](const OperatingPoint& point) { return point.tokens_per_user() < tokens_per_user; });
+  const auto slower = std::ranges::find_if(
+      frontier, [&](const OperatingPoint& point) { return point.tokens_per_user() < tokens_per_user; });
   return slower == frontier.begin() ? nullptr : &*std::prev(slower);
 }
 

@@ -8,8 +8,8 @@ namespace tutti::serving {
 
 /// Why nothing fits.
 struct Shortfall {
-  Layout closest;       ///< Of those allowed.
-  MemoryUse needed;     ///< By it, for one sequence.
+  Layout closest;    ///< Of those allowed.
+  MemoryUse needed;  ///< By it, for one sequence.
   double available = 0;
   std::optional<Layout> smallest_that_fits = {};  ///< Without pins or a bound on the GPUs.
   int gpus_needed = 0;                            ///< For that one, twice where the pools are apart.
