@@ -57,6 +57,7 @@ void add_peaks(Json& document, const std::vector<serving::Peak>& peaks) {
 Json refitted_record(const llm::Engine& engine) {
   const auto percent = [](double share) { return fmt::format("{:.0f}%", 100 * share); };
   return {{"engine.kernel_latency", fmt::format("{:.2f}us", Microseconds(engine.kernel_latency).count())},
+          {"engine.expert_spread", fmt::format("{:.2f}", engine.expert_spread)},
           {"engine.memory_efficiency", percent(engine.memory_efficiency)},
           {"engine.matmul_efficiency", percent(engine.matmul_efficiency)},
           {"engine.expert_efficiency", percent(engine.expert_efficiency)},

@@ -12,18 +12,17 @@ constexpr double activation_bytes = 2;
 /// Tensor cores multiply tiles, so fewer rows than this take as long.
 constexpr double least_rows = 16;
 
-/// How many standard deviations the largest of `count` normal values lies above their mean.
-double expected_maximum(int count) {
-  const double quantile = (count - 0.375) / (count + 0.25);                     // Blom's.
-  return (std::pow(quantile, 0.135) - std::pow(1 - quantile, 0.135)) / 0.1975;  // Near the normal's inverse.
-}
-
 /// The mean over a sequence's positions of how many tokens each sees, if it sees at most `reach`.
 double mean_seen(double length, double reach) {
   return reach <= 0 || reach >= length ? length / 2 : reach * (1 - reach / (2 * length));
 }
 
 }  // namespace
+
+double expected_maximum(int count) {
+  const double quantile = (count - 0.375) / (count + 0.25);                     // Blom's.
+  return (std::pow(quantile, 0.135) - std::pow(1 - quantile, 0.135)) / 0.1975;  // Near the normal's inverse.
+}
 
 WorkTime& WorkTime::operator+=(const WorkTime& other) {
   compute += other.compute;

@@ -20,6 +20,9 @@ struct WorkTime {
   WorkTime operator*(double times) const;
 };
 
+/// How many standard deviations the largest of `count` normal values lies above their mean.
+double expected_maximum(int count);
+
 /// The busiest of the GPUs that share a layer's experts.
 struct ExpertLoad {
   double experts = 0;  ///< Those that get a token, and whose weights it must read.

@@ -43,7 +43,7 @@ double Engine::stage_share() const {
 }
 
 CommunicationTime Engine::among_group(Collective collective, double tokens) const {
-  return communication_.collective(collective, {layout_.tp}, tokens * roofline_.model().hidden * bf16_bytes);
+  return fabric_.collective(collective, {layout_.tp}, tokens * roofline_.model().hidden * bf16_bytes);
 }
 
 WorkTime Engine::attention(const StepLoad& load) const {
@@ -61,18 +61,18 @@ StepTime Engine::dense_layer(const StepLoad& load) const {
 
 StepTime Engine::expert_layer(const StepLoad& load) const {
   const double tokens = tokens_of(load);
-  const double all_tokens = (tokens - load.prompt_tokens) * layout_.dp + load.all_prompt_tokens;
+
   const WorkTime work =
-      attention(load) + roofline_.routed_experts(all_tokens, layout_.ep, layout_.stage_gpus() / layout_.ep);
+      attention(load) + roofline_.routed_experts(load.all_tokens, layout_.ep, layout_.stage_gpus() / layout_.ep);
   if (layout_.dp == 1) {
-    return in_turn(work + roofline_.router(tokens) + roofline_.shared_experts(tokens, layout_.tp),
-                   among_group(Collective::all_reduce, tokens) * 2);
+    WorkTime shared = roofline_.shared_experts(tokens, layout_.tp);
+    if (request_.overlap) shared.launches = {};  // On a stream of their own, they start while the routed ones run.
+    return in_turn(work + roofline_.router(tokens) + shared, among_group(Collective::all_reduce, tokens) * 2);
   }
   // Each GPU of an attention group takes a share of its tokens to the experts.
   const double own_tokens = std::ceil(tokens / layout_.tp);
-  const TokenShape shape = roofline_.token_shape();
-  const CommunicationTime exchange = communication_.tokens(TokenPhase::dispatch, shape, {layout_.ep}, own_tokens) +
-                                     communication_.tokens(TokenPhase::combine, shape, {layout_.ep}, own_tokens);
+
+  const CommunicationTime exchange = fabric_.exchange(roofline_.token_shape(), layout_.ep, own_tokens);
   const WorkTime shared = roofline_.shared_experts(own_tokens, 1);
   StepTime layer =
       in_turn(work + roofline_.router(own_tokens) + shared,
@@ -86,12 +86,15 @@ StepTime Engine::best_expert_layer(const StepLoad& load) const {
   const StepTime whole = expert_layer(load);
   if (!request_.overlap || layout_.dp == 1 || load.sequences + load.prompt_tokens < 2) return whole;
   StepTime halves{.micro_batches = true};
-  add_times(halves, expert_layer({load.sequences / 2, load.prompt_tokens / 2, load.all_prompt_tokens / 2}), 2);
+  add_times(halves, expert_layer({load.sequences / 2, load.prompt_tokens / 2, load.all_tokens / 2}), 2);
   halves.work.communication = roofline_.exposed(halves.links.time, halves.work.total() - halves.work.communication);
   return halves.work.total() < whole.work.total() ? halves : whole;
 }
 
-StepTime Engine::step(const StepLoad& load) const {
+StepTime Engine::step(double sequences, double prompt_tokens, double reading_groups) const {
+  // Requests come and go at random, and all groups wait for the fullest.
+  const double fullest = sequences + plan::expected_maximum(layout_.dp) * std::sqrt(std::max(0.0, sequences - 1));
+  const StepLoad load{fullest, prompt_tokens, tokens_of({sequences}) * layout_.dp + prompt_tokens * reading_groups};
   const llm::Model& model = roofline_.model();
   const double slowest_stage = stage_share() * layout_.pp;  // The others wait for it.
   StepTime step;
@@ -101,7 +104,7 @@ StepTime Engine::step(const StepLoad& load) const {
   add_times(step, in_turn(roofline_.head(sampled, layout_.tp), among_group(Collective::all_reduce, tokens_of(load))),
             1);
   if (traffic().draft_tokens > 0) {  // One more layer and the head draft each token.
-    const StepLoad drafting{load.sequences / (1 + traffic().draft_tokens)};
+    const StepLoad drafting{load.sequences / (1 + traffic().draft_tokens), 0, sequences * layout_.dp};
     const int passes = load.sequences > 0 ? traffic().draft_tokens : 0;
     add_times(step, model.has_experts() ? expert_layer(drafting) : dense_layer(drafting), passes);
     step.work += roofline_.head(load.sequences, layout_.tp) * passes;
@@ -109,7 +112,7 @@ StepTime Engine::step(const StepLoad& load) const {
   if (layout_.pp > 1) {
     const double bytes = tokens_of(load) * model.hidden * bf16_bytes / layout_.tp;
     add_times(step,
-              in_turn({}, communication_.collective(Collective::sendrecv, {layout_.pp, layout_.stage_gpus()}, bytes) +
+              in_turn({}, fabric_.collective(Collective::sendrecv, {layout_.pp, layout_.stage_gpus()}, bytes) +
                               among_group(Collective::all_gather, tokens_of(load))),
               layout_.pp);
   }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sim/plan/communication.hpp"
+#include "sim/plan/serving_interconnect.hpp"
 #include "sim/plan/serving_request.hpp"
 
 namespace tutti::serving {
@@ -26,7 +26,7 @@ struct Layout {
 struct StepLoad {
   double sequences = 0;  ///< That decode.
   double prompt_tokens = 0;
-  double all_prompt_tokens = 0;  ///< Of all groups.
+  double all_tokens = 0;  ///< Of all groups, which the experts get.
 };
 
 struct StepTime {
@@ -47,14 +47,15 @@ struct MemoryUse {
 /// A layout on a system: what its steps take, and what it holds.
 class Engine {
  public:
-  Engine(const Request& request, const plan::Roofline& roofline, Communication& communication, Layout layout)
-      : request_(request), roofline_(roofline), communication_(communication), layout_(layout) {}
+  Engine(const Request& request, const plan::Roofline& roofline, Interconnect& fabric, Layout layout)
+      : request_(request), roofline_(roofline), fabric_(fabric), layout_(layout) {}
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const Traffic& traffic() const { return request_.traffic; }
 
-  /// With two micro-batches where that is faster.
-  [[nodiscard]] StepTime step(const StepLoad& load) const;
+  /// For a mean of `sequences` in each group, while `reading_groups` of them take `prompt_tokens` each.
+  /// It uses two micro-batches where that is faster.
+  [[nodiscard]] StepTime step(double sequences, double prompt_tokens = 0, double reading_groups = 0) const;
 
   /// `sequences` are at their full length, in each attention group and each stage's micro-batch.
   [[nodiscard]] MemoryUse memory(double sequences, double prompt_tokens) const;
@@ -75,7 +76,7 @@ class Engine {
 
   const Request& request_;
   const plan::Roofline& roofline_;
-  Communication& communication_;
+  Interconnect& fabric_;
   Layout layout_;
 };
 

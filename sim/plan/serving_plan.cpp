@@ -7,12 +7,12 @@
 namespace tutti::serving {
 namespace {
 
-Findings search_on(const Request& request, Communication& communication) {
-  return search(request, request.roofline_on(llm::gpu_of(communication.topology())), communication);
+Findings search_on(const Request& request, Interconnect& fabric) {
+  return search(request, request.roofline_on(llm::gpu_of(fabric.topology())), fabric);
 }
 
 // The fabric's share is what the reference's own GPUs gain on the other's fabric, with the layouts that it allows.
-Comparison compare_with(const Plan& plan, std::size_t system, std::size_t reference, Communication& fabric) {
+Comparison compare_with(const Plan& plan, std::size_t system, std::size_t reference, Interconnect& fabric) {
   const SystemPlan& slow = plan.systems[reference];
   Comparison comparison{system, reference, slow.findings.simplest.value_or(*slow.findings.best), {}};
   const auto add = [&](Factor::Cause cause, const std::optional<OperatingPoint>& reached) {
@@ -28,7 +28,7 @@ Comparison compare_with(const Plan& plan, std::size_t system, std::size_t refere
   return comparison;
 }
 
-void compare_systems(Plan& plan, std::vector<Communication>& fabrics) {
+void compare_systems(Plan& plan, std::vector<Interconnect>& fabrics) {
   std::vector<std::size_t> able;
   for (std::size_t system = 0; system < plan.systems.size(); ++system) {
     if (plan.systems[system].findings.best) able.push_back(system);
@@ -80,10 +80,10 @@ Plan make_plan(Request request, const std::vector<System>& systems, const Librar
   plan.notes = plan.request.model.notes;
   const bool has_default_target = !plan.request.tpot && !plan.request.batch;
   if (has_default_target) plan.request.tpot = Seconds(1 / default_tokens_per_user);
-  std::vector<Communication> fabrics;
+  std::vector<Interconnect> fabrics;
   for (const System& system : systems) {
     const plan::Roofline roofline = plan.request.roofline_on(llm::gpu_of(system.topology));
-    Communication& fabric = fabrics.emplace_back(system.topology, libraries.collectives, libraries.tokens);
+    Interconnect& fabric = fabrics.emplace_back(system.topology, libraries);
     plan.systems.push_back({system.topology, roofline, search(plan.request, roofline, fabric)});
   }
   const auto is_too_slow = [](const SystemPlan& system) {
@@ -97,7 +97,7 @@ Plan make_plan(Request request, const std::vector<System>& systems, const Librar
   }
   for (std::size_t i = 0; i < systems.size(); ++i) {
     if (!systems[i].unchanged) continue;
-    Communication fabric(*systems[i].unchanged, libraries.collectives, libraries.tokens);
+    Interconnect fabric(*systems[i].unchanged, libraries);
     plan.systems[i].unchanged = search_on(plan.request, fabric);
   }
   compare_systems(plan, fabrics);

@@ -7,12 +7,6 @@
 
 namespace tutti::serving {
 
-/// The libraries whose communication is predicted. See Communication.
-struct Libraries {
-  std::optional<Library> collectives = {};
-  std::optional<std::string> tokens = {};
-};
-
 struct System {
   Topology topology;
   std::optional<Topology> unchanged = {};  ///< As it was before any override.

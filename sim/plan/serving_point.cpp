@@ -48,17 +48,11 @@ std::string OperatingPoint::name() const {
   return fmt::format("{} x {} -> {} x {}", prefill_engines, prefill->layout.name(), engines, layout.name());
 }
 
-int domain_gpus(const Topology& topology) {
-  return topology.gpus_per_node * topology.nodes_per_domain();
-}
-
-CacheRoute::CacheRoute(Communication& communication, int gpus)
-    : communication_(communication),
-      distance_(gpus > domain_gpus(communication.topology()) ? domain_gpus(communication.topology())
-                                                             : std::max(1, gpus / 2)) {}
+CacheRoute::CacheRoute(Interconnect& fabric, int gpus)
+    : fabric_(fabric), distance_(gpus > fabric.domain_gpus() ? fabric.domain_gpus() : std::max(1, gpus / 2)) {}
 
 CommunicationTime CacheRoute::time_for(const Engine& engine) const {
-  return communication_.collective(Collective::sendrecv, {2, distance_}, engine.cache_bytes(engine.traffic().input));
+  return fabric_.collective(Collective::sendrecv, {2, distance_}, engine.cache_bytes(engine.traffic().input));
 }
 
 double chunk_beside(const Engine& engine, double sequences) {
@@ -74,8 +68,8 @@ OperatingPoint serve_together(const Engine& engine, double sequences) {
   const double chunk = chunk_beside(engine, sequences);
   const double prompt_tokens = prompt_tokens_per_step(engine.traffic(), sequences);
   const double mixed_share = 1 - std::pow(1 - prompt_tokens / chunk, groups);
-  const StepTime mixed = engine.step({sequences, chunk, prompt_tokens * groups / mixed_share});
-  const StepTime plain = engine.step({sequences});
+  const StepTime mixed = engine.step(sequences, chunk, groups * prompt_tokens / chunk / mixed_share);
+  const StepTime plain = engine.step(sequences);
   OperatingPoint point = point_of(engine, sequences, mixed.work * mixed_share + plain.work * (1 - mixed_share));
   point.ttft = mixed.work.total() * (1 + (std::ceil(engine.traffic().input / chunk) - 1) / engine.layout().pp);
   point.memory = engine.memory(sequences, chunk);
@@ -84,7 +78,7 @@ OperatingPoint serve_together(const Engine& engine, double sequences) {
 }
 
 OperatingPoint decode_alone(const Engine& engine, double sequences, const CacheRoute& route) {
-  const StepTime step = engine.step({sequences});
+  const StepTime step = engine.step(sequences);
   const CommunicationTime transfer = route.time_for(engine);
   const double arrivals = sequences * engine.layout().pp * engine.traffic().tokens_per_step() / engine.traffic().output;
   OperatingPoint point = point_of(engine, sequences, beside_transfers(step, transfer * arrivals));
@@ -100,7 +94,7 @@ Prefill prefill_alone(const Engine& engine, const CacheRoute& route) {
   const double chunk = traffic.chunk;
   const double requests = chunk * layout.pp / traffic.input;  // Of each group, in a pass through all stages.
   const CommunicationTime transfer = route.time_for(engine);
-  const Seconds step = beside_transfers(engine.step({0, chunk, chunk * layout.dp}), transfer * requests).total();
+  const Seconds step = beside_transfers(engine.step(0, chunk, layout.dp), transfer * requests).total();
   const double later_chunks = std::max(0.0, traffic.input / chunk - 1);
   return {layout, requests * layout.dp / step.count(), step * (1 + later_chunks / layout.pp), transfer.time};
 }

@@ -41,12 +41,12 @@ struct OperatingPoint {
 /// Moves caches between the pools: over NVLink if the deployment lies in one domain, and else over the network.
 class CacheRoute {
  public:
-  CacheRoute(Communication& communication, int gpus);
+  CacheRoute(Interconnect& fabric, int gpus);
   /// Each GPU sends or receives its own part.
   [[nodiscard]] CommunicationTime time_for(const Engine& engine) const;
 
  private:
-  Communication& communication_;
+  Interconnect& fabric_;
   int distance_;
 };
 
@@ -60,8 +60,5 @@ Prefill prefill_alone(const Engine& engine, const CacheRoute& route);
 
 /// The numbers of both kinds of engine that get the most from each GPU, within `gpus`. One of each must fit.
 OperatingPoint match_rates(const Prefill& prefill, const OperatingPoint& decode, int gpus, const Traffic& traffic);
-
-/// The GPUs that NVLink joins, or those of a node without it.
-int domain_gpus(const Topology& topology);
 
 }  // namespace tutti::serving

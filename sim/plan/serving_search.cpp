@@ -32,12 +32,12 @@ std::vector<OperatingPoint> frontier_of(std::vector<OperatingPoint> points) {
 
 class Search {
  public:
-  Search(const Request& request, const plan::Roofline& roofline, Communication& communication)
+  Search(const Request& request, const plan::Roofline& roofline, Interconnect& fabric)
       : request_(request),
         roofline_(roofline),
-        communication_(communication),
-        gpus_(topology().network ? request.gpus : std::min(request.gpus, domain_gpus(topology()))),
-        route_(communication, gpus_),
+        fabric_(fabric),
+        gpus_(topology().network ? request.gpus : std::min(request.gpus, fabric_.domain_gpus())),
+        route_(fabric, gpus_),
         is_apart_(request.disaggregated == true || request.prefill.any()) {}
 
   Findings run() {
@@ -53,8 +53,8 @@ class Search {
   }
 
  private:
-  [[nodiscard]] const Topology& topology() const { return communication_.topology(); }
-  [[nodiscard]] Engine engine_of(const Layout& layout) const { return {request_, roofline_, communication_, layout}; }
+  [[nodiscard]] const Topology& topology() const { return fabric_.topology(); }
+  [[nodiscard]] Engine engine_of(const Layout& layout) const { return {request_, roofline_, fabric_, layout}; }
 
   [[nodiscard]] double least_sequences(const Layout& layout) const {
     return request_.batch ? std::ceil(1.0 * *request_.batch / (layout.dp * layout.pp)) : 1;
@@ -146,7 +146,7 @@ class Search {
     if (request_.tpot && point.tpot() > *request_.tpot) return;
     keep_better(findings_.best, point);
     keep_better(point.prefill ? findings_.apart : findings_.together, point);
-    if (point.layout.stage_gpus() > domain_gpus(topology())) keep_better(findings_.across, point);
+    if (point.layout.stage_gpus() > fabric_.domain_gpus()) keep_better(findings_.across, point);
     // Layouts come smallest first.
     if (!point.prefill && point.layout.dp == 1 && (!findings_.simplest || findings_.simplest->layout == point.layout)) {
       keep_better(findings_.simplest, point);
@@ -160,7 +160,7 @@ class Search {
     const Layout closest =
         std::ranges::min(layouts, {}, [&](const Layout& layout) { return least_memory(layout).total(); });
     Shortfall shortfall{closest, least_memory(closest), roofline_.gpu().usable_bytes()};
-    for (const Layout& layout : candidates({}, topology().network ? largest_engine : domain_gpus(topology()))) {
+    for (const Layout& layout : candidates({}, topology().network ? largest_engine : fabric_.domain_gpus())) {
       if (!fits(layout)) continue;
       shortfall.smallest_that_fits = layout;
       shortfall.gpus_needed = layout.gpus() * (is_apart_ ? 2 : 1);
@@ -174,7 +174,7 @@ class Search {
 
   const Request& request_;
   const plan::Roofline& roofline_;
-  Communication& communication_;
+  Interconnect& fabric_;
   int gpus_;
   CacheRoute route_;
   bool is_apart_;
@@ -192,8 +192,8 @@ const OperatingPoint* Findings::best_at(double tokens_per_user) const {
   return slower == frontier.begin() ? nullptr : &*std::prev(slower);
 }
 
-Findings search(const Request& request, const plan::Roofline& roofline, Communication& communication) {
-  return Search(request, roofline, communication).run();
+Findings search(const Request& request, const plan::Roofline& roofline, Interconnect& fabric) {
+  return Search(request, roofline, fabric).run();
 }
 
 }  // namespace tutti::serving

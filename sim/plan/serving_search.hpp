@@ -29,8 +29,8 @@ struct Findings {
   [[nodiscard]] const OperatingPoint* best_at(double tokens_per_user) const;
 };
 
-/// Tries layouts and batch sizes for the GPU of `roofline` on the fabric of `communication`.
+/// Tries layouts and batch sizes for the GPU of `roofline` on the fabric of `fabric`.
 /// Throws InputError where the pins allow no layout.
-Findings search(const Request& request, const plan::Roofline& roofline, Communication& communication);
+Findings search(const Request& request, const plan::Roofline& roofline, Interconnect& fabric);
 
 }  // namespace tutti::serving

@@ -9,13 +9,14 @@
 namespace tutti::serving {
 namespace {
 
-constexpr std::size_t fitted_numbers = 3;
+constexpr std::size_t fitted_numbers = 4;
 
 /// `logs` are the logarithms of factors on the topology's values.
 Scorer::Adjust scaling_by(std::vector<double> logs) {
   return [logs = std::move(logs)](llm::Engine& engine) {
     const auto scale = [](double& efficiency, double log) { efficiency = std::min(1.0, efficiency * std::exp(log)); };
     engine.kernel_latency *= std::exp(logs[0]);
+    engine.expert_spread *= std::exp(logs[3]);
     scale(engine.memory_efficiency, logs[1]);
     for (double* efficiency : {&engine.matmul_efficiency, &engine.expert_efficiency, &engine.attention_efficiency})
       scale(*efficiency, logs[2]);

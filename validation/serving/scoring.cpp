@@ -33,7 +33,7 @@ double sequences_per_decoding_gpu(const Row& row, const Traffic& traffic, const 
 
 /// A row does not say how attention was split, so it gets the faster way among those that fit.
 OperatingPoint predict_apart(const Row& row, const Request& request, const plan::Roofline& roofline,
-                             Communication& fabric) {
+                             Interconnect& fabric) {
   const CacheRoute route(fabric, request.gpus);
   const Prefill prefill = prefill_alone({request, roofline, fabric, data_parallel(request, row.prefill_gpus)}, route);
   const double each = sequences_per_decoding_gpu(row, request.traffic, prefill);
@@ -57,10 +57,9 @@ ErrorFigures tpot_figures(std::span<const ScoredRow> rows) {
   return {static_cast<int>(rows.size()), percentile(sizes, 0.5), percentile(sizes, 0.9), percentile(errors, 0.5)};
 }
 
-Communication& Scorer::fabric_of(const Row& row) {
+Interconnect& Scorer::fabric_of(const Row& row) {
   if (!fabrics_.contains(row.topology)) {
-    fabrics_.try_emplace(row.topology, load_topology(row.topology, overrides_), libraries_.collectives,
-                         libraries_.tokens);
+    fabrics_.try_emplace(row.topology, load_topology(row.topology, overrides_), libraries_);
   }
   return fabrics_.at(row.topology);
 }
@@ -82,7 +81,7 @@ llm::Engine Scorer::engine_of(const Row& row) {
 
 ScoredRow Scorer::score(const Row& row, const Adjust& adjust) {
   try {
-    Communication& fabric = fabric_of(row);
+    Interconnect& fabric = fabric_of(row);
     const Request request = request_of(row);
     llm::Gpu gpu = llm::gpu_of(fabric.topology());
     if (adjust) adjust(gpu.engine);
@@ -106,7 +105,7 @@ std::vector<Peak> Scorer::peaks(std::span<const Row> rows) {
     request.decode = pins_of(point.layout);
     if (point.prefill) request.prefill = pins_of(point.prefill->layout);
     request.tpot = row.tpot;
-    Communication& fabric = fabric_of(row);
+    Interconnect& fabric = fabric_of(row);
     found.push_back({row, search(request, request.roofline_on(llm::gpu_of(fabric.topology())), fabric).best});
   }
   return found;

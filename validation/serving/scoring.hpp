@@ -39,12 +39,12 @@ class Scorer {
   llm::Engine engine_of(const Row& row);
 
  private:
-  Communication& fabric_of(const Row& row);
+  Interconnect& fabric_of(const Row& row);
   Request request_of(const Row& row);
 
   std::vector<std::string> overrides_;
   Libraries libraries_;
-  std::map<std::string, Communication> fabrics_;
+  std::map<std::string, Interconnect> fabrics_;
   std::map<std::string, llm::Model> models_;
 };
 
