@@ -59,9 +59,7 @@ Json refitted_record(const llm::Engine& engine) {
   return {{"engine.kernel_latency", fmt::format("{:.2f}us", Microseconds(engine.kernel_latency).count())},
           {"engine.expert_spread", fmt::format("{:.2f}", engine.expert_spread)},
           {"engine.memory_efficiency", percent(engine.memory_efficiency)},
-          {"engine.matmul_efficiency", percent(engine.matmul_efficiency)},
-          {"engine.expert_efficiency", percent(engine.expert_efficiency)},
-          {"engine.attention_efficiency", percent(engine.attention_efficiency)}};
+          {"engine.prefill_utilisation", percent(engine.prefill_utilisation)}};
 }
 
 void print_serving_scores(const Json& document) {

@@ -63,7 +63,8 @@ Gpu gpu_of(const Topology& topology) {
                      .overlap_efficiency = values.get("engine.overlap_efficiency", parse_percentage),
                      .kernel_latency = values.get("engine.kernel_latency", parse_duration),
                      .memory_share = values.get("engine.memory_share", parse_percentage),
-                     .expert_spread = values.get("engine.expert_spread", parse_factor)}};
+                     .expert_spread = values.get("engine.expert_spread", parse_factor),
+                     .prefill_utilisation = values.get("engine.prefill_utilisation", parse_percentage)}};
 }
 
 }  // namespace tutti::llm

@@ -51,6 +51,7 @@ class Engine {
       : request_(request), roofline_(roofline), fabric_(fabric), layout_(layout) {}
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] const llm::Gpu& gpu() const { return roofline_.gpu(); }
   [[nodiscard]] const Traffic& traffic() const { return request_.traffic; }
 
   /// For a mean of `sequences` in each group, while `reading_groups` of them take `prompt_tokens` each.

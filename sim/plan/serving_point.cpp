@@ -96,7 +96,8 @@ Prefill prefill_alone(const Engine& engine, const CacheRoute& route) {
   const CommunicationTime transfer = route.time_for(engine);
   const Seconds step = beside_transfers(engine.step(0, chunk, layout.dp), transfer * requests).total();
   const double later_chunks = std::max(0.0, traffic.input / chunk - 1);
-  return {layout, requests * layout.dp / step.count(), step * (1 + later_chunks / layout.pp), transfer.time};
+  const double rate = engine.gpu().engine.prefill_utilisation * requests * layout.dp / step.count();
+  return {layout, rate, step * (1 + later_chunks / layout.pp), transfer.time};
 }
 
 OperatingPoint match_rates(const Prefill& prefill, const OperatingPoint& decode, int gpus, const Traffic& traffic) {

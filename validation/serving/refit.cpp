@@ -18,8 +18,7 @@ Scorer::Adjust scaling_by(std::vector<double> logs) {
     engine.kernel_latency *= std::exp(logs[0]);
     engine.expert_spread *= std::exp(logs[3]);
     scale(engine.memory_efficiency, logs[1]);
-    for (double* efficiency : {&engine.matmul_efficiency, &engine.expert_efficiency, &engine.attention_efficiency})
-      scale(*efficiency, logs[2]);
+    scale(engine.prefill_utilisation, logs[2]);
   };
 }
 
