@@ -2,7 +2,8 @@ tutti_library(reports
   SOURCES accuracy_page.cpp accuracy_report.cpp accuracy_tables.cpp axis.cpp chart.cpp html.cpp report.cpp
           tuning_page.cpp tuning_tables.cpp
   USES tutti_tuning_table tutti_validation nlohmann_json::nlohmann_json)
-target_sources(tutti_reports PRIVATE compare_page.cpp fabric_picture.cpp system_sections.cpp)
+target_sources(tutti_reports PRIVATE compare_page.cpp fabric_picture.cpp plan_page.cpp system_sections.cpp
+                                     training_document.cpp training_tables.cpp)
 target_link_libraries(tutti_reports PUBLIC tutti_import)
 target_compile_options(tutti_reports PRIVATE -O1)
 target_sources(tutti_reports PRIVATE plan_document.cpp plan_tables.cpp)
@@ -17,6 +18,7 @@ add_executable(tutti_cli
 target_sources(tutti_cli PRIVATE plan_command.cpp plan_options.cpp serving_validation.cpp)
 target_link_libraries(tutti_cli PRIVATE tutti_serving_scores)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
+target_sources(tutti_cli PRIVATE plan_page_file.cpp training_command.cpp)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)
 target_link_libraries(tutti_cli PRIVATE tutti_checking tutti_checkup tutti_doctor tutti_fitting tutti_import

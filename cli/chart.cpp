@@ -16,11 +16,6 @@ constexpr double letter_width = 5.8;
 constexpr double x_tick_spacing = 44;
 constexpr double y_tick_spacing = 20;
 
-const char* class_of(Colour colour) {
-  constexpr std::array names = {"ink", "muted", "blue", "teal", "amber", "red", "violet", "green", "pink", "brown"};
-  return names.at(static_cast<std::size_t>(colour));
-}
-
 const char* class_of(Stroke stroke) {
   constexpr std::array names = {"solid", "dashes", "dots", "bold"};
   return names.at(static_cast<std::size_t>(stroke));
@@ -70,6 +65,11 @@ const std::string_view chart_style = R"(
 .violet { color: var(--violet); } .green { color: var(--green); }
 .pink { color: var(--pink); } .brown { color: var(--brown); }
 )";
+
+const char* class_of(Colour colour) {
+  constexpr std::array names = {"ink", "muted", "blue", "teal", "amber", "red", "violet", "green", "pink", "brown"};
+  return names.at(static_cast<std::size_t>(colour));
+}
 
 Chart::Chart(Axis x, Axis y, Frame frame)
     : x_(std::move(x)),
@@ -166,9 +166,13 @@ Html Chart::axes() const {
   return html(R"(<path class="grid" d="{}"/>{}<g class="y-labels">{}</g>)", grid, labels, y_labels);
 }
 
+Html Chart::drawing() const {
+  return html("{}{}", axes(), drawing_);
+}
+
 Html Chart::svg(std::string_view description) const {
-  return html("<svg class=\"chart\" viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{}\">{}{}</svg>\n", frame_.width,
-              frame_.height, description, axes(), drawing_);
+  return html("<svg class=\"chart\" viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{}\">{}</svg>\n", frame_.width,
+              frame_.height, description, drawing());
 }
 
 Html stacked_bars(std::span<const Stack> stacks, Unit unit) {

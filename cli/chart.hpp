@@ -14,6 +14,9 @@ namespace tutti::cli {
 enum class Colour : std::uint8_t { ink, muted, blue, teal, amber, red, violet, green, pink, brown };
 enum class Stroke : std::uint8_t { solid, dashes, dots, bold };
 
+/// The CSS class that sets `currentColor` to it.
+const char* class_of(Colour colour);
+
 struct Mark {
   double x = 0;
   double y = 0;
@@ -45,6 +48,8 @@ class Chart {
 
   /// `description` is for screen readers.
   [[nodiscard]] Html svg(std::string_view description) const;
+  /// What is inside that element.
+  [[nodiscard]] Html drawing() const;
 
  private:
   [[nodiscard]] double pixel_x(double value) const;

@@ -5,7 +5,7 @@
 namespace tutti::cli {
 namespace {
 
-constexpr const char* frame_style = R"(
+constexpr std::string_view theme_style = R"(
 :root { color-scheme: light dark; --page: #f6f7f9; --card: #fff; --ink: #1b2129; --muted: #5f6b7a; --rule: #e1e5ea;
   --blue: #1f66d0; --teal: #0d9480; --amber: #cf8200; --red: #cf3434;
   --violet: #8250df; --green: #5c9a10; --pink: #d6459b; --brown: #8d5a35; }
@@ -14,6 +14,9 @@ constexpr const char* frame_style = R"(
     --blue: #6aa8ff; --teal: #3ccbb4; --amber: #f0b13e; --red: #ff7070;
     --violet: #b392f0; --green: #9bd65a; --pink: #f78ac9; --brown: #c79b77; }
 }
+)";
+
+constexpr std::string_view frame_style = R"(
 * { box-sizing: border-box; }
 body { max-width: 1240px; margin: 0 auto; padding: 24px 16px 64px; background: var(--page); color: var(--ink);
   font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere; }
@@ -103,6 +106,15 @@ Html headline(std::string_view figure, std::string_view meaning) {
   return html(R"(<div class="card"><b>{}</b><span>{}</span></div>)", figure, meaning);
 }
 
+std::string svg_document(double width, double height, std::string_view style, const Html& drawing) {
+  return html(R"svg(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" )svg"
+              R"svg(font-family="system-ui, sans-serif"><style>{2}{3}</style>)svg"
+              R"svg(<rect width="{0}" height="{1}" rx="6" style="fill: var(--card)"/>{4}</svg>)svg"
+              "\n",
+              width, height, Html{std::string(theme_style)}, Html{std::string(style)}, drawing)
+      .markup;
+}
+
 std::string html_page(std::string_view title, std::string_view style, const Html& body) {
   return html(R"(<!DOCTYPE html>
 <html lang="en">
@@ -117,7 +129,7 @@ std::string html_page(std::string_view title, std::string_view style, const Html
 {2}</body>
 </html>
 )",
-              title, Html{frame_style + std::string(style)}, body)
+              title, Html{fmt::format("{}{}{}", theme_style, frame_style, style)}, body)
       .markup;
 }
 

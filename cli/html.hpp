@@ -50,5 +50,7 @@ Html headline(std::string_view figure, std::string_view meaning);
 /// A whole document that loads nothing, in light and dark. `style` is CSS beyond the frame's own, and may use its
 /// colours: --rule, --card, and one for each Colour of chart.hpp, such as --blue.
 std::string html_page(std::string_view title, std::string_view style, const Html& body);
+/// The same for a picture that is a file of its own.
+std::string svg_document(double width, double height, std::string_view style, const Html& drawing);
 
 }  // namespace tutti::cli

@@ -5,7 +5,9 @@
 #include "cli/flags.hpp"
 #include "cli/plan_document.hpp"
 #include "cli/plan_options.hpp"
+#include "cli/plan_page_file.hpp"
 #include "cli/plan_tables.hpp"
+#include "cli/training_command.hpp"
 #include "models/llm/catalog.hpp"
 
 namespace tutti::cli {
@@ -16,6 +18,8 @@ ExitStatus run_plan(const PlanOptions& options) {
   const serving::Plan plan = serving::make_plan(options.serving_request(), options.systems(), options.libraries());
   const Json document = plan_document(plan);
   print_plan(format, document);
+  write_plan_page(options, document,
+                  {plan_setting(document), plan_verdicts(document), plan_tables(document), plan_trust(document)});
   const auto has_answer = [](const serving::SystemPlan& system) { return system.findings.best.has_value(); };
   return std::ranges::all_of(plan.systems, has_answer) ? fine : finding;
 }
@@ -89,8 +93,13 @@ PlanCommand add_plan_command(CLI::App& app) {
   command->add_option("--moe-library", options->token_library,
                       "Whose dispatch and combine: deepep (default), trtllm or tutti");
   command->add_option("--format", options->format_name, "table (default), json or csv");
+  command->add_option("--report,--html", options->page_file, "Write a page; only its frontiers if it ends in .svg")
+      ->type_name("FILE.html");
   add_serving_options(*command, *options);
-  return {command, [options] { return run_plan(*options); }};
+  return {command, [options, training = add_training_options(*command)] {
+            expect_free_plan_page(*options);
+            return training->wanted ? run_training_plan(*options, *training) : run_plan(*options);
+          }};
 }
 
 }  // namespace tutti::cli

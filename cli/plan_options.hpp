@@ -23,6 +23,7 @@ struct PlanOptions {
   serving::Pins pins;
   bool no_overlap = false;
   std::string format_name = "table";
+  std::optional<std::string> page_file;
 
   std::optional<std::string> input;
   std::optional<std::string> output;

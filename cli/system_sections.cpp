@@ -6,6 +6,7 @@
 
 #include "cli/fabric_picture.hpp"
 #include "models/counted.hpp"
+#include "models/llm/planning_paths.hpp"
 #include "models/names.hpp"
 
 namespace tutti::cli {
@@ -37,20 +38,21 @@ std::string job_of(const Fabric& fabric) {
   return is_switched ? fmt::format("{} and {}", job, counted(last.domain + 1, "NVLink domain")) : job;
 }
 
-bool is_cost_of(std::string_view key, Library library) {
-  return key.starts_with(section_of(library) + ".");
+bool is_for_plans(std::string_view key) {
+  return std::ranges::count(llm::planning_paths, key) > 0;
 }
 
-bool is_cost_in(std::string_view key, std::span<const std::string> libraries) {
-  return std::ranges::any_of(every<Library>(), [&](Library library) {
-    return is_cost_of(key, library) && std::ranges::count(libraries, name_of(library)) > 0;
-  });
-}
-
-bool is_of_hardware(std::string_view key) {
-  constexpr std::array<std::string_view, 5> labels = {"name", "description", "nodes", "schema", "validated"};
-  return std::ranges::count(labels, key) == 0 &&
-         std::ranges::none_of(every<Library>(), [&](Library library) { return is_cost_of(key, library); });
+bool plays_a_part(std::string_view key, std::span<const std::string> libraries, bool for_plan) {
+  constexpr std::array<std::string_view, 5> labels = {"name", "description", "nodes", "projected", "schema"};
+  if (std::ranges::count(labels, key) > 0 || key.find("validated") != std::string_view::npos) return false;
+  if (is_for_plans(key)) return for_plan;
+  const auto is_used = [&](std::string_view library) { return std::ranges::count(libraries, library) > 0; };
+  const auto [section, rest] = cut(key, ".");
+  if (section == "moe") return for_plan || is_used(cut(rest, ".").first);
+  for (const Library library : every<Library>()) {
+    if (section == section_of(library)) return is_used(name_of(library));
+  }
+  return true;
 }
 
 std::string origin_text(const Setting& setting) {
@@ -78,8 +80,8 @@ bool is_foremost(std::string_view key, const Setting& setting) {
   constexpr std::array<std::string_view, 5> shapes = {"node.gpus", "node.nics", "nvlink.nodes_per_domain",
                                                       "nvlink.latency", "nic.latency"};
   const bool is_rate = key.ends_with(".bandwidth") || key.ends_with(".efficiency") || key.ends_with("subscription");
-  return setting.location.starts_with("--set") || std::ranges::count(shapes, key) > 0 ||
-         (is_of_hardware(key) && (is_rate || setting.origin == "datasheet"));
+  return setting.location.starts_with("--set") || std::ranges::count(shapes, key) > 0 || is_rate || is_for_plans(key) ||
+         key == "gpu.memory_bandwidth";
 }
 
 }  // namespace
@@ -108,8 +110,9 @@ Chart Plot::chart(Chart::Frame frame) const {
   for (Curve curve : curves) {
     chart.add_curve(curve.marks, curve.colour, curve.stroke, curve.name);
     for (Mark& mark : curve.marks) mark.colour = curve.colour;
-    if (curve.stroke == Stroke::solid) chart.add_dots(curve.marks, 2.4);
+    if (curve.stroke == Stroke::solid) chart.add_dots(curve.marks, 2.2);
   }
+  chart.add_dots(stressed, 5);
   return chart;
 }
 
@@ -121,6 +124,24 @@ Html Plot::section() const {
   return page_section(title, "",
                       html(R"(<figure class="card plot">{}<p class="note">{}</p><p class="note">{}</p></figure>)",
                            chart({450, 280}).svg(title), keys, note));
+}
+
+std::string Plot::svg_file() const {
+  constexpr double width = 640;
+  constexpr double height = 340;
+  constexpr double line = 18;
+  Html names = html(R"(<text class="ink" x="{}" y="{}">{}</text>)", width - 22, 1.5 * line, title);
+  double baseline = 1.5 * line;
+  for (const Curve& curve : curves) {
+    names += html(R"(<text class="{}" x="{}" y="{}">{}</text>)", class_of(curve.colour), width - 22, baseline += line,
+                  curve.name);
+  }
+  constexpr std::string_view style = R"(.curve.solid { stroke-width: 2; }
+.names text { fill: currentColor; font-size: 13px; font-weight: 600; text-anchor: end; }
+)";
+  return svg_document(
+      width, height, fmt::format("{}{}", chart_style, style),
+      html(R"(<g class="chart">{}</g><g class="names">{}</g>)", chart({width, height}).drawing(), names));
 }
 
 Html page_section(std::string_view title, std::string_view note, const Html& content) {
@@ -147,13 +168,12 @@ Html fabrics_section(std::span<const Fabric> fabrics) {
                       figures);
 }
 
-Html assumptions_section(std::span<const Fabric> fabrics, std::span<const std::string> libraries) {
+Html assumptions_section(std::span<const Fabric> fabrics, std::span<const std::string> libraries, bool for_plan) {
   std::set<std::string> foremost;
   std::set<std::string> others;
   for (const Fabric& fabric : fabrics) {
     for (const auto& [key, setting] : fabric.topology().settings.values()) {
-      if (is_foremost(key, setting)) foremost.insert(key);
-      if (is_of_hardware(key) || is_cost_in(key, libraries)) others.insert(key);
+      if (plays_a_part(key, libraries, for_plan)) (is_foremost(key, setting) ? foremost : others).insert(key);
     }
   }
   std::erase_if(others, [&](const std::string& key) { return foremost.contains(key); });

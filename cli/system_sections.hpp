@@ -29,10 +29,13 @@ struct Plot {
   Axis y;
   std::vector<Curve> curves = {};
   std::string note = {};
+  std::vector<Mark> stressed = {};
 
   [[nodiscard]] Chart chart(Chart::Frame frame) const;
   /// With the title, the legend and the note.
   [[nodiscard]] Html section() const;
+  /// A document of its own, with the title and the names.
+  [[nodiscard]] std::string svg_file() const;
 };
 
 Html page_section(std::string_view title, std::string_view note, const Html& content);
@@ -41,8 +44,10 @@ Html folded(std::string_view summary, const Html& content);
 
 /// A picture of each.
 Html fabrics_section(std::span<const Fabric> fabrics);
-/// Every value of the topologies with its origin. Of the libraries' costs it has only those of `libraries`.
-Html assumptions_section(std::span<const Fabric> fabrics, std::span<const std::string> libraries);
+/// The values of the topologies with their origins: the hardware's, the costs of `libraries`, and with `for_plan` all
+/// that only plans read.
+Html assumptions_section(std::span<const Fabric> fabrics, std::span<const std::string> libraries,
+                         bool for_plan = false);
 
 std::string systems_page(std::string_view title, const Html& body);
 

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/report.hpp"
+#include "models/fabric.hpp"
+
+namespace tutti::cli {
+
+/// What the terminal says of a plan, which its page repeats.
+struct PlanWords {
+  std::vector<std::string> setting;
+  std::vector<std::string> verdicts;
+  std::vector<TextTable> tables;
+  std::string trust;
+};
+
+/// One HTML document that loads nothing, from the document of a plan for serving or training. `fabrics` has one for
+/// each of its systems. `library` is the one whose collectives were predicted, if not each system's own.
+std::string plan_page(const Json& document, const PlanWords& words, std::span<const Fabric> fabrics,
+                      std::optional<Library> library = {});
+
+/// The page's frontiers, as an SVG document.
+std::string frontier_picture(const Json& document);
+
+}  // namespace tutti::cli

@@ -1,0 +1,28 @@
+#include "cli/plan_page_file.hpp"
+
+#include "cli/inputs.hpp"
+#include "models/llm/catalog.hpp"
+#include "models/text_file.hpp"
+
+namespace tutti::cli {
+
+void expect_free_plan_page(const PlanOptions& options) {
+  if (!options.page_file) return;
+  std::set<std::string> inputs = {llm::file_of_model(options.model)};
+  for (const std::string& topology : options.topologies) inputs.merge(inputs_of(topology, options.overrides));
+  expect_free_outputs(inputs, {options.page_file});
+}
+
+void write_plan_page(const PlanOptions& options, const Json& document, const PlanWords& words) {
+  if (!options.page_file) return;
+  if (options.page_file->ends_with(".svg")) return replace_file(*options.page_file, frontier_picture(document));
+  std::vector<Fabric> fabrics;
+  for (const serving::System& system : options.systems()) {
+    int gpus = document.at("workload").at("max_gpus").get<int>();
+    if (!system.topology.network) gpus = std::min(gpus, serving::domain_gpus(system.topology));
+    fabrics.emplace_back(system.topology, place(system.topology, {.gpus = gpus}));
+  }
+  replace_file(*options.page_file, plan_page(document, words, fabrics, options.libraries().collectives));
+}
+
+}  // namespace tutti::cli

@@ -1,0 +1,71 @@
+#include "sim/plan/training_plan.hpp"
+
+#include <algorithm>
+
+#include "models/error.hpp"
+
+namespace tutti::plan {
+namespace {
+
+Roofline training_roofline(const llm::Model& model, const TrainingQuestion& question, const Topology& topology) {
+  llm::Gpu gpu = llm::gpu_of(topology);
+  if (gpu.arithmetic_for(question.precision) != question.precision) {
+    throw InputError("the GPU of {} cannot train in {}", topology.name, precision_name(question.precision));
+  }
+  if (!question.overlap) gpu.engine.overlap_efficiency = 0;
+  return {model, gpu, llm::Precisions::all(question.precision)};
+}
+
+void compare_trained(TrainingPlan& plan, std::vector<Communication>& fabrics) {
+  std::vector<std::size_t> able;
+  for (std::size_t system = 0; system < plan.systems.size(); ++system) {
+    if (plan.systems[system].findings.best) able.push_back(system);
+  }
+  if (able.empty()) return;
+  const std::size_t slowest = std::ranges::min(
+      able, {}, [&](std::size_t system) { return plan.systems[system].findings.best->tokens_per_gpu; });
+  for (const std::size_t system : able) {
+    if (system == slowest) continue;
+    plan.comparisons.push_back(
+        {system, slowest, search_training(plan.systems[slowest].roofline, fabrics[system], plan.question).best});
+  }
+}
+
+}  // namespace
+
+// A token is priced as in serving.
+double TrainedSystem::tokens_per_dollar(const TrainingPoint& point) const {
+  return serving::SystemPlan{topology, roofline, {}}.tokens_per_dollar(
+      {.layout = {}, .tokens_per_gpu = point.tokens_per_gpu});
+}
+
+double TrainedSystem::tokens_per_megawatt(const TrainingPoint& point) const {
+  return serving::SystemPlan{topology, roofline, {}}.tokens_per_megawatt(
+      {.layout = {}, .tokens_per_gpu = point.tokens_per_gpu});
+}
+
+TrainingPlan plan_training(const llm::Model& model, const TrainingQuestion& question,
+                           const std::vector<serving::System>& systems, const serving::Libraries& libraries) {
+  if (question.precision == llm::Precision::int4)
+    throw InputError("int4 only stores weights; train in bf16, fp8 or fp4");
+  TrainingPlan plan{.model = model, .question = question, .notes = model.notes};
+  if (model.max_length > 0 && question.work.sequence > model.max_length) {
+    plan.notes.push_back(fmt::format("the model was made for at most {} tokens", model.max_length));
+  }
+  std::vector<Communication> fabrics;
+  for (const serving::System& system : systems) {
+    const Roofline roofline = training_roofline(model, question, system.topology);
+    Communication& fabric = fabrics.emplace_back(system.topology, libraries.collectives, libraries.tokens);
+    plan.systems.push_back({system.topology, roofline, search_training(roofline, fabric, question)});
+    if (system.topology.projected) plan.notes.push_back(system.topology.name + " is projected from announced figures");
+    if (!system.unchanged || llm::gpu_of(*system.unchanged).arithmetic_for(question.precision) != question.precision)
+      continue;
+    Communication before(*system.unchanged, libraries.collectives, libraries.tokens);
+    plan.systems.back().unchanged =
+        search_training(training_roofline(model, question, *system.unchanged), before, question);
+  }
+  compare_trained(plan, fabrics);
+  return plan;
+}
+
+}  // namespace tutti::plan
