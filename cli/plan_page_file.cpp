@@ -19,7 +19,8 @@ void write_plan_page(const PlanOptions& options, const Json& document, const Pla
   std::vector<Fabric> fabrics;
   for (const serving::System& system : options.systems()) {
     int gpus = document.at("workload").at("max_gpus").get<int>();
-    if (!system.topology.network) gpus = std::min(gpus, serving::domain_gpus(system.topology));
+    if (!system.topology.network)
+      gpus = std::min(gpus, system.topology.gpus_per_node * system.topology.nodes_per_domain());
     fabrics.emplace_back(system.topology, place(system.topology, {.gpus = gpus}));
   }
   replace_file(*options.page_file, plan_page(document, words, fabrics, options.libraries().collectives));

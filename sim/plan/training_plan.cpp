@@ -26,8 +26,11 @@ void compare_trained(TrainingPlan& plan, std::vector<Communication>& fabrics) {
       able, {}, [&](std::size_t system) { return plan.systems[system].findings.best->tokens_per_gpu; });
   for (const std::size_t system : able) {
     if (system == slowest) continue;
+    const auto gpus_of = [&](std::size_t index) { return plan.systems[index].findings.best->layout.gpus(); };
+    TrainingQuestion question = plan.question;
+    question.least_gpus = std::min(gpus_of(system), gpus_of(slowest));
     plan.comparisons.push_back(
-        {system, slowest, search_training(plan.systems[slowest].roofline, fabrics[system], plan.question).best});
+        {system, slowest, search_training(plan.systems[slowest].roofline, fabrics[system], question).best});
   }
 }
 

@@ -6,7 +6,6 @@
 
 #include "models/error.hpp"
 #include "models/placement.hpp"
-#include "sim/plan/serving_point.hpp"
 
 namespace tutti::plan {
 namespace {
@@ -58,7 +57,7 @@ class TrainingSearch {
         question_(question),
         pins_(question.pins),
         node_(communication.topology().gpus_per_node),
-        domain_(serving::domain_gpus(communication.topology())),
+        domain_(node_ * communication.topology().nodes_per_domain()),
         most_gpus_(communication.topology().network ? max_job_ranks : domain_),
         unit_(std::lcm(pins_.tp.value_or(1) * pins_.dp.value_or(1), pins_.ep.value_or(1)) * pins_.pp.value_or(1)) {}
 
@@ -90,7 +89,9 @@ class TrainingSearch {
   [[nodiscard]] std::vector<int> job_sizes() const {
     const int largest = std::min(question_.gpus, most_gpus_) / unit_ * unit_;
     std::vector<int> sizes;
-    for (int gpus = unit_; gpus < largest; gpus *= 2) sizes.push_back(gpus);
+    for (int gpus = unit_; gpus < largest; gpus *= 2) {
+      if (gpus >= question_.least_gpus) sizes.push_back(gpus);
+    }
     if (largest > 0) sizes.push_back(largest);
     return sizes;
   }
@@ -180,7 +181,7 @@ class TrainingSearch {
     while (std::get<Simulated>(queue.top()) != Simulated::all) {
       const auto [bound, index, known] = queue.top();
       queue.pop();
-      const Simulated more = known == Simulated::nothing ? Simulated::within_layers : Simulated::all;
+      const auto more = static_cast<Simulated>(static_cast<int>(known) + 1);
       queue.emplace(time_of(index, more).total(), index, more);
     }
     const std::size_t winner = std::get<std::size_t>(queue.top());

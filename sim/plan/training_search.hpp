@@ -23,6 +23,7 @@ struct TrainingQuestion {
   llm::Precision precision = llm::Precision::bf16;  ///< Of the matrix products.
   bool overlap = true;
   int gpus = 1024;  ///< Of the largest job.
+  int least_gpus = 1;
   TrainingPins pins = {};
   std::optional<Seconds> target = {};  ///< The longest step.
 };

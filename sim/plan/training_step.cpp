@@ -8,6 +8,7 @@ namespace tutti::plan {
 namespace {
 
 constexpr double sent_value_bytes = 2;
+constexpr int small_group = 32;
 /// The backward pass finds the gradients of both inputs of each product.
 constexpr double backward_cost = 2;
 
@@ -75,7 +76,7 @@ class StepModel {
                   (forward.exposed_experts + backward.exposed_experts) * micro_batches_};
     const double rounds = micro_batches_ + (layout_.pp - 1.0) / layout_.interleave;
     step.bubble = (forward.time() + backward.time()) * (rounds * imbalance() - micro_batches_);
-    if (simulated == Simulated::all) add_background(forward, backward, step);
+    if (simulated > Simulated::within_layers) add_background(forward, backward, simulated, step);
     return step;
   }
 
@@ -138,21 +139,23 @@ class StepModel {
   };
 
   /// FSDP moves a layer at a time, and all else goes in buckets.
-  Pieces in_pieces(Collective collective, RankGroup ParameterSet::*group) {
+  Pieces in_pieces(Collective collective, RankGroup ParameterSet::*group, bool whole_group) {
     Pieces pieces;
     for (const ParameterSet& set : sets_) {
       if (set.count == 0) continue;
       const double bytes = sent_value_bytes * set.count / (group == &ParameterSet::replicas ? set.shards.ranks : 1);
       const double count = layout_.shards_weights() ? layout_.stage_layers(model_)
                                                     : std::max(1.0, bytes / static_cast<double>(work_.bucket));
-      const CommunicationTime piece = communication_.collective(collective, set.*group, bytes / count);
+      RankGroup ranks = set.*group;
+      if (!whole_group) ranks.ranks = std::min(ranks.ranks, small_group);
+      const CommunicationTime piece = communication_.collective(collective, ranks, bytes / count);
       pieces.all += piece * (count - 1);
       pieces.one += piece.time;
     }
     return pieces;
   }
 
-  void add_background(const Pass& forward, const Pass& backward, StepTime& step) {
+  void add_background(const Pass& forward, const Pass& backward, Simulated simulated, StepTime& step) {
     CommunicationTime sends;
     if (layout_.pp > 1) {
       const CommunicationTime send = communication_.collective(Collective::sendrecv, {2, layout_.tp * layout_.dp},
@@ -160,9 +163,9 @@ class StepModel {
       sends = send * layout_.interleave;
       step.pipeline = 2 * (layout_.pp - 1) * send.time;  // While it fills and drains, nothing runs beside them.
     }
-    const Pieces gather = in_pieces(Collective::all_gather, &ParameterSet::shards);
-    const Pieces scatter = in_pieces(Collective::reduce_scatter, &ParameterSet::shards);
-    const Pieces reduce = in_pieces(Collective::all_reduce, &ParameterSet::replicas);
+    const Pieces gather = in_pieces(Collective::all_gather, &ParameterSet::shards, simulated >= Simulated::gathers);
+    const Pieces scatter = in_pieces(Collective::reduce_scatter, &ParameterSet::shards, simulated == Simulated::all);
+    const Pieces reduce = in_pieces(Collective::all_reduce, &ParameterSet::replicas, simulated == Simulated::all);
     const Seconds of_sends = micro_batches_ * (added_by(sends, forward) + added_by(sends, backward));
     step.pipeline += of_sends;
 

@@ -16,8 +16,14 @@ struct StepTime {
   [[nodiscard]] Seconds total() const { return work.total() + experts + data + pipeline + bubble; }
 };
 
-/// The communication that is simulated. The rest is free, which gives a lower bound for less effort.
-enum class Simulated : std::uint8_t { nothing, within_layers, all };
+/// The communication that is simulated. Each level gives a lower bound on the next, for less effort.
+enum class Simulated : std::uint8_t {
+  nothing,
+  within_layers,
+  small_groups,  ///< Data-parallel groups are cut down to a size that is quick to simulate.
+  gathers,       ///< All-gathers get their whole groups.
+  all
+};
 
 StepTime step_time(const Roofline& roofline, Communication& communication, const TrainingWork& work,
                    const TrainingLayout& layout, Simulated simulated = Simulated::all);
