@@ -42,6 +42,7 @@ Json point_record(const serving::SystemPlan& system, const OperatingPoint& point
             {"memory", in_ms(point.token.memory)},
             {"launches", in_ms(point.token.launches)},
             {"communication", in_ms(point.token.communication)}}},
+          {"chunk", point.chunk},
           {"micro_batches", point.micro_batches ? 2 : 1},
           {"decode", layout_record(point.layout, point.engines)},
           {"prefill", layout_record(point.prefill ? point.prefill->layout : point.layout, point.prefill_engines)},
@@ -114,6 +115,9 @@ Json comparison_record(const serving::Plan& plan, const serving::Comparison& com
                        {"layout", factor.reached.name()},
                        {"tok_s_gpu", factor.reached.tokens_per_gpu}});
   }
+  Json ratios = Json::array();
+  for (const auto& [speed, ratio] : comparison.ratios_by_speed)
+    ratios.push_back({{"tok_s_user", speed}, {"ratio", ratio}});
   return {{"system", system.topology.name},
           {"reference", reference.topology.name},
           {"ratio", best.tokens_per_gpu / other.tokens_per_gpu},
@@ -121,13 +125,14 @@ Json comparison_record(const serving::Plan& plan, const serving::Comparison& com
           {"ratio_per_mw", system.tokens_per_megawatt(best) / reference.tokens_per_megawatt(other)},
           {"ratio_to_simplest", best.tokens_per_gpu / comparison.start.tokens_per_gpu},
           {"start", {{"layout", comparison.start.name()}, {"tok_s_gpu", comparison.start.tokens_per_gpu}}},
-          {"factors", factors}};
+          {"factors", factors},
+          {"by_speed", ratios}};
 }
 
 /// Each system's best tok/s/GPU at round speeds for a user, up to the fastest.
 Json speed_records(const serving::Plan& plan) {
   Json rows = Json::array();
-  for (const int speed : {5, 10, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000}) {
+  for (const int speed : serving::round_speeds) {
     Json points = Json::array();
     for (const serving::SystemPlan& system : plan.systems) {
       const OperatingPoint* point = system.findings.best_at(speed);

@@ -78,7 +78,8 @@ serving::Request PlanOptions::serving_request() const {
                            .decode = pins,
                            .prefill = prefill_pins,
                            .batch = concurrency,
-                           .overlap = !no_overlap};
+                           .overlap = !no_overlap,
+                           .tunes_chunk = !chunk};
   serving::Traffic& traffic = request.traffic;
   traffic.input = parse_flag("--input", input, serving::parse_length).value_or(traffic.input);
   traffic.output = parse_flag("--output", output, serving::parse_length).value_or(traffic.output);

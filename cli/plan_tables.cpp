@@ -49,6 +49,25 @@ void add_shortfall(std::vector<std::string>& lines, const std::string& system, c
                                                    plan_text(smallest, "layout"), plan_cell(smallest, "gpus")));
 }
 
+void add_ratios(std::vector<std::string>& lines, const Json& comparison) {
+  const std::string reference = plan_text(comparison, "reference");
+  lines.push_back(fmt::format("{} gives {}x the tok/s/GPU of {}, each at its best: {}x per dollar, {}x per MW.",
+                              plan_text(comparison, "system"), plan_cell(comparison, "ratio", 2), reference,
+                              plan_cell(comparison, "ratio_per_dollar", 2), plan_cell(comparison, "ratio_per_mw", 2)));
+  if (const Json& speeds = comparison.at("by_speed"); !speeds.empty()) {
+    const Json& widest = *std::max_element(speeds.begin(), speeds.end(),
+                                           [](const Json& a, const Json& b) { return a.at("ratio") < b.at("ratio"); });
+    if (plan_number(widest, "ratio") > 1.1 * plan_number(comparison, "ratio")) {
+      lines.push_back(fmt::format("  It gives {}x at {} tok/s/user, where the gap is widest.",
+                                  plan_cell(widest, "ratio", 2), plan_cell(widest, "tok_s_user")));
+    }
+  }
+  if (comparison.at("ratio_to_simplest") == comparison.at("ratio")) return;
+  lines.push_back(fmt::format("  It gives {}x against the simplest layout on {}: {}, with prefill and decode together.",
+                              plan_cell(comparison, "ratio_to_simplest", 2), reference,
+                              plan_text(comparison.at("start"), "layout")));
+}
+
 TextTable deployments_table(const Json& document) {
   TextTable table{"Deployments, with prefill and decode together or apart (prefill -> decode); * is the best",
                   {{"system", true},
@@ -155,6 +174,13 @@ TextTable frontier_table(const Json& document) {
       table.rows[i].cells.push_back(point.is_null() ? "-" : plan_cell(point, "tok_s_gpu"));
     }
   }
+  for (const Json& comparison : document.at("comparisons")) {
+    std::vector<std::string> cells = {
+        fmt::format("{} / {}", plan_text(comparison, "system"), plan_text(comparison, "reference"))};
+    for (const Json& speed : comparison.at("by_speed")) cells.push_back(plan_cell(speed, "ratio", 2) + "x");
+    cells.resize(table.headings.size(), "-");
+    table.rows.push_back({cells});
+  }
   if (table.headings.size() == 1) table.rows.clear();
   return table;
 }
@@ -203,16 +229,7 @@ std::vector<std::string> plan_setting(const Json& document) {
 std::vector<std::string> plan_verdicts(const Json& document) {
   std::vector<std::string> lines;
   for (const Json& comparison : document.at("comparisons")) {
-    const std::string reference = plan_text(comparison, "reference");
-    const bool starts_lower = comparison.at("ratio_to_simplest") != comparison.at("ratio");
-    lines.push_back(fmt::format("{} gives {}x the tok/s/GPU of {} at its best ({}x per dollar, {}x per MW){}",
-                                plan_text(comparison, "system"), plan_cell(comparison, "ratio", 2), reference,
-                                plan_cell(comparison, "ratio_per_dollar", 2), plan_cell(comparison, "ratio_per_mw", 2),
-                                starts_lower ? "," : "."));
-    if (!starts_lower) continue;
-    lines.push_back(fmt::format("and {}x that of {} in its simplest layout, {} with prefill and decode together.",
-                                plan_cell(comparison, "ratio_to_simplest", 2), reference,
-                                plan_text(comparison.at("start"), "layout")));
+    add_ratios(lines, comparison);
   }
   for (const Json& system : document.at("systems")) {
     const std::string name = plan_text(system, "name");

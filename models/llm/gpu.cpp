@@ -64,6 +64,7 @@ Gpu gpu_of(const Topology& topology) {
                      .kernel_latency = values.get("engine.kernel_latency", parse_duration),
                      .memory_share = values.get("engine.memory_share", parse_percentage),
                      .expert_spread = values.get("engine.expert_spread", parse_factor),
+                     .load_spread = values.get("engine.load_spread", parse_factor),
                      .prefill_utilisation = values.get("engine.prefill_utilisation", parse_percentage)}};
 }
 

@@ -18,6 +18,7 @@ struct Engine {
   Seconds kernel_latency{};
   double memory_share = 1;
   double expert_spread = 0;
+  double load_spread = 0;
   double prefill_utilisation = 1;
 };
 

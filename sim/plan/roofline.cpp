@@ -122,7 +122,8 @@ ExpertLoad Roofline::expert_load(double all_tokens, int ep) const {
   const llm::Experts& experts = model_.experts;
   const double local = std::ceil(1.0 * experts.count / ep);
   const double share = 1.0 * experts.top_k / experts.count;
-  const double variance = std::max(gpu_.engine.expert_spread * gpu_.engine.expert_spread * (1 - share), 1e-6);
+  const auto variance_of = [&](double spread) { return std::max(spread * spread * (1 - share), 1e-6); };
+  const double variance = variance_of(gpu_.engine.expert_spread);
   // A token's experts differ, so the first touches exactly top_k. Later ones favour the popular, which follow a gamma
   // distribution.
   const double later_hits = -std::max(all_tokens - 1, 0.0) * std::log1p(-std::min(share, 1 - 1e-9));
@@ -131,8 +132,9 @@ ExpertLoad Roofline::expert_load(double all_tokens, int ep) const {
   const double lead = expected_maximum(ep);
   const double rows = all_tokens * share * local;
   const double most_rows = all_tokens * std::min<double>(experts.top_k, local);
-  return {std::min({local, most_rows, local * touched + lead * std::sqrt(local * touched * (1 - touched))}),
-          std::min(most_rows, rows + lead * std::sqrt(rows + rows * rows * variance / local))};
+  return {
+      std::min({local, most_rows, local * touched + lead * std::sqrt(local * touched * (1 - touched))}),
+      std::min(most_rows, rows + lead * std::sqrt(rows + rows * rows * variance_of(gpu_.engine.load_spread) / local))};
 }
 
 WorkTime Roofline::routed_experts(double all_tokens, int ep, int tp) const {

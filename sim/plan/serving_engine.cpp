@@ -33,6 +33,12 @@ std::string Layout::name() const {
   return text.substr(1);
 }
 
+Engine Engine::with_chunk(int chunk) const {
+  Engine tuned = *this;
+  tuned.chunk_ = chunk;
+  return tuned;
+}
+
 double Engine::tokens_of(const StepLoad& load) const {
   return load.sequences * (1 + traffic().draft_tokens) + load.prompt_tokens;
 }

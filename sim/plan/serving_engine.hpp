@@ -48,7 +48,10 @@ struct MemoryUse {
 class Engine {
  public:
   Engine(const Request& request, const plan::Roofline& roofline, Interconnect& fabric, Layout layout)
-      : request_(request), roofline_(roofline), fabric_(fabric), layout_(layout) {}
+      : request_(request), roofline_(roofline), fabric_(fabric), layout_(layout), chunk_(request.traffic.chunk) {}
+
+  [[nodiscard]] Engine with_chunk(int chunk) const;
+  [[nodiscard]] int chunk() const { return chunk_; }
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const llm::Gpu& gpu() const { return roofline_.gpu(); }
@@ -79,6 +82,7 @@ class Engine {
   const plan::Roofline& roofline_;
   Interconnect& fabric_;
   Layout layout_;
+  int chunk_;
 };
 
 }  // namespace tutti::serving

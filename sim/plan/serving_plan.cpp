@@ -25,6 +25,12 @@ Comparison compare_with(const Plan& plan, std::size_t system, std::size_t refere
   }
   add(Factor::fabric, search(plan.request, slow.roofline, fabric).best);
   add(Factor::gpu, plan.systems[system].findings.best);
+  for (const int speed : round_speeds) {
+    const OperatingPoint* own = plan.systems[system].findings.best_at(speed);
+    const OperatingPoint* other = slow.findings.best_at(speed);
+    if (own != nullptr && other != nullptr)
+      comparison.ratios_by_speed.emplace_back(speed, own->tokens_per_gpu / other->tokens_per_gpu);
+  }
   return comparison;
 }
 

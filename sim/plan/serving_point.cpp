@@ -57,7 +57,7 @@ CommunicationTime CacheRoute::time_for(const Engine& engine) const {
 
 double chunk_beside(const Engine& engine, double sequences) {
   const Traffic& traffic = engine.traffic();
-  const double own_budget = std::ceil(1.0 * traffic.chunk / engine.layout().dp);
+  const double own_budget = std::ceil(1.0 * engine.chunk() / engine.layout().dp);
   return std::max(std::min<double>(own_budget, traffic.input),
                   chunk_headroom * prompt_tokens_per_step(traffic, sequences));
 }
@@ -72,6 +72,7 @@ OperatingPoint serve_together(const Engine& engine, double sequences) {
   const StepTime plain = engine.step(sequences);
   OperatingPoint point = point_of(engine, sequences, mixed.work * mixed_share + plain.work * (1 - mixed_share));
   point.ttft = mixed.work.total() * (1 + (std::ceil(engine.traffic().input / chunk) - 1) / engine.layout().pp);
+  point.chunk = static_cast<int>(chunk);
   point.memory = engine.memory(sequences, chunk);
   point.micro_batches = mixed.micro_batches || plain.micro_batches;
   return point;
@@ -91,19 +92,20 @@ OperatingPoint decode_alone(const Engine& engine, double sequences, const CacheR
 Prefill prefill_alone(const Engine& engine, const CacheRoute& route) {
   const Layout& layout = engine.layout();
   const Traffic& traffic = engine.traffic();
-  const double chunk = traffic.chunk;
+  const double chunk = engine.chunk();
   const double requests = chunk * layout.pp / traffic.input;  // Of each group, in a pass through all stages.
   const CommunicationTime transfer = route.time_for(engine);
   const Seconds step = beside_transfers(engine.step(0, chunk, layout.dp), transfer * requests).total();
   const double later_chunks = std::max(0.0, traffic.input / chunk - 1);
   const double rate = engine.gpu().engine.prefill_utilisation * requests * layout.dp / step.count();
-  return {layout, rate, step * (1 + later_chunks / layout.pp), transfer.time};
+  return {layout, engine.chunk(), rate, step * (1 + later_chunks / layout.pp), transfer.time};
 }
 
 OperatingPoint match_rates(const Prefill& prefill, const OperatingPoint& decode, int gpus, const Traffic& traffic) {
   constexpr int most_engines = 64;  // Enough to match any two rates closely.
   OperatingPoint point = decode;
   point.prefill = prefill;
+  point.chunk = prefill.chunk;
   point.ttft = prefill.latency + std::max(prefill.transfer, decode.ttft);
   point.tokens_per_gpu = 0;
   for (int engines = 1; engines <= most_engines; ++engines) {

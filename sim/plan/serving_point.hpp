@@ -10,6 +10,7 @@ namespace tutti::serving {
 /// An engine that only reads prompts.
 struct Prefill {
   Layout layout;
+  int chunk = 0;
   double requests_per_second = 0;
   Seconds latency{};
   Seconds transfer{};  ///< Of a request's cache.
@@ -22,6 +23,7 @@ struct OperatingPoint {
   std::optional<Prefill> prefill = {};  ///< Where prefill and decode are apart.
   int prefill_engines = 0;
   int batch = 0;  ///< Sequences in each engine that decodes.
+  int chunk = 0;  ///< The prompt tokens that an attention group takes in a step.
   double requests_per_second = 0;
   double tokens_per_gpu = 0;  ///< Input and output, in a second.
   plan::WorkTime token = {};  ///< The time per output token.

@@ -11,7 +11,7 @@ namespace tutti::serving {
 struct Traffic {
   int input = 8192;  ///< Tokens of each request.
   int output = 1024;
-  int chunk = 8192;  ///< The prompt tokens that an engine takes in one step.
+  int chunk = 8192;  ///< The prompt tokens that an engine takes in one step, unless it is tuned.
   int draft_tokens = 0;
   double acceptance = 0.8;  ///< The chance of each draft token, if those before it were accepted.
 
@@ -44,6 +44,7 @@ struct Request {
   std::optional<bool> disaggregated = {};
   std::optional<int> batch = {};  ///< Sequences in a decoding engine.
   bool overlap = true;
+  bool tunes_chunk = true;           ///< Also try smaller chunks.
   std::optional<Seconds> tpot = {};  ///< The longest time per output token.
   std::optional<Seconds> ttft = {};  ///< The longest time to the first token.
 

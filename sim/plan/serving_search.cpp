@@ -12,6 +12,7 @@ namespace {
 
 constexpr int most_sequences = 2048;  // Of an attention group, unless pinned.
 constexpr double batch_growth = 1.04;
+constexpr int least_chunk = 2048;
 constexpr int largest_engine = 4096;
 /// Prefill is bound by arithmetic, so an engine much wider than it must be only communicates more.
 constexpr int widest_prefill_factor = 4;
@@ -44,7 +45,9 @@ class Search {
     const std::vector<Layout> layouts = allowed(request_.decode, is_apart_ ? gpus_ - 1 : gpus_);
     if (request_.disaggregated != false && gpus_ > 1) find_prefills();
     for (const Layout& layout : layouts) {
-      if (!is_apart_) try_together(engine_of(layout));
+      if (!is_apart_) {
+        for (const Engine& engine : tunings_of(layout)) try_together(engine);
+      }
       try_apart(engine_of(layout));
     }
     if (!has_fitted_) findings_.shortfall = shortfall_of(layouts);
@@ -55,6 +58,14 @@ class Search {
  private:
   [[nodiscard]] const Topology& topology() const { return fabric_.topology(); }
   [[nodiscard]] Engine engine_of(const Layout& layout) const { return {request_, roofline_, fabric_, layout}; }
+
+  /// With the usual chunk first. Smaller ones disturb decoding less, and end a short prompt sooner.
+  [[nodiscard]] std::vector<Engine> tunings_of(const Layout& layout) const {
+    std::vector<Engine> engines = {engine_of(layout)};
+    while (request_.tunes_chunk && engines.back().chunk() / 2 >= least_chunk)
+      engines.push_back(engines.back().with_chunk(engines.back().chunk() / 2));
+    return engines;
+  }
 
   [[nodiscard]] double least_sequences(const Layout& layout) const {
     return request_.batch ? std::ceil(1.0 * *request_.batch / (layout.dp * layout.pp)) : 1;
@@ -88,8 +99,11 @@ class Search {
       const Engine engine = engine_of(layout);
       if (!engine.fits(std::ceil(1.0 * traffic.chunk / traffic.input), traffic.chunk)) continue;
       if (smallest == 0) smallest = layout.gpus();
-      if (layout.gpus() > std::max(widest_prefill_factor * smallest, topology().gpus_per_node)) break;
-      prefills_.push_back(prefill_alone(engine, route_));
+      if (!request_.ttft && layout.gpus() > std::max(widest_prefill_factor * smallest, topology().gpus_per_node)) break;
+      for (const Engine& tuned : tunings_of(layout)) {
+        prefills_.push_back(prefill_alone(tuned, route_));
+        if (!request_.ttft) break;
+      }
     }
   }
 
@@ -109,7 +123,9 @@ class Search {
     const auto has_room = [&](double sequences) { return engine.fits(sequences, chunk_beside(engine, sequences)); };
     for (const double sequences : batches(engine.layout(), has_room)) {
       const OperatingPoint point = serve_together(engine, sequences);
-      record(point);
+      const bool is_untuned = engine.chunk() == request_.traffic.chunk && engine.layout().dp == 1;
+      const bool is_smallest = !findings_.simplest || findings_.simplest->layout == point.layout;  // They come by size.
+      if (record(point) && is_untuned && is_smallest) keep_better(findings_.simplest, point);
       if (point.tpot() > slowest_of_use()) break;
     }
   }
@@ -139,18 +155,16 @@ class Search {
     return !request_.ttft || point.ttft <= *request_.ttft;
   }
 
-  void record(const OperatingPoint& point) {
+  /// Returns whether it meets the targets.
+  bool record(const OperatingPoint& point) {
     has_fitted_ = true;
-    if (!starts_in_time(point)) return;
+    if (!starts_in_time(point)) return false;
     points_.push_back(point);
-    if (request_.tpot && point.tpot() > *request_.tpot) return;
+    if (request_.tpot && point.tpot() > *request_.tpot) return false;
     keep_better(findings_.best, point);
     keep_better(point.prefill ? findings_.apart : findings_.together, point);
-    if (point.layout.stage_gpus() > fabric_.domain_gpus()) keep_better(findings_.across, point);
-    // Layouts come smallest first.
-    if (!point.prefill && point.layout.dp == 1 && (!findings_.simplest || findings_.simplest->layout == point.layout)) {
-      keep_better(findings_.simplest, point);
-    }
+    if (point.layout.ep > fabric_.domain_gpus()) keep_better(findings_.across, point);
+    return true;
   }
 
   [[nodiscard]] Shortfall shortfall_of(std::vector<Layout> layouts) const {

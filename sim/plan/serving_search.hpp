@@ -19,10 +19,10 @@ struct Shortfall {
 struct Findings {
   std::vector<OperatingPoint> frontier;  ///< Fastest for a user first. These meet the time to the first token.
   std::optional<OperatingPoint> best;
-  std::optional<OperatingPoint> simplest;  ///< The smallest tensor-parallel engine, with prefill and decode together.
+  std::optional<OperatingPoint> simplest;  ///< The smallest tensor-parallel engine that does both, untuned.
   std::optional<OperatingPoint> together;
   std::optional<OperatingPoint> apart;
-  std::optional<OperatingPoint> across;  ///< With a decoding engine that spans the network.
+  std::optional<OperatingPoint> across;  ///< With the experts of a decoding engine on both sides of the network.
   std::optional<Shortfall> shortfall;
 
   /// The frontier's best point that gives each user at least this many tokens in a second.

@@ -71,6 +71,7 @@ Request Scorer::request_of(const Row& row) {
                   .traffic = {parse_length(subject.input), parse_length(subject.output)}};
   if (!subject.precision.empty()) request.set_precision(subject.precision);
   request.gpus = std::max(request.gpus, row.prefill_gpus + row.decode_gpus);
+  request.tunes_chunk = false;
   request.disaggregated = row.disaggregated;
   return request;
 }
