@@ -60,7 +60,8 @@ std::vector<serving::System> PlanOptions::systems() const {
 }
 
 serving::Libraries PlanOptions::libraries() const {
-  return {parse_flag("--library", library, parse_name<Library>), token_library};
+  const std::optional<Library> collectives = parse_flag("--library", library, parse_name<Library>);
+  return {collectives, collectives == Library::tutti && !token_library ? library : token_library};
 }
 
 std::optional<int> PlanOptions::most_gpus() const {

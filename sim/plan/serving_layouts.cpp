@@ -1,6 +1,7 @@
 #include "sim/plan/serving_layouts.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace tutti::serving {
 namespace {
@@ -56,7 +57,9 @@ std::vector<Layout> layouts_of(const llm::Model& model, const Topology& topology
     if (layout.pp > 1) layouts.push_back(layout);
     if (++layout.pp <= most_stages) layouts.push_back(layout);
   }
-  std::ranges::stable_sort(layouts, {}, &Layout::gpus);
+  const int domain = topology.gpus_per_node * topology.nodes_per_domain();
+  std::ranges::stable_sort(
+      layouts, {}, [&](const Layout& layout) { return std::tuple(layout.gpus(), layout.dp, layout.tp > domain); });
   return layouts;
 }
 

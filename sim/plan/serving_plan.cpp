@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace tutti::serving {
 namespace {
@@ -61,12 +62,12 @@ void note_limits(Plan& plan) {
     const Topology& topology = system.topology;
     if (topology.projected) plan.notes.push_back(topology.name + " is projected from announced figures");
     if (!topology.network || !system.unchanged) continue;
-    const double pcie = topology.network->pcie.usable().gigabytes_per_second();
-    if (topology.network->nic.bandwidth.gigabytes_per_second() >
-        topology.network->pcie.bandwidth.gigabytes_per_second()) {
-      plan.notes.push_back(
-          fmt::format("PCIe holds the NICs of {} to {:.0f} Gb/s; --set pcie.bandwidth too", topology.name, 8 * pcie));
-    }
+    const LinkSpec& pcie = topology.network->pcie;
+    const double nic = topology.network->nic.bandwidth.gigabytes_per_second();
+    if (nic <= pcie.bandwidth.gigabytes_per_second()) continue;
+    plan.notes.push_back(
+        fmt::format("PCIe holds the NICs of {} to {:.0f} Gb/s; for their full rate add --set pcie.bandwidth={:.0f}GB/s",
+                    topology.name, 8 * pcie.usable().gigabytes_per_second(), std::ceil(nic / pcie.efficiency)));
   }
 }
 
