@@ -6,7 +6,7 @@ target_sources(tutti_reports PRIVATE compare_page.cpp fabric_picture.cpp plan_pa
                                      training_document.cpp training_tables.cpp)
 target_link_libraries(tutti_reports PUBLIC tutti_import)
 target_compile_options(tutti_reports PRIVATE -O1)
-target_sources(tutti_reports PRIVATE plan_document.cpp plan_tables.cpp)
+target_sources(tutti_reports PRIVATE plan_document.cpp plan_tables.cpp plan_words.cpp)
 target_link_libraries(tutti_reports PUBLIC tutti_plan)
 tutti_tests(reports SOURCES accuracy_report_test.cpp compare_page_test.cpp page_test.cpp USES tutti_reports)
 

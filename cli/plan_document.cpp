@@ -83,6 +83,13 @@ Json precision_record(const plan::Roofline& roofline) {
   return record;
 }
 
+Json ratio_records(const serving::Findings& findings, const serving::Findings& reference) {
+  Json records = Json::array();
+  for (const auto& [speed, ratio] : ratios_by_speed(findings, reference))
+    records.push_back({{"tok_s_user", speed}, {"ratio", ratio}});
+  return records;
+}
+
 Json system_record(const serving::SystemPlan& system) {
   const serving::Findings& findings = system.findings;
   const llm::Gpu& gpu = system.roofline.gpu();
@@ -95,7 +102,10 @@ Json system_record(const serving::SystemPlan& system) {
                  {"fits", !findings.shortfall},
                  {"shortfall", findings.shortfall ? shortfall_record(*findings.shortfall) : Json()}};
   add_picks(record, system, findings);
-  if (system.unchanged) add_picks(record["without_overrides"], system, *system.unchanged);
+  if (system.unchanged) {
+    add_picks(record["without_overrides"], system, *system.unchanged);
+    record["gain_from_overrides"] = ratio_records(findings, *system.unchanged);
+  }
   record["frontier"] = Json::array();
   for (const OperatingPoint& point : findings.frontier) record["frontier"].push_back(point_record(system, point));
   record["assumptions"] = assumption_records(system.topology);
@@ -115,9 +125,7 @@ Json comparison_record(const serving::Plan& plan, const serving::Comparison& com
                        {"layout", factor.reached.name()},
                        {"tok_s_gpu", factor.reached.tokens_per_gpu}});
   }
-  Json ratios = Json::array();
-  for (const auto& [speed, ratio] : comparison.ratios_by_speed)
-    ratios.push_back({{"tok_s_user", speed}, {"ratio", ratio}});
+
   return {{"system", system.topology.name},
           {"reference", reference.topology.name},
           {"ratio", best.tokens_per_gpu / other.tokens_per_gpu},
@@ -126,7 +134,7 @@ Json comparison_record(const serving::Plan& plan, const serving::Comparison& com
           {"ratio_to_simplest", best.tokens_per_gpu / comparison.start.tokens_per_gpu},
           {"start", {{"layout", comparison.start.name()}, {"tok_s_gpu", comparison.start.tokens_per_gpu}}},
           {"factors", factors},
-          {"by_speed", ratios}};
+          {"by_speed", ratio_records(system.findings, reference.findings)}};
 }
 
 /// Each system's best tok/s/GPU at round speeds for a user, up to the fastest.

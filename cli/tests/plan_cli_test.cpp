@@ -22,12 +22,14 @@ TEST_F(Cli, PlanExplainsTheWholeRatioBetweenSystems) {
 }
 
 TEST_F(Cli, PlanShowsWhatFasterNicsGive) {
-  const std::string command = "plan kimi-k2.5 hgx-b200 --gpus 24 --dp 16 --tp 1 --set nic.bandwidth=800Gb/s";
+  const std::string command =
+      "plan kimi-k2.5 hgx-b200 --dp 16 --tp 1 --prefill-dp 4 --prefill-tp 1 --tok-s-user 50 --set "
+      "nic.bandwidth=800Gb/s";
   const Run run = tutti(command);
   EXPECT_THAT(run.out, HasSubstr("What --set changes"));
   EXPECT_THAT(run.err, HasSubstr("--set pcie.bandwidth="));
   const json system = json_of(command + " --set pcie.bandwidth=121GB/s")["systems"][0];
-  EXPECT_GT(system["together"]["tok_s_gpu"], 1.1 * system["without_overrides"]["together"]["tok_s_gpu"].get<double>());
+  EXPECT_GT(system["best"]["tok_s_gpu"], 1.1 * system["without_overrides"]["best"]["tok_s_gpu"].get<double>());
 }
 
 TEST_F(Cli, PlanSaysWhatDoesNotFitOrMissesTheTarget) {

@@ -154,6 +154,9 @@ bool has_gated_mlp(ConfigFields& fields) {
   const std::string activation = fields.text({"hidden_act", "hidden_activation", "activation_function", "activation"});
   const std::string family = fields.text({"model_type"});
   if (mentions(activation, {"silu", "swish", "glu"}) || mentions(family, {"gemma", "grok"})) return true;
+  if (!activation.empty() && !mentions(activation, {"elu"})) {
+    throw InputError("Tutti does not know whether an MLP with the activation '{}' has a gate", activation);
+  }
   return activation.empty() && family != "bloom" && family != "falcon";
 }
 

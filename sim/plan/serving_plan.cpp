@@ -26,12 +26,6 @@ Comparison compare_with(const Plan& plan, std::size_t system, std::size_t refere
   }
   add(Factor::fabric, search(plan.request, slow.roofline, fabric).best);
   add(Factor::gpu, plan.systems[system].findings.best);
-  for (const int speed : round_speeds) {
-    const OperatingPoint* own = plan.systems[system].findings.best_at(speed);
-    const OperatingPoint* other = slow.findings.best_at(speed);
-    if (own != nullptr && other != nullptr)
-      comparison.ratios_by_speed.emplace_back(speed, own->tokens_per_gpu / other->tokens_per_gpu);
-  }
   return comparison;
 }
 
@@ -72,6 +66,16 @@ void note_limits(Plan& plan) {
 }
 
 }  // namespace
+
+std::vector<std::pair<int, double>> ratios_by_speed(const Findings& findings, const Findings& reference) {
+  std::vector<std::pair<int, double>> ratios;
+  for (const int speed : round_speeds) {
+    const OperatingPoint* own = findings.best_at(speed);
+    const OperatingPoint* other = reference.best_at(speed);
+    if (own != nullptr && other != nullptr) ratios.emplace_back(speed, own->tokens_per_gpu / other->tokens_per_gpu);
+  }
+  return ratios;
+}
 
 double SystemPlan::tokens_per_dollar(const OperatingPoint& point) const {
   return point.tokens_per_gpu * Seconds(std::chrono::hours(1)).count() / roofline.gpu().dollars_per_hour;

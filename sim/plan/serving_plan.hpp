@@ -35,12 +35,14 @@ struct Factor {
 /// Tokens in a second for each user, at which frontiers are compared.
 inline constexpr std::array round_speeds = {5, 10, 20, 30, 40, 50, 60, 80, 100, 150, 200, 300, 500};
 
+/// Of tokens for each GPU, at those of the round speeds that both reach.
+std::vector<std::pair<int, double>> ratios_by_speed(const Findings& findings, const Findings& reference);
+
 struct Comparison {
   std::size_t system = 0;
   std::size_t reference = 0;
   OperatingPoint start;  ///< The reference's simplest deployment, or its best one if it has none.
   std::vector<Factor> factors = {};
-  std::vector<std::pair<int, double>> ratios_by_speed = {};  ///< At those of the round speeds that both reach.
 };
 
 struct Plan {

@@ -100,7 +100,8 @@ bool holds_serving_rows(const std::string& path) {
 }
 
 std::vector<Row> read_rows(const std::string& path, const Subject& subject) {
-  const std::string text = read_text_file(path, max_serving_bytes);
+  std::string text = results::replaced(read_text_file(path, max_serving_bytes), "\r\n", "\n");
+  std::ranges::replace(text, '\r', '\n');
   const std::optional<char> delimiter = delimiter_of(text);
   if (!delimiter) throw InputError("{}: there is no column 'tpot_ms'; validate serving apart from other results", path);
   std::vector<Row> rows;

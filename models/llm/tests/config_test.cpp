@@ -132,6 +132,7 @@ TEST(Config, RefusesWhatWouldMakeAPlanWrong) {
       {R"("expert_count": 8)", "'expert_count' suggests experts"},
       {R"("num_experts": 4, "num_experts_per_tok": 8)", "is 8, and can be at most 4"},
       {R"("num_key_value_heads": 3)", "cannot share 3 KV heads"},
+      {R"("hidden_act": "novel")", "activation 'novel'"},
       {R"("hidden_size": -1)", "hidden_size: '-1' is negative"},
       {R"("hidden_size": null)", "'hidden_size' is missing"},
       {R"("intermediate_size": [1, 2])", "layers that differ"},
