@@ -29,6 +29,7 @@ if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
     SOURCES accuracy_cli_test.cpp cli_test.cpp diff_cli_test.cpp doctor_cli_test.cpp live_cli_test.cpp
             published_test.cpp topo_test.cpp tuning_cli_test.cpp
     USES tutti tutti_models nlohmann_json::nlohmann_json)
+  target_sources(cli_tests PRIVATE tests/training_cli_test.cpp)
   target_compile_definitions(cli_tests PRIVATE
     TUTTI_PROGRAM="$<TARGET_FILE:tutti_cli>" TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_dependencies(cli_tests tutti_cli)

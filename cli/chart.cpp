@@ -53,7 +53,7 @@ const std::string_view chart_style = R"(
 .curve:hover { stroke-width: 3; stroke-dasharray: none; } .curve.bold:hover { stroke-width: 8; }
 .curve .reach { stroke: transparent; stroke-width: 6; stroke-dasharray: none; }
 .chart .band { fill-opacity: .6; } .chart .band.wide { fill-opacity: .16; }
-.chart .caption { fill: var(--ink); }
+.chart .caption { fill: var(--ink); } .chart .label { fill: currentColor; }
 .stacks { display: grid; grid-template-columns: fit-content(30%) 1fr 4.5em; gap: 0 12px; font-size: 14px; }
 .stacks b { text-align: right; font-weight: 600; white-space: nowrap; }
 .stacks small { grid-column: 2 / 4; margin-bottom: 8px; color: var(--muted); }
@@ -121,6 +121,11 @@ void Chart::add_caption(double start_x, double end_x, std::string_view text) {
   if (pixel_x(end_x) - pixel_x(start_x) < letter_width * static_cast<double>(text.size())) return;
   drawing_ += html(R"(<text class="caption" x="{:.1f}" y="{}">{}</text>)", (pixel_x(start_x) + pixel_x(end_x)) / 2,
                    top_margin + text_height - 4, text);
+}
+
+void Chart::add_label(const Mark& mark) {
+  drawing_ += html(R"(<text class="label {}" x="{:.1f}" y="{:.1f}">{}</text>)", class_of(mark.colour), pixel_x(mark.x),
+                   pixel_y(mark.y) + text_height, mark.hover);
 }
 
 void Chart::add_dots(std::span<const Mark> marks, double radius) {

@@ -42,6 +42,8 @@ class Chart {
   void add_band(const Mark& start, double end_x);
   /// Along the top, centred between two values of x. It is left out where it does not fit.
   void add_caption(double start_x, double end_x, std::string_view text);
+  /// Writes the mark's hover text below it.
+  void add_label(const Mark& mark);
   void add_dots(std::span<const Mark> marks, double radius);
   /// From y = 0 to each mark.
   void add_bars(std::span<const Mark> marks, double width);

@@ -27,9 +27,13 @@ constexpr std::array<Shown, 5> time_parts = {{{"compute", Colour::green, "arithm
                                               {"bubble", Colour::brown, "waiting in the pipeline"}}};
 
 constexpr std::array<Shown, 4> lead_causes = {{{"layout", Colour::brown, "a better layout"},
-                                               {"disaggregation", Colour::pink, "prefill and decode apart"},
+                                               {"disaggregation", Colour::pink, "disaggregation"},
                                                {"fabric", Colour::green, "the other fabric"},
                                                {"gpu", Colour::violet, "the other GPU"}}};
+
+constexpr std::string_view layout_legend =
+    "A layout says among how many GPUs it splits each matrix (TP), the batch (DP), the experts (EP) and the layers "
+    "(PP).";
 
 double figure_in(const Json& record, std::string_view key) {
   return record.at(std::string(key)).get<double>();
@@ -37,6 +41,10 @@ double figure_in(const Json& record, std::string_view key) {
 
 std::string words_in(const Json& record, const char* key) {
   return record.at(key).get<std::string>();
+}
+
+bool starts_lower(const Json& lead) {
+  return lead.contains("ratio_to_simplest") && lead["ratio_to_simplest"] != lead.at("ratio");
 }
 
 Html bar_card(std::span<const Stack> stacks, Unit unit, const Html& note) {
@@ -74,18 +82,20 @@ class PlanPage {
       cards +=
           headline(format_ratio(figure_in(lead, "ratio")) + "\u00d7",
                    fmt::format("{} over {}, each at its best", words_in(lead, "system"), words_in(lead, "reference")));
+      if (!starts_lower(lead)) continue;
+      cards += headline(
+          format_ratio(figure_in(lead, "ratio_to_simplest")) + "\u00d7",
+          fmt::format("{} over the simplest layout of {}", words_in(lead, "system"), words_in(lead, "reference")));
     }
     for_each_best([&](std::size_t, const std::string& name, const Json& best) {
       cards += headline(fmt::format("{:.0f}", figure_in(best, "tok_s_gpu")), "tokens a second for each GPU of " + name);
     });
-    std::string sentences;
-    for (const std::string& line : words.verdicts) sentences += line + " ";
-    return html(R"(<p class="answer">{}</p><p class="note">{}. {}</p><div class="headlines">{}</div>)", sentences,
+    return html(R"({}<p class="note">{}. {}</p><div class="headlines">{}</div>)", sentences(words.verdicts),
                 fmt::format("{}", fmt::join(words.setting, "; ")), words.trust, cards);
   }
 
   [[nodiscard]] Plot frontiers() const {
-    const Axis speed{.scale = Scale::log, .title = "tokens a second for each user"};
+    const Axis speed{.title = "tokens a second for each user"};
     const Axis step{.unit = Unit::seconds, .scale = Scale::log, .title = "time for a step"};
     Plot plot{"The frontier of each system",
               trains_ ? step : speed,
@@ -99,6 +109,13 @@ class PlanPage {
       for (const Json& point : system.at(trains_ ? "jobs" : "frontier"))
         curve.marks.push_back(mark_of(point, curve.colour));
       if (!system.at("best").is_null()) plot.stressed.push_back(mark_of(system.at("best"), curve.colour));
+      const auto starts_here = [&](const Json& lead) {
+        return starts_lower(lead) && lead.at("reference") == system.at("name");
+      };
+      if (std::ranges::any_of(document_.at("comparisons"), starts_here) && !system.at("simplest").is_null()) {
+        plot.labelled.push_back(mark_of(system["simplest"], curve.colour));
+        plot.labelled.back().hover = "simplest layout";
+      }
       if (system.at("projected") == true) curve.name += " (projected)";
       plot.curves.push_back(std::move(curve));
     }
@@ -106,16 +123,14 @@ class PlanPage {
   }
 
   [[nodiscard]] Html pictures() const {
-    Html sections;
-    if (std::ranges::any_of(systems_, [](const Json& system) { return !system.at("frontier").empty(); })) {
-      sections += frontiers().section();
-    }
-    if (std::ranges::any_of(systems_, [](const Json& system) { return !system.at("best").is_null(); })) {
-      sections += breakdown();
-      for (const Json& lead : document_.at("comparisons")) sections += causes(lead);
-      sections += costs();
-    }
-    return html(R"(<div class="pair">{}</div>)", sections);
+    const auto any_has = [&](const char* key) {
+      return std::ranges::any_of(systems_, [&](const Json& system) { return !system.at(key).empty(); });
+    };
+    Html leads;
+    for (const Json& lead : document_.at("comparisons")) leads += causes(lead);
+    return html(R"(<div class="pair"><div>{}{}</div><div>{}{}</div></div>)",
+                any_has("frontier") ? frontiers().section() : Html{}, any_has("best") ? breakdown() : Html{}, leads,
+                any_has("best") ? costs() : Html{});
   }
 
   [[nodiscard]] Html trust(const PlanWords& words, std::span<const Fabric> fabrics,
@@ -131,6 +146,20 @@ class PlanPage {
   }
 
  private:
+  /// A sentence may span the terminal's lines. Those that compare systems come first, and stand out.
+  [[nodiscard]] Html sentences(const std::vector<std::string>& lines) const {
+    Html paragraphs;
+    std::string sentence;
+    std::size_t done = 0;
+    for (const std::string& line : lines) {
+      sentence += line + " ";
+      if (!line.ends_with('.') && &line != &lines.back()) continue;
+      const bool leads = done++ < std::max<std::size_t>(document_.at("comparisons").size(), 1);
+      paragraphs += html(R"(<p class="{}">{}</p>)", leads ? "answer" : "detail", std::exchange(sentence, ""));
+    }
+    return paragraphs;
+  }
+
   void for_each_best(const std::function<void(std::size_t, const std::string&, const Json&)>& visit) const {
     for (std::size_t index = 0; index < systems_.size(); ++index) {
       const Json& best = systems_[index].at("best");
@@ -163,7 +192,7 @@ class PlanPage {
       }
     });
     return page_section(trains_ ? "Where a step's time goes" : "Where a token's time goes", "",
-                        bar_card(stacks, Unit::seconds, keys));
+                        bar_card(stacks, Unit::seconds, html("{}<br>{}", keys, layout_legend)));
   }
 
   /// Each bar is the one before it with what one more change adds.

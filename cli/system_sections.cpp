@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::string_view systems_style = R"(
 .answer { font-size: 19px; line-height: 1.4; margin: 14px 0 8px; max-width: 60em; }
+.detail { margin: 4px 0; } .detail + .note { margin-top: 8px; }
 .headlines { grid-template-columns: repeat(auto-fit, minmax(min(160px, 100%), 1fr)); }
 h3 { font-size: 15px; margin: 0 0 6px; }
 .card + .card:not(.headlines *) { margin-top: 12px; }
@@ -113,6 +114,8 @@ Chart Plot::chart(Chart::Frame frame) const {
     if (curve.stroke == Stroke::solid) chart.add_dots(curve.marks, 2.2);
   }
   chart.add_dots(stressed, 5);
+  chart.add_dots(labelled, 3.5);
+  for (const Mark& mark : labelled) chart.add_label(mark);
   return chart;
 }
 
@@ -128,20 +131,20 @@ Html Plot::section() const {
 
 std::string Plot::svg_file() const {
   constexpr double width = 640;
-  constexpr double height = 340;
-  constexpr double line = 18;
-  Html names = html(R"(<text class="ink" x="{}" y="{}">{}</text>)", width - 22, 1.5 * line, title);
-  double baseline = 1.5 * line;
+  constexpr double height = 300;
+  constexpr double heading = 28;
+  Html names;
   for (const Curve& curve : curves) {
-    names += html(R"(<text class="{}" x="{}" y="{}">{}</text>)", class_of(curve.colour), width - 22, baseline += line,
-                  curve.name);
+    names += html(R"(<tspan class="{}" dx="14">{}</tspan>)", class_of(curve.colour), curve.name);
   }
   constexpr std::string_view style = R"(.curve.solid { stroke-width: 2; }
-.names text { fill: currentColor; font-size: 13px; font-weight: 600; text-anchor: end; }
+.names, .names tspan { fill: currentColor; font-size: 13px; font-weight: 600; }
 )";
   return svg_document(
-      width, height, fmt::format("{}{}", chart_style, style),
-      html(R"(<g class="chart">{}</g><g class="names">{}</g>)", chart({width, height}).drawing(), names));
+      width, heading + height, fmt::format("{}{}", chart_style, style),
+      html(
+          R"svg(<text class="names ink" x="12" y="20">{}{}</text><g class="chart" transform="translate(0 {})">{}</g>)svg",
+          title, names, heading, chart({width, height - 4}).drawing()));
 }
 
 Html page_section(std::string_view title, std::string_view note, const Html& content) {

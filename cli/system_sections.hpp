@@ -30,6 +30,7 @@ struct Plot {
   std::vector<Curve> curves = {};
   std::string note = {};
   std::vector<Mark> stressed = {};
+  std::vector<Mark> labelled = {};  ///< Their hover text always shows.
 
   [[nodiscard]] Chart chart(Chart::Frame frame) const;
   /// With the title, the legend and the note.

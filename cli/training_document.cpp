@@ -65,6 +65,7 @@ Json misfit_record(const plan::TrainingMisfit& misfit, double available) {
                  {"short_gib", gibibytes(memory.total() - available)},
                  {"memory_gib", held_record(memory)},
                  {"smallest_that_fits", misfit.smallest ? named(*misfit.smallest) : Json()}});
+  if (misfit.smallest) record["smallest_that_fits"]["drops_pins"] = misfit.drops_pins;
   return record;
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "models/counted.hpp"
+
 namespace tutti::cli {
 namespace {
 
@@ -20,36 +22,42 @@ struct Entry {
   [[nodiscard]] std::string share(const char* key, double whole = 1) const {
     return fmt::format("{:.0f}%", 100 * number(key) / whole);
   }
+  [[nodiscard]] std::string count(const char* key, const char* noun) const {
+    return counted(json.at(key).get<int>(), noun);
+  }
   [[nodiscard]] std::string step() const { return fixed("step_s", number("step_s") < 10 ? 2 : 1); }
 };
 
 std::string training_setting(const Entry& document) {
   const Entry work = document["workload"];
   const bool has_target = !document["target"]["step_s"].json.is_null();
-  return fmt::format("Training {} ({:.1f}B parameters) in {}: {} sequences of {} tokens a step, up to {} GPUs{}",
+  return fmt::format("Training {} ({:.1f}B parameters) in {}: {} of {} a step, up to {}{}",
                      document["model"].text("name"), document["model"].number("parameters") / 1e9,
-                     work.text("precision"), work.fixed("global_batch"), work.fixed("sequence"), work.fixed("max_gpus"),
+                     work.text("precision"), work.count("global_batch", "sequence"), work.count("sequence", "token"),
+                     work.count("max_gpus", "GPU"),
                      has_target ? fmt::format(", at most {:g} s a step", document["target"].number("step_s")) : "");
 }
 
 void add_misfit(std::vector<std::string>& lines, const std::string& system, const Entry& misfit) {
   const Entry memory = misfit["memory_gib"];
-  lines.push_back(fmt::format("The model does not fit on {}: {} on {} GPUs is {} GiB short on each.", system,
-                              misfit.text("layout"), misfit.fixed("gpus"), misfit.fixed("short_gib", 1)));
+  lines.push_back(fmt::format("The model does not fit on {}: {} on {} is {} GiB short on each.", system,
+                              misfit.text("layout"), misfit.count("gpus", "GPU"), misfit.fixed("short_gib", 1)));
   lines.push_back(fmt::format(
       "It needs {} GiB for weights, {} for gradients, {} for the optimizer and {} for activations, and has {}.",
       memory.fixed("weights", 1), memory.fixed("gradients", 1), memory.fixed("optimizer", 1),
       memory.fixed("activations", 1), misfit.fixed("available_gib", 1)));
   const Entry smallest = misfit["smallest_that_fits"];
-  lines.push_back(smallest.json.is_null() ? "No larger job fits either; shorten the sequences, or pin less."
-                                          : fmt::format("The smallest layout that fits is {}, with --gpus {}.",
-                                                        smallest.text("layout"), smallest.fixed("gpus")));
+  lines.push_back(smallest.json.is_null()
+                      ? "No job of any size fits; shorten the sequences."
+                      : fmt::format("The smallest layout that fits is {}, with --gpus {}{}.", smallest.text("layout"),
+                                    smallest.fixed("gpus"),
+                                    smallest.json.at("drops_pins") == true ? " and nothing pinned" : ""));
 }
 
 std::string system_verdict(const Entry& system) {
   if (const Entry best = system["best"]; !best.json.is_null()) {
-    return fmt::format("{} takes {} s a step on {} GPUs, at {} tok/s/GPU and {} MFU.", system.text("name"), best.step(),
-                       best.fixed("gpus"), best.fixed("tok_s_gpu"), best.share("mfu"));
+    return fmt::format("{} takes {} s a step on {}, at {} tok/s/GPU and {} MFU.", system.text("name"), best.step(),
+                       best.count("gpus", "GPU"), best.fixed("tok_s_gpu"), best.share("mfu"));
   }
   const Entry fastest{system["frontier"].json.back()};
   return fmt::format("No layout on {} meets the target. The fastest, {}, takes {} s a step.", system.text("name"),

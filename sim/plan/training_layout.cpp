@@ -66,6 +66,7 @@ std::string TrainingLayout::text() const {
   if (tp > 1) text += fmt::format("TP{} ", tp);
   if (pp > 1) text += interleave > 1 ? fmt::format("PP{}x{} ", pp, interleave) : fmt::format("PP{} ", pp);
   if (ep > 1) text += fmt::format("EP{} ", ep);
+  if (dp == 1 && sharding == Sharding::none && !text.empty()) return text.substr(0, text.size() - 1);
   return fmt::format("{}DP{} {}", text, dp, sharding_name(sharding));
 }
 

@@ -74,8 +74,12 @@ class TrainingSearch {
     if (!nearest) throw InputError("no layout of up to {} GPUs has all that is pinned", question_.gpus);
     if (plan.jobs.empty()) {
       plan.misfit = {*nearest, smallest_fit()};
+      if (!plan.misfit->smallest) {
+        const TrainingQuestion unpinned{.work = question_.work};
+        plan.misfit = {*nearest, TrainingSearch(roofline_, communication_, unpinned).smallest_fit(), true};
+      }
       // A size between those that were tried may fit, where the model divides better.
-      if (!plan.misfit->smallest || plan.misfit->smallest->layout.gpus() > question_.gpus) return plan;
+      if (plan.misfit->drops_pins || plan.misfit->smallest->layout.gpus() > question_.gpus) return plan;
       plan.jobs.push_back(fastest({*plan.misfit->smallest}));
       plan.misfit.reset();
     }

@@ -40,6 +40,7 @@ struct TrainingPoint {
 struct TrainingMisfit {
   TrainingPoint nearest;                       ///< The layout that needs least.
   std::optional<TrainingPoint> smallest = {};  ///< Of the larger jobs that fit.
+  bool drops_pins = false;                     ///< No job with the pins fits, so `smallest` is one without them.
 };
 
 struct TrainingFindings {

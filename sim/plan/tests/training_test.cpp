@@ -122,6 +122,10 @@ TEST_F(Training, NamesTheSmallestJobThatFits) {
   EXPECT_GT(findings.misfit->nearest.memory.total(), sparse.gpu().usable_bytes());
   EXPECT_EQ(findings.misfit->smallest->layout.gpus(), 16);  // 53B parameters of 18 bytes, in nodes of 640 GB.
   EXPECT_FALSE(search_training(sparse, nodes_, {.work = work_, .gpus = 16}).misfit);
+  const TrainingPins copies{.tp = 1, .pp = 1, .ep = 1, .sharding = Sharding::none};
+  const TrainingMisfit pinned = *search_training(sparse, nodes_, {.work = work_, .gpus = 16, .pins = copies}).misfit;
+  EXPECT_TRUE(pinned.drops_pins);
+  EXPECT_EQ(pinned.smallest->layout.gpus(), 16);
 }
 
 TEST_F(Training, RefusesPinsThatAllowNoLayout) {
