@@ -12,6 +12,11 @@ namespace {
 
 constexpr double same_speed = 1.05;  // A smaller ratio is lost in the error.
 
+/// As in "1.05", "2.4" and "12".
+std::string format_ratio(double ratio) {
+  return fmt::format("{:.{}f}", ratio, ratio < 1.2 ? 2 : ratio < 9.95 ? 1 : 0);
+}
+
 double amount_of(const Json& result) {
   return result.at(result.contains("tokens") ? "tokens" : "bytes").get<double>();
 }

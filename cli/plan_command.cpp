@@ -17,9 +17,9 @@ ExitStatus run_plan(const PlanOptions& options) {
   const Format format = parse_format(options.format_name);
   const serving::Plan plan = serving::make_plan(options.serving_request(), options.systems(), options.libraries());
   const Json document = plan_document(plan);
-  print_plan(format, document);
   write_plan_page(options, document,
                   {plan_setting(document), plan_verdicts(document), plan_tables(document), plan_trust(document)});
+  print_plan(format, document);
   const auto has_answer = [](const serving::SystemPlan& system) { return system.findings.best.has_value(); };
   return std::ranges::all_of(plan.systems, has_answer) ? fine : finding;
 }

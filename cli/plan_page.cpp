@@ -58,13 +58,17 @@ std::string collectives_error(const Topology& topology, Library library) {
                 [&](const ErrorRecord& record) { return record.library != library || record.digest != digest; });
   if (records.empty()) return "no collective was measured on the system as it is described here";
   int points = 0;
-  for (const ErrorRecord& record : records) points += record.points;
+  int fitted = 0;
+  for (const ErrorRecord& record : records) {
+    points += record.points;
+    fitted += record.held_out ? 0 : record.points;
+  }
   const auto [least, most] = std::ranges::minmax(records, {}, &ErrorRecord::median);
   return fmt::format(
-      "its simulated collectives were compared with {} on up to {} GPUs, most of which the simulator was "
-      "fitted to. By kind of job, the median error is {:.1f}% to {:.1f}%",
-      counted(points, "measurement"), std::ranges::max(records, {}, &ErrorRecord::gpus).gpus, 100 * least.median,
-      100 * most.median);
+      "its collectives were compared with {} on up to {} GPUs, and fitted to {} of them. "
+      "By kind of job, the median error is {:.1f}% to {:.1f}%",
+      counted(points, "measurement"), std::ranges::max(records, {}, &ErrorRecord::gpus).gpus, fitted,
+      100 * least.median, 100 * most.median);
 }
 
 class PlanPage {
@@ -80,11 +84,11 @@ class PlanPage {
     Html cards;
     for (const Json& lead : document_.at("comparisons")) {
       cards +=
-          headline(format_ratio(figure_in(lead, "ratio")) + "\u00d7",
+          headline(fmt::format("{:.2f}\u00d7", figure_in(lead, "ratio")),
                    fmt::format("{} over {}, each at its best", words_in(lead, "system"), words_in(lead, "reference")));
       if (!starts_lower(lead)) continue;
       cards += headline(
-          format_ratio(figure_in(lead, "ratio_to_simplest")) + "\u00d7",
+          fmt::format("{:.2f}\u00d7", figure_in(lead, "ratio_to_simplest")),
           fmt::format("{} over the simplest layout of {}", words_in(lead, "system"), words_in(lead, "reference")));
     }
     for_each_best([&](std::size_t, const std::string& name, const Json& best) {
@@ -146,16 +150,14 @@ class PlanPage {
   }
 
  private:
-  /// A sentence may span the terminal's lines. Those that compare systems come first, and stand out.
+  /// The verdicts that compare systems come first, and stand out. An indented one adds to the one before it.
   [[nodiscard]] Html sentences(const std::vector<std::string>& lines) const {
     Html paragraphs;
-    std::string sentence;
-    std::size_t done = 0;
+    std::size_t leading = std::max<std::size_t>(document_.at("comparisons").size(), 1);
     for (const std::string& line : lines) {
-      sentence += line + " ";
-      if (!line.ends_with('.') && &line != &lines.back()) continue;
-      const bool leads = done++ < std::max<std::size_t>(document_.at("comparisons").size(), 1);
-      paragraphs += html(R"(<p class="{}">{}</p>)", leads ? "answer" : "detail", std::exchange(sentence, ""));
+      const bool leads = leading > 0 && !line.starts_with(' ');
+      if (leads) --leading;
+      paragraphs += html(R"(<p class="{}">{}</p>)", leads ? "answer" : "detail", line);
     }
     return paragraphs;
   }
@@ -263,6 +265,9 @@ std::string frontier_picture(const Json& document) {
   const PlanPage page(document);
   Plot plot = page.frontiers();
   plot.title = page.title() + ", as predicted";
+  for (Plot::Curve& curve : plot.curves) {  // An image shows no hover text.
+    for (Mark& mark : curve.marks) mark.hover.clear();
+  }
   return plot.svg_file();
 }
 

@@ -24,7 +24,6 @@ h3 { font-size: 15px; margin: 0 0 6px; }
 figure.scrolls { padding: 12px; }
 figure.scrolls > :not(svg) { position: sticky; left: 0; }
 ul { margin: 0 0 6px; padding-left: 20px; }
-td.text { white-space: normal; min-width: 7em; overflow-wrap: break-word; }
 details { margin-top: 12px; } summary { cursor: pointer; color: var(--blue); }
 details h2 { margin-top: 12px; }
 @media (max-width: 480px) { .plot .chart text { font-size: 12px; } .answer { font-size: 17px; } }
@@ -91,10 +90,6 @@ Colour colour_of_system(std::size_t index) {
   constexpr std::array colours = {Colour::blue, Colour::amber, Colour::teal,  Colour::violet,
                                   Colour::red,  Colour::green, Colour::brown, Colour::pink};
   return colours.at(index % colours.size());
-}
-
-std::string format_ratio(double ratio) {
-  return fmt::format("{:.{}f}", ratio, ratio < 1.2 ? 2 : ratio < 9.95 ? 1 : 0);
 }
 
 Chart Plot::chart(Chart::Frame frame) const {

@@ -13,9 +13,6 @@ namespace tutti::cli {
 /// A system's colour is that of its place among the page's.
 Colour colour_of_system(std::size_t index);
 
-/// As in "2.4" and "12".
-std::string format_ratio(double ratio);
-
 struct Plot {
   struct Curve {
     std::string name;  ///< Without one, the legend leaves it out.

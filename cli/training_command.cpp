@@ -87,8 +87,8 @@ ExitStatus run_training_plan(const PlanOptions& shared, const TrainingOptions& o
   const plan::TrainingPlan plan =
       plan::plan_training(llm::load_model(shared.model), question, shared.systems(), shared.libraries());
   const Json document = training_document(plan);
-  print_training(format, document);
   write_plan_page(shared, document, training_words(document));
+  print_training(format, document);
   const auto has_answer = [](const plan::TrainedSystem& system) { return system.findings.best.has_value(); };
   return std::ranges::all_of(plan.systems, has_answer) ? fine : finding;
 }

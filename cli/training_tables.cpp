@@ -93,17 +93,17 @@ bool is_on_frontier(const Json& system, const Json& job) {
 }
 
 TextTable jobs_table(const Json& systems) {
-  TextTable table{
-      "Frontier: the fastest layout of each job size; * is the best, and - is beaten on both time and tok/s/GPU",
-      {{"system", true},
-       {"GPUs"},
-       {""},
-       {"layout", true},
-       {"micro-batches"},
-       {"recomputed"},
-       {"step s"},
-       {"tok/s/GPU"},
-       {"MFU"}}};
+  TextTable table{"Frontier: the fastest layout of each job size",
+                  {{"system", true},
+                   {"GPUs"},
+                   {""},
+                   {"layout", true},
+                   {"micro-batches"},
+                   {"recomputed"},
+                   {"step s"},
+                   {"tok/s/GPU"},
+                   {"MFU"}}};
+  table.note = "* is the best; - is beaten on both step time and tok/s/GPU";
   for (const Json& system : systems) {
     for (const Json& record : system.at("jobs")) {
       const Entry job{record};
