@@ -103,7 +103,7 @@ TextTable jobs_table(const Json& systems) {
                    {"step s"},
                    {"tok/s/GPU"},
                    {"MFU"}}};
-  table.note = "* is the best; - is beaten on both step time and tok/s/GPU";
+  table.note = "* is the best; - is beaten on both step time and tok/s/GPU; MFU is of the bf16 rate";
   for (const Json& system : systems) {
     for (const Json& record : system.at("jobs")) {
       const Entry job{record};
