@@ -196,7 +196,7 @@ Settings blank_settings() {
 
 bool takes_list(std::string_view path) {
   return path == "node.nic_of_gpu" || path == "node_types" || path == "links" || path == "validated" ||
-         path.starts_with("faults.");
+         path == "moe.validated" || path.starts_with("faults.");
 }
 
 Topology parse_topology(std::string file, Settings settings, std::span<const std::string> overrides) {
