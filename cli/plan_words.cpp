@@ -47,10 +47,12 @@ void add_override_gain(std::vector<std::string>& lines, const std::string& syste
                                     plan_cell(*most, "tok_s_user"), change(*most)));
 }
 
-void add_ratios(std::vector<std::string>& lines, const Json& comparison) {
+void add_ratios(std::vector<std::string>& lines, const Json& comparison, const Json& target) {
+  const std::string at_speed =
+      target.at("tok_s_user").is_null() ? "" : fmt::format(" for {:.4g} tok/s/user", plan_number(target, "tok_s_user"));
   const std::string reference = plan_text(comparison, "reference");
-  lines.push_back(fmt::format("{} gives {}x the tok/s/GPU of {}, each at its best: {}x per dollar, {}x per MW.",
-                              plan_text(comparison, "system"), plan_cell(comparison, "ratio", 2), reference,
+  lines.push_back(fmt::format("{} gives {}x the tok/s/GPU of {}, each at its best{}: {}x per dollar, {}x per MW.",
+                              plan_text(comparison, "system"), plan_cell(comparison, "ratio", 2), reference, at_speed,
                               plan_cell(comparison, "ratio_per_dollar", 2), plan_cell(comparison, "ratio_per_mw", 2)));
   if (const Json& speeds = comparison.at("by_speed"); !speeds.empty()) {
     const Json& widest = *std::max_element(speeds.begin(), speeds.end(),
@@ -97,7 +99,7 @@ std::vector<std::string> plan_setting(const Json& document) {
 std::vector<std::string> plan_verdicts(const Json& document) {
   std::vector<std::string> lines;
   for (const Json& comparison : document.at("comparisons")) {
-    add_ratios(lines, comparison);
+    add_ratios(lines, comparison, document.at("target"));
   }
   for (const Json& system : document.at("systems")) {
     const std::string name = plan_text(system, "name");
