@@ -2,9 +2,12 @@ tutti_library(reports
   SOURCES accuracy_page.cpp accuracy_report.cpp accuracy_tables.cpp axis.cpp chart.cpp html.cpp report.cpp
           tuning_page.cpp tuning_tables.cpp
   USES tutti_tuning_table tutti_validation nlohmann_json::nlohmann_json)
-target_sources(tutti_reports PRIVATE compare_page.cpp fabric_picture.cpp system_sections.cpp)
+target_sources(tutti_reports PRIVATE compare_page.cpp fabric_picture.cpp plan_page.cpp system_sections.cpp
+                                     training_document.cpp training_tables.cpp)
 target_link_libraries(tutti_reports PUBLIC tutti_import)
 target_compile_options(tutti_reports PRIVATE -O1)
+target_sources(tutti_reports PRIVATE plan_document.cpp plan_tables.cpp plan_words.cpp)
+target_link_libraries(tutti_reports PUBLIC tutti_plan)
 tutti_tests(reports SOURCES accuracy_report_test.cpp compare_page_test.cpp page_test.cpp USES tutti_reports)
 
 add_executable(tutti_cli
@@ -13,7 +16,10 @@ add_executable(tutti_cli
   measurement_options.cpp options.cpp sim_commands.cpp suite_report.cpp topo_commands.cpp topo_show.cpp
   token_bench_command.cpp token_options.cpp token_systems.cpp trust_report.cpp tune_command.cpp tuning_report.cpp
   validate_command.cpp)
+target_sources(tutti_cli PRIVATE plan_command.cpp plan_options.cpp serving_validation.cpp)
+target_link_libraries(tutti_cli PRIVATE tutti_serving_scores)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
+target_sources(tutti_cli PRIVATE plan_page_file.cpp training_command.cpp)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)
 target_link_libraries(tutti_cli PRIVATE tutti_checking tutti_checkup tutti_doctor tutti_fitting tutti_import
@@ -24,6 +30,8 @@ if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
     SOURCES accuracy_cli_test.cpp cli_test.cpp diff_cli_test.cpp doctor_cli_test.cpp live_cli_test.cpp
             published_test.cpp token_cli_test.cpp topo_test.cpp tuning_cli_test.cpp
     USES tutti tutti_models nlohmann_json::nlohmann_json)
+  target_sources(cli_tests PRIVATE tests/plan_cli_test.cpp)
+  target_sources(cli_tests PRIVATE tests/training_cli_test.cpp)
   target_compile_definitions(cli_tests PRIVATE
     TUTTI_PROGRAM="$<TARGET_FILE:tutti_cli>" TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_dependencies(cli_tests tutti_cli)

@@ -16,11 +16,6 @@ constexpr double letter_width = 5.8;
 constexpr double x_tick_spacing = 44;
 constexpr double y_tick_spacing = 20;
 
-const char* class_of(Colour colour) {
-  constexpr std::array names = {"ink", "muted", "blue", "teal", "amber", "red", "violet", "green", "pink", "brown"};
-  return names.at(static_cast<std::size_t>(colour));
-}
-
 const char* class_of(Stroke stroke) {
   constexpr std::array names = {"solid", "dashes", "dots", "bold"};
   return names.at(static_cast<std::size_t>(stroke));
@@ -58,7 +53,7 @@ const std::string_view chart_style = R"(
 .curve:hover { stroke-width: 3; stroke-dasharray: none; } .curve.bold:hover { stroke-width: 8; }
 .curve .reach { stroke: transparent; stroke-width: 6; stroke-dasharray: none; }
 .chart .band { fill-opacity: .6; } .chart .band.wide { fill-opacity: .16; }
-.chart .caption { fill: var(--ink); }
+.chart .caption { fill: var(--ink); } .chart .label { fill: currentColor; }
 .stacks { display: grid; grid-template-columns: fit-content(30%) 1fr 4.5em; gap: 0 12px; font-size: 14px; }
 .stacks b { text-align: right; font-weight: 600; white-space: nowrap; }
 .stacks small { grid-column: 2 / 4; margin-bottom: 8px; color: var(--muted); }
@@ -70,6 +65,11 @@ const std::string_view chart_style = R"(
 .violet { color: var(--violet); } .green { color: var(--green); }
 .pink { color: var(--pink); } .brown { color: var(--brown); }
 )";
+
+const char* class_of(Colour colour) {
+  constexpr std::array names = {"ink", "muted", "blue", "teal", "amber", "red", "violet", "green", "pink", "brown"};
+  return names.at(static_cast<std::size_t>(colour));
+}
 
 Chart::Chart(Axis x, Axis y, Frame frame)
     : x_(std::move(x)),
@@ -123,6 +123,11 @@ void Chart::add_caption(double start_x, double end_x, std::string_view text) {
                    top_margin + text_height - 4, text);
 }
 
+void Chart::add_label(const Mark& mark) {
+  drawing_ += html(R"(<text class="label {}" x="{:.1f}" y="{:.1f}">{}</text>)", class_of(mark.colour), pixel_x(mark.x),
+                   pixel_y(mark.y) + text_height, mark.hover);
+}
+
 void Chart::add_dots(std::span<const Mark> marks, double radius) {
   for (const Mark& mark : marks) {
     drawing_ += html(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{}">{}</circle>)", class_of(mark.colour),
@@ -166,9 +171,13 @@ Html Chart::axes() const {
   return html(R"(<path class="grid" d="{}"/>{}<g class="y-labels">{}</g>)", grid, labels, y_labels);
 }
 
+Html Chart::drawing() const {
+  return html("{}{}", axes(), drawing_);
+}
+
 Html Chart::svg(std::string_view description) const {
-  return html("<svg class=\"chart\" viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{}\">{}{}</svg>\n", frame_.width,
-              frame_.height, description, axes(), drawing_);
+  return html("<svg class=\"chart\" viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{}\">{}</svg>\n", frame_.width,
+              frame_.height, description, drawing());
 }
 
 Html stacked_bars(std::span<const Stack> stacks, Unit unit) {

@@ -14,6 +14,9 @@ namespace tutti::cli {
 enum class Colour : std::uint8_t { ink, muted, blue, teal, amber, red, violet, green, pink, brown };
 enum class Stroke : std::uint8_t { solid, dashes, dots, bold };
 
+/// The CSS class that sets `currentColor` to it.
+const char* class_of(Colour colour);
+
 struct Mark {
   double x = 0;
   double y = 0;
@@ -39,12 +42,16 @@ class Chart {
   void add_band(const Mark& start, double end_x);
   /// Along the top, centred between two values of x. It is left out where it does not fit.
   void add_caption(double start_x, double end_x, std::string_view text);
+  /// Writes the mark's hover text below it.
+  void add_label(const Mark& mark);
   void add_dots(std::span<const Mark> marks, double radius);
   /// From y = 0 to each mark.
   void add_bars(std::span<const Mark> marks, double width);
 
   /// `description` is for screen readers.
   [[nodiscard]] Html svg(std::string_view description) const;
+  /// What is inside that element.
+  [[nodiscard]] Html drawing() const;
 
  private:
   [[nodiscard]] double pixel_x(double value) const;

@@ -13,9 +13,6 @@ namespace tutti::cli {
 /// A system's colour is that of its place among the page's.
 Colour colour_of_system(std::size_t index);
 
-/// As in "2.4" and "12".
-std::string format_ratio(double ratio);
-
 struct Plot {
   struct Curve {
     std::string name;  ///< Without one, the legend leaves it out.
@@ -29,10 +26,14 @@ struct Plot {
   Axis y;
   std::vector<Curve> curves = {};
   std::string note = {};
+  std::vector<Mark> stressed = {};
+  std::vector<Mark> labelled = {};  ///< Their hover text always shows.
 
   [[nodiscard]] Chart chart(Chart::Frame frame) const;
   /// With the title, the legend and the note.
   [[nodiscard]] Html section() const;
+  /// A document of its own, with the title and the names.
+  [[nodiscard]] std::string svg_file() const;
 };
 
 Html page_section(std::string_view title, std::string_view note, const Html& content);
@@ -41,8 +42,10 @@ Html folded(std::string_view summary, const Html& content);
 
 /// A picture of each.
 Html fabrics_section(std::span<const Fabric> fabrics);
-/// Every value of the topologies with its origin. Of the libraries' costs it has only those of `libraries`.
-Html assumptions_section(std::span<const Fabric> fabrics, std::span<const std::string> libraries);
+/// The values of the topologies with their origins: the hardware's, the costs of `libraries`, and with `for_plan` all
+/// that only plans read.
+Html assumptions_section(std::span<const Fabric> fabrics, std::span<const std::string> libraries,
+                         bool for_plan = false);
 
 std::string systems_page(std::string_view title, const Html& body);
 

@@ -36,6 +36,17 @@ double Gpu::flops_for(Precision stored) const {
   return flops.at(static_cast<std::size_t>(arithmetic_for(stored)));
 }
 
+std::optional<ServingError> validated_error(const Topology& topology) {
+  const Values values(topology);
+  if (!values.has("engine.validated.on")) return {};
+  const Setting& record = *topology.settings.find("engine.validated.on");
+  for (const auto& [path, setting] : topology.settings.values()) {
+    if (path.starts_with("engine.") && setting.order > record.order) return {};
+  }
+  return ServingError{values.get("engine.validated.median", parse_percentage),
+                      values.get("engine.validated.left_out", parse_percentage), record.text};
+}
+
 Gpu gpu_of(const Topology& topology) {
   const Values values(topology);
   if (!topology.node_types.empty()) values.refuse("node_types", "mixes kinds of node; plan for each kind by itself");
@@ -52,7 +63,9 @@ Gpu gpu_of(const Topology& topology) {
                      .overlap_efficiency = values.get("engine.overlap_efficiency", parse_percentage),
                      .kernel_latency = values.get("engine.kernel_latency", parse_duration),
                      .memory_share = values.get("engine.memory_share", parse_percentage),
-                     .expert_spread = values.get("engine.expert_spread", parse_factor)}};
+                     .expert_spread = values.get("engine.expert_spread", parse_factor),
+                     .load_spread = values.get("engine.load_spread", parse_factor),
+                     .prefill_utilisation = values.get("engine.prefill_utilisation", parse_percentage)}};
 }
 
 }  // namespace tutti::llm

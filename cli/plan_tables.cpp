@@ -1,0 +1,183 @@
+#include "cli/plan_tables.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "cli/plan_cells.hpp"
+
+namespace tutti::cli {
+namespace {
+
+constexpr std::array<std::pair<const char*, const char*>, 4> deployment_kinds = {
+    {{"simplest", "simplest"}, {"together", "together"}, {"apart", "apart"}, {"across", "across nodes"}}};
+
+TextTable deployments_table(const Json& document) {
+  TextTable table{"Deployments, with prefill and decode together or apart (prefill -> decode); * is the best",
+                  {{"system", true},
+                   {"kind", true},
+                   {"layout", true},
+                   {"GPUs"},
+                   {"users"},
+                   {"tok/s/GPU"},
+                   {"tok/s/user"},
+                   {"TTFT ms"}}};
+  for (const Json& system : document.at("systems")) {
+    std::vector<Json> shown;
+    for (const auto& [key, label] : deployment_kinds) {
+      const Json& point = system.at(key);
+      if (point.is_null() || std::ranges::count(shown, point) > 0) continue;
+      table.rows.push_back(
+          {{shown.empty() ? plan_text(system, "name") : "", label + std::string(point == system.at("best") ? " *" : ""),
+            plan_text(point, "layout"), plan_cell(point, "gpus"), plan_cell(point, "concurrency"),
+            plan_cell(point, "tok_s_gpu"), plan_cell(point, "tok_s_user", 1), plan_cell(point, "ttft_ms")}});
+      shown.push_back(point);
+    }
+  }
+  return table;
+}
+
+TextTable costs_table(const Json& document) {
+  TextTable table{"The best of each: what a token's time goes to, and its cost at these prices (--price, --power)",
+                  {{"system", true},
+                   {"TPOT ms"},
+                   {"compute"},
+                   {"memory"},
+                   {"launches"},
+                   {"exposed comm"},
+                   {"$/GPU-h"},
+                   {"$/M tok"},
+                   {"kW/GPU"},
+                   {"M tok/s/MW"}}};
+  for (const Json& system : document.at("systems")) {
+    const Json& best = system.at("best");
+    if (best.is_null()) continue;
+    const auto share = [&](const char* key) {
+      return fmt::format("{:.0f}%", 100 * plan_number(best.at("tpot_split_ms"), key) / plan_number(best, "tpot_ms"));
+    };
+    table.rows.push_back({{plan_text(system, "name"), plan_cell(best, "tpot_ms", 1), share("compute"), share("memory"),
+                           share("launches"), share("communication"), plan_cell(system, "usd_per_gpu_hour", 2),
+                           plan_cell(best, "usd_per_million_tokens", 3),
+                           fmt::format("{:.2f}", plan_number(system, "watts_per_gpu") / 1e3),
+                           fmt::format("{:.2f}", plan_number(best, "tok_s_mw") / 1e6)}});
+  }
+  return table;
+}
+
+TextTable overrides_table(const Json& document) {
+  TextTable table{"What --set changes",
+                  {{"system", true},
+                   {"kind", true},
+                   {"before", false, "tok/s/GPU"},
+                   {"after"},
+                   {"change"},
+                   {"before", false, "tok/s/user"},
+                   {"after"},
+                   {"before", false, "TTFT ms"},
+                   {"after"}}};
+  for (const Json& system : document.at("systems")) {
+    if (!system.contains("without_overrides")) continue;
+    for (const auto& [key, label] : deployment_kinds) {
+      const Json& before = system.at("without_overrides").at(key);
+      const Json& after = system.at(key);
+      if (before.is_null() || after.is_null()) continue;
+      table.rows.push_back(
+          {{plan_text(system, "name"), label, plan_cell(before, "tok_s_gpu"), plan_cell(after, "tok_s_gpu"),
+            fmt::format("{:+.1f}%", 100 * (plan_number(after, "tok_s_gpu") / plan_number(before, "tok_s_gpu") - 1)),
+            plan_cell(before, "tok_s_user", 1), plan_cell(after, "tok_s_user", 1), plan_cell(before, "ttft_ms"),
+            plan_cell(after, "ttft_ms")}});
+    }
+  }
+  return table;
+}
+
+TextTable factors_table(const Json& comparison) {
+  const std::string system = plan_text(comparison, "system");
+  const std::map<std::string, std::string> changes = {{"layout", "a better layout"},
+                                                      {"disaggregation", "disaggregation"},
+                                                      {"fabric", "the fabric of " + system},
+                                                      {"gpu", "its GPU"}};
+  const Json& start = comparison.at("start");
+  TextTable table{
+      fmt::format("Where the {}x of {} comes from", plan_cell(comparison, "ratio_to_simplest", 2), system),
+      {{"change", true}, {"factor"}, {"tok/s/GPU"}, {"layout", true}},
+      {{{plan_text(comparison, "reference"), "", plan_cell(start, "tok_s_gpu"), plan_text(start, "layout")}}}};
+  for (const Json& factor : comparison.at("factors")) {
+    table.rows.push_back({{"+ " + changes.at(plan_text(factor, "cause")), plan_cell(factor, "factor", 2) + "x",
+                           plan_cell(factor, "tok_s_gpu"), plan_text(factor, "layout")}});
+  }
+  return table;
+}
+
+TextTable frontier_table(const Json& document) {
+  const Json& systems = document.at("systems");
+  TextTable table{"Frontier: the most tok/s/GPU at each speed for a user (--format csv has the layouts)",
+                  {{"tok/s/user", true}}};
+  for (const Json& system : systems) table.rows.push_back({{plan_text(system, "name")}});
+  for (const Json& speed : document.at("by_speed")) {
+    table.headings.push_back({plan_cell(speed, "tok_s_user")});
+    for (std::size_t i = 0; i < systems.size(); ++i) {
+      const Json& point = speed.at("systems").at(i);
+      table.rows[i].cells.push_back(point.is_null() ? "-" : plan_cell(point, "tok_s_gpu"));
+    }
+  }
+  const auto add_ratio_row = [&](const std::string& label, const Json& speeds) {
+    std::vector<std::string> cells = {label};
+    for (const Json& speed : speeds) cells.push_back(plan_cell(speed, "ratio", 2) + "x");
+    cells.resize(table.headings.size(), "-");
+    table.rows.push_back({cells});
+  };
+  for (const Json& comparison : document.at("comparisons")) {
+    add_ratio_row(plan_text(comparison, "system") + " / " + plan_text(comparison, "reference"),
+                  comparison.at("by_speed"));
+  }
+  for (const Json& system : systems) {
+    if (system.contains("gain_from_overrides"))
+      add_ratio_row("--set on " + plan_text(system, "name"), system.at("gain_from_overrides"));
+  }
+  if (table.headings.size() == 1) table.rows.clear();
+  return table;
+}
+
+void print_frontier_rows(const Json& document) {
+  Json rows = Json::array();
+  for (const Json& system : document.at("systems")) {
+    for (const Json& point : system.at("frontier")) {
+      Json row = {{"system", system.at("name")}, {"best", point == system.at("best")}};
+      row.update(point);
+      rows.push_back(std::move(row));
+    }
+  }
+  print_csv(rows);
+  for (const std::string& line : plan_verdicts(document)) fmt::print(stderr, "{}\n", printable(line));
+}
+
+}  // namespace
+
+std::vector<TextTable> plan_tables(const Json& document) {
+  std::vector<TextTable> tables = {deployments_table(document), overrides_table(document)};
+  for (const Json& comparison : document.at("comparisons")) tables.push_back(factors_table(comparison));
+  tables.push_back(costs_table(document));
+  tables.push_back(frontier_table(document));
+  std::erase_if(tables, [](const TextTable& table) { return table.rows.empty(); });
+  return tables;
+}
+
+void print_plan(Format format, const Json& document) {
+  for (const Json& note : document.at("notes"))
+    fmt::print(stderr, "tutti: note: {}\n", printable(note.get<std::string>()));
+  if (format == Format::json) return print_json(document);
+  if (format == Format::csv) return print_frontier_rows(document);
+  for (const std::string& line : plan_setting(document)) fmt::print("# {}\n", printable(line));
+  const std::vector<std::string> verdicts = plan_verdicts(document);
+  if (!verdicts.empty()) fmt::print("\n");
+  for (const std::string& line : verdicts) fmt::print("{}\n", printable(line));
+  const std::vector<TextTable> tables = plan_tables(document);
+  for (const TextTable& table : tables) {
+    fmt::print("\n");
+    print_table(table);
+  }
+  if (!tables.empty()) fmt::print("\n# tok/s/GPU counts input and output.\n# {}\n", printable(plan_trust(document)));
+}
+
+}  // namespace tutti::cli
