@@ -6,7 +6,7 @@ target_sources(tutti_reports PRIVATE compare_page.cpp fabric_picture.cpp plan_pa
                                      training_document.cpp training_tables.cpp)
 target_link_libraries(tutti_reports PUBLIC tutti_import)
 target_compile_options(tutti_reports PRIVATE -O1)
-target_sources(tutti_reports PRIVATE plan_document.cpp plan_tables.cpp)
+target_sources(tutti_reports PRIVATE plan_document.cpp plan_tables.cpp plan_words.cpp)
 target_link_libraries(tutti_reports PUBLIC tutti_plan)
 tutti_tests(reports SOURCES accuracy_report_test.cpp compare_page_test.cpp page_test.cpp USES tutti_reports)
 
@@ -27,9 +27,9 @@ target_link_libraries(tutti_cli PRIVATE tutti_checking tutti_checkup tutti_docto
 if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
   tutti_tests(cli
     SOURCES accuracy_cli_test.cpp cli_test.cpp diff_cli_test.cpp doctor_cli_test.cpp live_cli_test.cpp
-            published_test.cpp topo_test.cpp tuning_cli_test.cpp
+            published_test.cpp token_cli_test.cpp topo_test.cpp tuning_cli_test.cpp
     USES tutti tutti_models nlohmann_json::nlohmann_json)
-  target_sources(cli_tests PRIVATE tests/training_cli_test.cpp)
+  target_sources(cli_tests PRIVATE tests/plan_cli_test.cpp tests/training_cli_test.cpp)
   target_compile_definitions(cli_tests PRIVATE
     TUTTI_PROGRAM="$<TARGET_FILE:tutti_cli>" TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_dependencies(cli_tests tutti_cli)

@@ -47,13 +47,13 @@ TEST_F(Cli, PagesKeepNamesAsTextAndSpareTheirInputs) {
   for (const std::string& command :
        {"compare hgx-b200 " + topology + " --sizes 1K,1M", "plan llama-3.1-8b hgx-b200 " + topology + " --gpus 2",
         "plan llama-3.1-8b hgx-b200 " + topology + small_training}) {
-    EXPECT_EQ(tutti(command + " --report " + folder_.path("page.html")).status, 0) << command;
+    EXPECT_EQ(tutti(fmt::format("{} --report {}", command, folder_.path("page.html"))).status, 0) << command;
     const std::string page = contents("page.html");
     EXPECT_THAT(page, testing::AllOf(HasSubstr("&#60;script&#62;"), HasSubstr(R"(class="stack")"),
                                      HasSubstr(R"(class="fabric")")));
     for (const char* active : {"<script", "src=", "href=\"http", "url("})
       EXPECT_THAT(page, Not(HasSubstr(active))) << command;
-    expect_refusal(command + " --report " + topology, "is an input");
+    expect_refusal(fmt::format("{} --report {}", command, topology), "is an input");
   }
   EXPECT_EQ(tutti("plan llama-3.1-8b hgx-b200 --gpus 1 --report " + folder_.path("frontier.svg")).status, 0);
   EXPECT_THAT(contents("frontier.svg"), testing::StartsWith("<svg xmlns="));

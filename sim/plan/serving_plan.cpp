@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace tutti::serving {
 namespace {
@@ -25,12 +26,6 @@ Comparison compare_with(const Plan& plan, std::size_t system, std::size_t refere
   }
   add(Factor::fabric, search(plan.request, slow.roofline, fabric).best);
   add(Factor::gpu, plan.systems[system].findings.best);
-  for (const int speed : round_speeds) {
-    const OperatingPoint* own = plan.systems[system].findings.best_at(speed);
-    const OperatingPoint* other = slow.findings.best_at(speed);
-    if (own != nullptr && other != nullptr)
-      comparison.ratios_by_speed.emplace_back(speed, own->tokens_per_gpu / other->tokens_per_gpu);
-  }
   return comparison;
 }
 
@@ -61,16 +56,26 @@ void note_limits(Plan& plan) {
     const Topology& topology = system.topology;
     if (topology.projected) plan.notes.push_back(topology.name + " is projected from announced figures");
     if (!topology.network || !system.unchanged) continue;
-    const double pcie = topology.network->pcie.usable().gigabytes_per_second();
-    if (topology.network->nic.bandwidth.gigabytes_per_second() >
-        topology.network->pcie.bandwidth.gigabytes_per_second()) {
-      plan.notes.push_back(
-          fmt::format("PCIe holds the NICs of {} to {:.0f} Gb/s; --set pcie.bandwidth too", topology.name, 8 * pcie));
-    }
+    const LinkSpec& pcie = topology.network->pcie;
+    const double nic = topology.network->nic.bandwidth.gigabytes_per_second();
+    if (nic <= pcie.bandwidth.gigabytes_per_second()) continue;
+    plan.notes.push_back(
+        fmt::format("PCIe holds the NICs of {} to {:.0f} Gb/s; for their full rate add --set pcie.bandwidth={:.0f}GB/s",
+                    topology.name, 8 * pcie.usable().gigabytes_per_second(), std::ceil(nic / pcie.efficiency)));
   }
 }
 
 }  // namespace
+
+std::vector<std::pair<int, double>> ratios_by_speed(const Findings& findings, const Findings& reference) {
+  std::vector<std::pair<int, double>> ratios;
+  for (const int speed : round_speeds) {
+    const OperatingPoint* own = findings.best_at(speed);
+    const OperatingPoint* other = reference.best_at(speed);
+    if (own != nullptr && other != nullptr) ratios.emplace_back(speed, own->tokens_per_gpu / other->tokens_per_gpu);
+  }
+  return ratios;
+}
 
 double SystemPlan::tokens_per_dollar(const OperatingPoint& point) const {
   return point.tokens_per_gpu * Seconds(std::chrono::hours(1)).count() / roofline.gpu().dollars_per_hour;
