@@ -1,37 +1,32 @@
 tutti_library(reports
-  SOURCES accuracy_page.cpp accuracy_report.cpp accuracy_tables.cpp axis.cpp chart.cpp html.cpp report.cpp
-          tuning_page.cpp tuning_tables.cpp
-  USES tutti_tuning_table tutti_validation nlohmann_json::nlohmann_json)
-target_sources(tutti_reports PRIVATE compare_page.cpp fabric_picture.cpp plan_page.cpp system_sections.cpp
-                                     training_document.cpp training_tables.cpp)
-target_link_libraries(tutti_reports PUBLIC tutti_import)
+  SOURCES accuracy_page.cpp accuracy_report.cpp accuracy_tables.cpp axis.cpp chart.cpp compare_page.cpp
+          fabric_picture.cpp html.cpp plan_document.cpp plan_page.cpp plan_tables.cpp plan_words.cpp report.cpp
+          system_sections.cpp training_document.cpp training_tables.cpp tuning_page.cpp tuning_tables.cpp
+  USES tutti_import tutti_plan tutti_tuning_table tutti_validation nlohmann_json::nlohmann_json)
 target_compile_options(tutti_reports PRIVATE -O1)
-target_sources(tutti_reports PRIVATE plan_document.cpp plan_tables.cpp plan_words.cpp)
-target_link_libraries(tutti_reports PUBLIC tutti_plan)
 tutti_tests(reports SOURCES accuracy_report_test.cpp compare_page_test.cpp page_test.cpp USES tutti_reports)
 
 add_executable(tutti_cli
-  bench_command.cpp calibrate_command.cpp check_command.cpp checkup_command.cpp checkup_report.cpp diff_command.cpp
-  diff_report.cpp doctor_command.cpp doctor_report.cpp explanation_report.cpp inputs.cpp main.cpp
-  measurement_options.cpp options.cpp sim_commands.cpp suite_report.cpp topo_commands.cpp topo_show.cpp
-  token_bench_command.cpp token_options.cpp token_systems.cpp trust_report.cpp tune_command.cpp tuning_report.cpp
-  validate_command.cpp)
-target_sources(tutti_cli PRIVATE plan_command.cpp plan_options.cpp serving_validation.cpp)
-target_link_libraries(tutti_cli PRIVATE tutti_serving_scores)
+  bench_command.cpp calibrate_command.cpp check_command.cpp checkup_command.cpp checkup_report.cpp completion.cpp
+  diff_command.cpp diff_report.cpp doctor_command.cpp doctor_report.cpp explanation_report.cpp inputs.cpp main.cpp
+  measurement_options.cpp options.cpp plan_command.cpp plan_options.cpp plan_page_file.cpp serving_validation.cpp
+  sim_commands.cpp suite_report.cpp token_bench_command.cpp token_options.cpp token_systems.cpp topo_commands.cpp
+  topo_show.cpp training_command.cpp trust_report.cpp tune_command.cpp tuning_report.cpp validate_command.cpp)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
-target_sources(tutti_cli PRIVATE plan_page_file.cpp training_command.cpp)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)
-target_link_libraries(tutti_cli PRIVATE tutti_checking tutti_checkup tutti_doctor tutti_fitting tutti_import
-  tutti_regression tutti_reports tutti_results tutti_suites tutti_token_bench tutti_tuning_files CLI11::CLI11)
+target_link_libraries(tutti_cli PRIVATE tutti_checking tutti_checkup tutti_doctor tutti_fitting tutti_regression
+  tutti_reports tutti_results tutti_serving_scores tutti_suites tutti_token_bench tutti_tuning_files CLI11::CLI11)
+tutti_install(tutti_cli)
+add_custom_command(TARGET tutti_cli POST_BUILD COMMAND tutti_cli completion bash > completion.bash)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/completion.bash DESTINATION share/bash-completion/completions RENAME tutti)
 
 if(TUTTI_TESTS AND TUTTI_HAS_SIMGRID)
   tutti_tests(cli
     SOURCES accuracy_cli_test.cpp cli_test.cpp diff_cli_test.cpp doctor_cli_test.cpp live_cli_test.cpp
-            published_test.cpp token_cli_test.cpp topo_test.cpp tuning_cli_test.cpp
+            plan_cli_test.cpp published_test.cpp token_cli_test.cpp topo_test.cpp training_cli_test.cpp
+            tuning_cli_test.cpp
     USES tutti tutti_models nlohmann_json::nlohmann_json)
-  target_sources(cli_tests PRIVATE tests/plan_cli_test.cpp)
-  target_sources(cli_tests PRIVATE tests/training_cli_test.cpp)
   target_compile_definitions(cli_tests PRIVATE
     TUTTI_PROGRAM="$<TARGET_FILE:tutti_cli>" TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_dependencies(cli_tests tutti_cli)

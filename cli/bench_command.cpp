@@ -20,9 +20,9 @@ std::vector<Kind> parse_names(const std::string& list) {
 /// A sweep ends with its last size, even if no step leads there.
 std::vector<Bytes> suite_sizes(SharedOptions shared, const BenchOptions& options) {
   if (shared.size_list) return shared.sizes(largest_suite_size);
-  if (!options.has("-b") && !options.has("-e") && !options.has("-f")) return {};
-  if (!options.has("-b")) shared.first_size = std::to_string(smallest_suite_size);
-  if (!options.has("-f")) shared.size_factor = suite_size_factor;
+  if (!shared.has("-b") && !options.has("-e") && !options.has("-f")) return {};
+  if (!shared.has("-b")) shared.first_size = std::to_string(smallest_suite_size);
+  if (!shared.has("-f")) shared.size_factor = suite_size_factor;
   std::vector<Bytes> sizes = shared.sizes(largest_suite_size);
   const Bytes last = shared.last_size ? parse_size(*shared.last_size) : largest_suite_size;
   if (sizes.back() < last) sizes.push_back(last);
@@ -39,8 +39,8 @@ SuitePlan suite_plan(const SharedOptions& shared, const BenchOptions& options) {
                  .op = parse_name<ReduceOp>(shared.op),
                  .root = shared.root,
                  .method = options.method};
-  if (options.has("--collective")) plan.collectives = parse_names<Collective>(shared.collective);
-  if (options.has("--dtype")) plan.types = parse_names<DataType>(shared.type);
+  if (shared.has("--collective")) plan.collectives = parse_names<Collective>(shared.collective);
+  if (shared.has("--dtype")) plan.types = parse_names<DataType>(shared.type);
   if (options.method.graph || options.plain) plan.graph = options.method.graph;
   if (shared.constraints().force_anything()) plan.forced = shared.constraints();
   return plan;

@@ -30,8 +30,6 @@ struct BenchOptions {
   std::optional<std::string> suites;
   bool plain = false;
   bool contenders = false;
-  /// Whether an option was typed. A suite has defaults of its own for those that were not.
-  std::function<bool(const char* option)> has;
 
   [[nodiscard]] std::optional<BenchBackend> parsed_backend() const;
   [[nodiscard]] std::optional<Launch> launch() const;

@@ -5,6 +5,7 @@
 
 #include "cli/accuracy_commands.hpp"
 #include "cli/commands.hpp"
+#include "cli/completion.hpp"
 #include "cli/diff_command.hpp"
 #include "cli/doctor_command.hpp"
 #include "cli/flags.hpp"
@@ -98,7 +99,6 @@ void add_bench_options(CLI::App& command, SharedOptions& shared, BenchOptions& o
                            ->type_name("NAME,...")
                            ->needs(against);
   command.add_flag("--plain", options.plain, "In a suite, only launch each call")->needs(suite)->excludes(graph);
-  options.has = [&command](const char* option) { return command.count(option) > 0; };
   command.add_flag("--contenders", options.contenders, "Time each choice that has a chance, for calibrate")
       ->excludes(against);
   add_id_file_option(command, options.id_file);
@@ -234,6 +234,7 @@ int run(int argc, char** argv) {
   DoctorOptions doctor_options;
   CLI::App app("Predicts how GPU collectives perform on a cluster, and runs the same schedules.", "tutti");
   app.set_version_flag("--version", "tutti " TUTTI_VERSION);
+  app.footer("Example: tutti plan kimi-k2.5 gb200-nvl72 hgx-b200");
   app.require_subcommand(0, 1);
 
   CLI::App* sim_command = app.add_subcommand("sim", "Predict how long a collective takes");
@@ -259,9 +260,10 @@ int run(int argc, char** argv) {
   const CLI::App* check_command = add_check_command(app, shared, bench_options, check_options);
   const CLI::App* calibrate_command = add_calibrate_command(app, calibrate_options);
   const CLI::App* validate_command = add_validate_command(app, validate_options);
-  const CLI::App* topo_command = add_topo_commands(app);
+  add_topo_commands(app);
   const DiffCommand diff_command = add_diff_command(app);
   const CLI::App* doctor_command = add_doctor_command(app, shared, doctor_options);
+  add_completion_command(app);
 
   try {
     app.parse(argc, argv);
@@ -282,7 +284,7 @@ int run(int argc, char** argv) {
     sim(shared, sim_options);
   } else if (*compare_command) {
     compare(shared, sim_options);
-  } else if (!*topo_command) {
+  } else if (app.get_subcommands().empty()) {
     fmt::print(stderr, "{}", app.help());
     return bad_usage;
   }

@@ -72,7 +72,7 @@ Table start_token_table(const TokenBenchPlan& plan, const Team& team, const Toke
 ExitStatus bench_tokens(TokenPhase phase, const SharedOptions& shared, const BenchOptions& options) {
   const Format format = shared.format();
   for (const char* option : {"--suite", "--contenders", "--offset"}) {
-    if (options.has(option)) throw InputError("{} does not apply to {}", option, shared.collective);
+    if (shared.has(option)) throw InputError("{} does not apply to {}", option, shared.collective);
   }
   const TokenShape shape = token_shape_of(shared);
   const std::vector<int> counts = token_counts_of(shared, phase, shape);

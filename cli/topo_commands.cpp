@@ -90,6 +90,7 @@ void add_import_and_detect(CLI::App& topo) {
   CLI::App* from_machine = topo.add_subcommand("detect", "Make a topology from this machine");
   from_machine->add_option("--backend", options->backend, "host describes the processors, in place of the GPUs")
       ->check(CLI::IsMember({"host", "cuda", "hip"}));
+  from_machine->footer("Example: tutti topo detect -o machine.yaml");
   from_machine->callback([options] { detect(*options); });
 
   for (CLI::App* command : {from_file, from_machine}) {
@@ -100,12 +101,12 @@ void add_import_and_detect(CLI::App& topo) {
 
 }  // namespace
 
-CLI::App* add_topo_commands(CLI::App& app) {
+void add_topo_commands(CLI::App& app) {
   CLI::App* topo = app.add_subcommand("topo", "Look at topologies, and make them")->require_subcommand(1);
-  topo->add_subcommand("list", "Name the presets")->callback(list_presets);
+  topo->footer("Example: tutti topo show gb200-nvl72");
+  topo->add_subcommand("list", "Name the presets")->footer("Example: tutti topo list")->callback(list_presets);
   add_show(*topo);
   add_import_and_detect(*topo);
-  return topo;
 }
 
 }  // namespace tutti::cli

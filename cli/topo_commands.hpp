@@ -5,6 +5,6 @@
 namespace tutti::cli {
 
 /// Adds `topo` and its subcommands, which run as they are parsed.
-CLI::App* add_topo_commands(CLI::App& app);
+void add_topo_commands(CLI::App& app);
 
 }  // namespace tutti::cli

@@ -6,7 +6,7 @@ install(FILES ${PROJECT_BINARY_DIR}/TuttiConfigVersion.cmake DESTINATION lib/cma
 configure_file(cmake/tutti.pc.in tutti.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/tutti.pc DESTINATION lib/pkgconfig)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/tutti)
-install(DIRECTORY docs examples DESTINATION share/doc/tutti)
+install(DIRECTORY docs examples DESTINATION share/doc/tutti PATTERN tests EXCLUDE)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME tutti)

@@ -7,6 +7,7 @@
 #include "models/llm/planning_paths.hpp"
 #include "models/names.hpp"
 #include "models/token_costs.hpp"
+#include "models/topology_file.hpp"
 #include "models/topology_values.hpp"
 
 namespace tutti {
@@ -14,31 +15,6 @@ namespace {
 
 constexpr int many = 1'000'000;
 constexpr int max_mesh_gpus = 64;
-
-std::vector<std::string> known_paths() {
-  // clang-format off
-  std::vector<std::string> paths = {
-      "name", "description", "projected", "nodes", "node_types", "placement", "links", "validated", "timed_as",
-      "node.gpus", "node.nics", "node.sockets", "node.pcie_switches", "node.nic_of_gpu", "node.cpu",
-      "gpu.model", "gpu.multiprocessors", "gpu.cache", "gpu.cache_bandwidth",
-      "gpu.memory_bandwidth", "gpu.memory_efficiency", "gpu.memory_latency",
-      "nvlink.bandwidth", "nvlink.efficiency", "nvlink.latency", "nvlink.nodes_per_domain", "nvlink.kind",
-      "nvlink.reduces", "nvlink.nodes_per_rack", "nvlink.oversubscription", "nvlink.rack_latency",
-      "nvlink.reduce_efficiency",
-      "pcie.bandwidth", "pcie.efficiency", "pcie.latency",
-      "socket_link.bandwidth", "socket_link.efficiency", "socket_link.latency",
-      "nic.bandwidth", "nic.efficiency", "nic.latency", "nic.message_time", "nic.flush_latency",
-      "nic.many_peers_efficiency", "nic.ll_bandwidth", "nic.eager_limit", "nic.allows_ll128",
-      "network.kind", "network.transport", "network.tiers", "network.nodes", "network.nodes_per_leaf",
-      "network.nodes_per_pod", "network.oversubscription", "network.spine_oversubscription", "network.latency",
-      "network.routing", "network.seed", "network.reduces"};
-  // clang-format on
-  paths.insert(paths.end(), llm::planning_paths.begin(), llm::planning_paths.end());
-  for (const FaultKind kind : fault_kinds) paths.emplace_back(path_of(kind));
-  for (std::string& path : library_paths()) paths.push_back(std::move(path));
-  for (std::string& path : token_paths()) paths.push_back(std::move(path));
-  return paths;
-}
 
 NvlinkSpec read_nvlink(const Values& values, int gpus) {
   NvlinkSpec nvlink{values.link("nvlink."), values.count_or("nvlink.nodes_per_domain", 1, many, 1),
@@ -155,6 +131,31 @@ void apply_override(const std::string& assignment, Settings& settings) {
 }
 
 }  // namespace
+
+std::vector<std::string> known_paths() {
+  // clang-format off
+  std::vector<std::string> paths = {
+      "name", "description", "projected", "nodes", "node_types", "placement", "links", "validated", "timed_as",
+      "node.gpus", "node.nics", "node.sockets", "node.pcie_switches", "node.nic_of_gpu", "node.cpu",
+      "gpu.model", "gpu.multiprocessors", "gpu.cache", "gpu.cache_bandwidth",
+      "gpu.memory_bandwidth", "gpu.memory_efficiency", "gpu.memory_latency",
+      "nvlink.bandwidth", "nvlink.efficiency", "nvlink.latency", "nvlink.nodes_per_domain", "nvlink.kind",
+      "nvlink.reduces", "nvlink.nodes_per_rack", "nvlink.oversubscription", "nvlink.rack_latency",
+      "nvlink.reduce_efficiency",
+      "pcie.bandwidth", "pcie.efficiency", "pcie.latency",
+      "socket_link.bandwidth", "socket_link.efficiency", "socket_link.latency",
+      "nic.bandwidth", "nic.efficiency", "nic.latency", "nic.message_time", "nic.flush_latency",
+      "nic.many_peers_efficiency", "nic.ll_bandwidth", "nic.eager_limit", "nic.allows_ll128",
+      "network.kind", "network.transport", "network.tiers", "network.nodes", "network.nodes_per_leaf",
+      "network.nodes_per_pod", "network.oversubscription", "network.spine_oversubscription", "network.latency",
+      "network.routing", "network.seed", "network.reduces"};
+  // clang-format on
+  paths.insert(paths.end(), llm::planning_paths.begin(), llm::planning_paths.end());
+  for (const FaultKind kind : fault_kinds) paths.emplace_back(path_of(kind));
+  for (std::string& path : library_paths()) paths.push_back(std::move(path));
+  for (std::string& path : token_paths()) paths.push_back(std::move(path));
+  return paths;
+}
 
 std::string listed_name_of_gpu(int node, int gpu) {
   return fmt::format("gpu{}/{}", node, gpu);

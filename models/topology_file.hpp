@@ -11,6 +11,9 @@ namespace tutti {
 
 std::vector<std::string_view> preset_names();
 
+/// Every key that a topology may set.
+std::vector<std::string> known_paths();
+
 /// Its own file and all that it extends, without those that are built in.
 std::set<std::string> files_of_topology(const std::string& name_or_path);
 
