@@ -22,6 +22,6 @@ engine:
   prefill_utilisation: {value: 74%, origin: fitted}
   # The median error of the time per output token. It holds until a value above is set again.
   validated:
-    median: 3.5%
-    left_out: 5.0%
+    median: 3.9%
+    left_out: 5.3%
     on: Kimi K2.5 on B200 and GB200
