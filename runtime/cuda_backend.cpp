@@ -94,8 +94,8 @@ class CudaBackend final : public Backend {
     for (const void* kernel :
          {gpu_channel_kernel(), gpu_line_kernel(Protocol::ll), gpu_line_kernel(Protocol::ll128), gpu_lone_hop_kernel(),
           gpu_hop_group_kernel(1), gpu_hop_group_kernel(gpu_hop_group_capacity()), gpu_exchange_kernel(few_parcels),
-          gpu_exchange_kernel(max_parcels), gpu_brief_exchange_kernel()}) {
-      load(kernel);
+          gpu_exchange_kernel(max_parcels), gpu_brief_exchange_kernel(), gpu_token_kernel()}) {
+      can_overlap_ = load_kernel(kernel);
     }
   }
 
@@ -217,6 +217,10 @@ class CudaBackend final : public Backend {
     }
   }
 
+  void launch(const kernels::TokenLaunch& launch, std::uint32_t blocks, cudaStream_t stream) override {
+    enqueue(kernels::gpu_token_kernel(), blocks, kernels::max_block_threads, &launch, stream);
+  }
+
   [[nodiscard]] bool is_capturing() const override { return order_.is_capturing(); }
 
   [[nodiscard]] cudaStream_t own_stream() const override { return setup_.get(); }
@@ -227,12 +231,6 @@ class CudaBackend final : public Backend {
   }
 
  private:
-  void load(const void* kernel) {
-    cudaFuncAttributes attributes{};
-    check_cuda(cudaFuncGetAttributes(&attributes, kernel), "loading the kernels");
-    can_overlap_ = attributes.ptxVersion >= 90;
-  }
-
   // The kernel itself waits for the one before it, which hides part of the launch.
   void enqueue(const void* kernel, std::uint32_t blocks, std::uint32_t threads, const void* parameter,
                cudaStream_t stream) {
