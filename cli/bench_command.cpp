@@ -18,9 +18,9 @@ std::vector<Kind> parse_names(const std::string& list) {
 }
 
 /// A sweep ends with its last size, even if no step leads there.
-std::vector<Bytes> suite_sizes(SharedOptions shared, const BenchOptions& options) {
+std::vector<Bytes> suite_sizes(SharedOptions shared) {
   if (shared.size_list) return shared.sizes(largest_suite_size);
-  if (!shared.has("-b") && !options.has("-e") && !options.has("-f")) return {};
+  if (!shared.has("-b") && !shared.has("-e") && !shared.has("-f")) return {};
   if (!shared.has("-b")) shared.first_size = std::to_string(smallest_suite_size);
   if (!shared.has("-f")) shared.size_factor = suite_size_factor;
   std::vector<Bytes> sizes = shared.sizes(largest_suite_size);
@@ -35,7 +35,7 @@ SuitePlan suite_plan(const SharedOptions& shared, const BenchOptions& options) {
                  .backend = options.parsed_backend(),
                  .launch = options.launch(),
                  .ranks = options.ranks,
-                 .sizes = suite_sizes(shared, options),
+                 .sizes = suite_sizes(shared),
                  .op = parse_name<ReduceOp>(shared.op),
                  .root = shared.root,
                  .method = options.method};

@@ -29,7 +29,8 @@ std::string text(const Json& record, const char* key) {
 }  // namespace
 
 Json explanation_record(const Explanation& explanation, Seconds time) {
-  const Seconds latency = std::min(explanation.latency, time);
+  const Seconds busy = explanation.links.empty() ? Seconds{} : std::min(explanation.links.front().busy, time);
+  const Seconds latency = std::min(explanation.latency, time - busy);  // A pipeline hides it behind the busiest link.
   Json record = {{"latency_us", in_us(latency)},
                  {"bandwidth_us", in_us(time - latency)},
                  {"lower_bound_us", in_us(explanation.lower_bound)},

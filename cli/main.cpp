@@ -95,7 +95,7 @@ void add_bench_options(CLI::App& command, SharedOptions& shared, BenchOptions& o
           ->type_name("LIBRARY.so");
   CLI::Option* suite = command
                            .add_option("--suite", options.suites,
-                                       "Compare the two in: grid, staged, windows, blocks, odd, group or setup")
+                                       "Compare the two in: grid, staged, windows, blocks, odd, group, setup or calls")
                            ->type_name("NAME,...")
                            ->needs(against);
   command.add_flag("--plain", options.plain, "In a suite, only launch each call")->needs(suite)->excludes(graph);

@@ -35,8 +35,8 @@ Json point_record(const serving::SystemPlan& system, const OperatingPoint& point
           {"tpot_ms", in_ms(point.tpot())},
           {"ttft_ms", in_ms(point.ttft)},
           {"requests_s", point.requests_per_second},
-          {"usd_per_million_tokens", 1e6 / system.tokens_per_dollar(point)},
-          {"tok_s_mw", system.tokens_per_megawatt(point)},
+          {"usd_per_million_tokens", 1e6 / system.roofline.gpu().tokens_per_dollar(point.tokens_per_gpu)},
+          {"tok_s_mw", system.roofline.gpu().rate_per_megawatt(point.tokens_per_gpu)},
           {"tpot_split_ms",
            {{"compute", in_ms(point.token.compute)},
             {"memory", in_ms(point.token.memory)},
@@ -129,8 +129,10 @@ Json comparison_record(const serving::Plan& plan, const serving::Comparison& com
   return {{"system", system.topology.name},
           {"reference", reference.topology.name},
           {"ratio", best.tokens_per_gpu / other.tokens_per_gpu},
-          {"ratio_per_dollar", system.tokens_per_dollar(best) / reference.tokens_per_dollar(other)},
-          {"ratio_per_mw", system.tokens_per_megawatt(best) / reference.tokens_per_megawatt(other)},
+          {"ratio_per_dollar", system.roofline.gpu().tokens_per_dollar(best.tokens_per_gpu) /
+                                   reference.roofline.gpu().tokens_per_dollar(other.tokens_per_gpu)},
+          {"ratio_per_mw", system.roofline.gpu().rate_per_megawatt(best.tokens_per_gpu) /
+                               reference.roofline.gpu().rate_per_megawatt(other.tokens_per_gpu)},
           {"ratio_to_simplest", best.tokens_per_gpu / comparison.start.tokens_per_gpu},
           {"start", {{"layout", comparison.start.name()}, {"tok_s_gpu", comparison.start.tokens_per_gpu}}},
           {"factors", factors},

@@ -242,12 +242,13 @@ void compare(const SharedOptions& shared, const SimOptions& options) {
       system["results"][size]["ratio"] = time_of(system) / time_of(systems.front());
     }
   }
-  print(shared, options, systems, {{"systems", systems}});
-  if (!options.page_file) return;
-  for (std::size_t index = 0; index < fabrics.size(); ++index) {
-    explain_for_page(fabrics[index], shared, options, systems[index]["results"]);
+  if (options.page_file) {  // First, so that a reader who closes the pipe early still gets it.
+    Json explained = systems;
+    for (std::size_t index = 0; index < fabrics.size(); ++index)
+      explain_for_page(fabrics[index], shared, options, explained[index]["results"]);
+    replace_file(*options.page_file, compare_page(explained, systems.front()["dtype"].get<std::string>(), fabrics));
   }
-  replace_file(*options.page_file, compare_page(systems, systems.front()["dtype"].get<std::string>(), fabrics));
+  print(shared, options, systems, {{"systems", systems}});
 }
 
 }  // namespace tutti::cli

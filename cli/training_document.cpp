@@ -27,8 +27,8 @@ Json job_record(const plan::TrainingPlan& plan, const TrainedSystem& system, con
           {"step_s", step.total().count()},
           {"tok_s_gpu", point.tokens_per_gpu},
           {"mfu", point.mfu},
-          {"usd_per_million_tokens", 1e6 / system.tokens_per_dollar(point)},
-          {"tok_s_mw", system.tokens_per_megawatt(point)},
+          {"usd_per_million_tokens", 1e6 / system.roofline.gpu().tokens_per_dollar(point.tokens_per_gpu)},
+          {"tok_s_mw", system.roofline.gpu().rate_per_megawatt(point.tokens_per_gpu)},
           {"step_split_s",
            {{"compute", step.work.compute.count()},
             {"memory", step.work.memory.count()},
@@ -118,8 +118,10 @@ Json lead_record(const plan::TrainingPlan& plan, const plan::TrainingComparison&
   return {{"system", system.topology.name},
           {"reference", reference.topology.name},
           {"ratio", best.tokens_per_gpu / start.tokens_per_gpu},
-          {"ratio_per_dollar", system.tokens_per_dollar(best) / reference.tokens_per_dollar(start)},
-          {"ratio_per_mw", system.tokens_per_megawatt(best) / reference.tokens_per_megawatt(start)},
+          {"ratio_per_dollar", system.roofline.gpu().tokens_per_dollar(best.tokens_per_gpu) /
+                                   reference.roofline.gpu().tokens_per_dollar(start.tokens_per_gpu)},
+          {"ratio_per_mw", system.roofline.gpu().rate_per_megawatt(best.tokens_per_gpu) /
+                               reference.roofline.gpu().rate_per_megawatt(start.tokens_per_gpu)},
           {"start", {{"layout", start.layout.text()}, {"tok_s_gpu", start.tokens_per_gpu}}},
           {"factors", factors}};
 }

@@ -13,9 +13,7 @@ namespace {
 
 template <class KeyOf>
 auto grouped(std::span<const Scored> points, KeyOf key_of) {
-  std::map<decltype(key_of(Measurement{})), std::vector<Scored>> groups;
-  for (const Scored& point : points) groups[key_of(point.measured)].push_back(point);
-  return groups;
+  return grouped_by(points, [&](const Scored& point) { return key_of(point.measured); });
 }
 
 /// All that bears on a time, but for the size and what was forced.
@@ -77,14 +75,6 @@ ForcedCheck forced_check_of(std::span<const Scored> points) {
 }
 
 }  // namespace
-
-double percentile(std::vector<double> values, double fraction) {
-  std::ranges::sort(values);
-  const double position = fraction * static_cast<double>(values.size() - 1);
-  const auto below = static_cast<std::size_t>(position);
-  const std::size_t above = std::min(below + 1, values.size() - 1);
-  return std::lerp(values[below], values[above], position - static_cast<double>(below));
-}
 
 ErrorFigures figures_of(std::span<const Scored> points) {
   if (points.empty()) return {};

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "models/statistics.hpp"
 #include "validation/results/measurement.hpp"
 
 namespace tutti {
@@ -16,9 +17,6 @@ struct ErrorFigures {
   double p90 = 0;
   double bias = 0;  ///< The median signed error: positive where predictions are too slow.
 };
-
-/// Interpolates linearly, as numpy's does. There must be a value.
-double percentile(std::vector<double> values, double fraction);
 
 ErrorFigures figures_of(std::span<const Scored> points);
 

@@ -93,6 +93,17 @@ TEST_F(Suites, OddCasesAreHeldAgainstAlignedOnes) {
               0.75 * field("aligned", 4, "time_us") + 0.25 * field("aligned", 8, "time_us"), 1e-6);
 }
 
+TEST_F(Suites, CallsThatMoveNoDataAreTimedToo) {
+  const json report = json_of(command("calls --ranks 3 --sizes 10000"));
+  std::vector<std::string> families;
+  for (const json& cell : report["results"]) {
+    families.push_back(cell["case"]);
+    EXPECT_GT(cell["ratio"], 0) << cell;
+  }
+  EXPECT_THAT(families, testing::ElementsAre("queries", "empty_group", "operator", "allocate", "register", "window",
+                                             "split", "shrink"));
+}
+
 TEST_F(Suites, AWrongResultIsAFinding) {
   const Run run =
       tutti(command("staged --ranks 2 --collective all_reduce --sizes 1M --format csv", TUTTI_FAULTY_LIBRARY));

@@ -33,6 +33,10 @@ struct Gpu {
   /// What weights in `stored` are multiplied in.
   [[nodiscard]] Precision arithmetic_for(Precision stored) const;
   [[nodiscard]] double flops_for(Precision stored) const;
+  [[nodiscard]] double tokens_per_dollar(double tokens_per_second) const {
+    return 3600 * tokens_per_second / dollars_per_hour;
+  }
+  [[nodiscard]] double rate_per_megawatt(double tokens_per_second) const { return 1e6 * tokens_per_second / watts; }
   /// For weights, caches and activations.
   [[nodiscard]] double usable_bytes() const { return engine.memory_share * static_cast<double>(memory); }
 };

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/plan/slowest.hpp"
+
 namespace tutti::serving {
 namespace {
 
@@ -27,19 +29,6 @@ Comparison compare_with(const Plan& plan, std::size_t system, std::size_t refere
   add(Factor::fabric, search(plan.request, slow.roofline, fabric).best);
   add(Factor::gpu, plan.systems[system].findings.best);
   return comparison;
-}
-
-void compare_systems(Plan& plan, std::vector<Interconnect>& fabrics) {
-  std::vector<std::size_t> able;
-  for (std::size_t system = 0; system < plan.systems.size(); ++system) {
-    if (plan.systems[system].findings.best) able.push_back(system);
-  }
-  if (able.empty()) return;
-  const std::size_t slowest = std::ranges::min(
-      able, {}, [&](std::size_t system) { return plan.systems[system].findings.best->tokens_per_gpu; });
-  for (const std::size_t system : able) {
-    if (system != slowest) plan.comparisons.push_back(compare_with(plan, system, slowest, fabrics[system]));
-  }
 }
 
 void note_limits(Plan& plan) {
@@ -77,14 +66,6 @@ std::vector<std::pair<int, double>> ratios_by_speed(const Findings& findings, co
   return ratios;
 }
 
-double SystemPlan::tokens_per_dollar(const OperatingPoint& point) const {
-  return point.tokens_per_gpu * Seconds(std::chrono::hours(1)).count() / roofline.gpu().dollars_per_hour;
-}
-
-double SystemPlan::tokens_per_megawatt(const OperatingPoint& point) const {
-  return point.tokens_per_gpu * 1e6 / roofline.gpu().watts;
-}
-
 Plan make_plan(Request request, const std::vector<System>& systems, const Libraries& libraries) {
   request.check();
   Plan plan{std::move(request)};
@@ -111,7 +92,8 @@ Plan make_plan(Request request, const std::vector<System>& systems, const Librar
     Interconnect fabric(*systems[i].unchanged, libraries);
     plan.systems[i].unchanged = search_on(plan.request, fabric);
   }
-  compare_systems(plan, fabrics);
+  for (const auto& [system, slowest] : plan::paired_with_slowest(plan.systems))
+    plan.comparisons.push_back(compare_with(plan, system, slowest, fabrics[system]));
   note_limits(plan);
   return plan;
 }

@@ -17,10 +17,6 @@ struct SystemPlan {
   plan::Roofline roofline;
   Findings findings;
   std::optional<Findings> unchanged = {};
-
-  [[nodiscard]] double tokens_per_dollar(const OperatingPoint& point) const;
-  /// In a second.
-  [[nodiscard]] double tokens_per_megawatt(const OperatingPoint& point) const;
 };
 
 /// One change on the way from the slowest system's simplest deployment to another's best.

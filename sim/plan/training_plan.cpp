@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/error.hpp"
+#include "sim/plan/slowest.hpp"
 
 namespace tutti::plan {
 namespace {
@@ -17,15 +18,7 @@ Roofline training_roofline(const llm::Model& model, const TrainingQuestion& ques
 }
 
 void compare_trained(TrainingPlan& plan, std::vector<Communication>& fabrics) {
-  std::vector<std::size_t> able;
-  for (std::size_t system = 0; system < plan.systems.size(); ++system) {
-    if (plan.systems[system].findings.best) able.push_back(system);
-  }
-  if (able.empty()) return;
-  const std::size_t slowest = std::ranges::min(
-      able, {}, [&](std::size_t system) { return plan.systems[system].findings.best->tokens_per_gpu; });
-  for (const std::size_t system : able) {
-    if (system == slowest) continue;
+  for (const auto& [system, slowest] : paired_with_slowest(plan.systems)) {
     const auto gpus_of = [&](std::size_t index) { return plan.systems[index].findings.best->layout.gpus(); };
     TrainingQuestion question = plan.question;
     question.least_gpus = std::min(gpus_of(system), gpus_of(slowest));
@@ -35,17 +28,6 @@ void compare_trained(TrainingPlan& plan, std::vector<Communication>& fabrics) {
 }
 
 }  // namespace
-
-// A token is priced as in serving.
-double TrainedSystem::tokens_per_dollar(const TrainingPoint& point) const {
-  return serving::SystemPlan{topology, roofline, {}}.tokens_per_dollar(
-      {.layout = {}, .tokens_per_gpu = point.tokens_per_gpu});
-}
-
-double TrainedSystem::tokens_per_megawatt(const TrainingPoint& point) const {
-  return serving::SystemPlan{topology, roofline, {}}.tokens_per_megawatt(
-      {.layout = {}, .tokens_per_gpu = point.tokens_per_gpu});
-}
 
 TrainingPlan plan_training(const llm::Model& model, const TrainingQuestion& question,
                            const std::vector<serving::System>& systems, const serving::Libraries& libraries) {

@@ -10,10 +10,6 @@ struct TrainedSystem {
   Roofline roofline;
   TrainingFindings findings;
   std::optional<TrainingFindings> unchanged = {};  ///< Without the overrides.
-
-  [[nodiscard]] double tokens_per_dollar(const TrainingPoint& point) const;
-  /// In a second.
-  [[nodiscard]] double tokens_per_megawatt(const TrainingPoint& point) const;
 };
 
 struct TrainingComparison {

@@ -20,7 +20,8 @@ struct Lateness {
   std::int64_t first_call = 0;
 };
 
-double median_of(std::vector<double>& times) {
+/// The earlier of two in the middle, so that of two ranks one can be late.
+double usual_time(std::vector<double>& times) {
   const auto middle = times.begin() + (std::ssize(times) - 1) / 2;
   std::ranges::nth_element(times, middle);
   return *middle;
@@ -43,7 +44,7 @@ void find_stragglers(const Communicator& communicator, Diagnosis& diagnosis) {
       late.clear();
       continue;
     }
-    const double before = std::exchange(usual, median_of(times));
+    const double before = std::exchange(usual, usual_time(times));
     if (!start) start = usual;
     // Calls return before they end. Ranks that went on to this one before the late rank came did not wait for it.
     for (const auto& [member, call] : late) {

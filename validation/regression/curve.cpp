@@ -18,12 +18,8 @@ struct Entry : Reference {
 using Entries = std::vector<Entry>;
 
 template <class KeyOf>
-std::vector<Entries> grouped(Entries entries, KeyOf key_of) {
-  std::map<decltype(key_of(Measurement{})), Entries> groups;
-  for (Entry& entry : entries) groups[key_of(entry.measurement)].push_back(std::move(entry));
-  std::vector<Entries> list;
-  for (auto& [key, group] : groups) list.push_back(std::move(group));
-  return list;
+auto grouped(const Entries& entries, KeyOf key_of) {
+  return grouped_by(entries, [&](const Entry& entry) { return key_of(entry.measurement); }) | std::views::values;
 }
 
 auto call_of(const Measurement& row) {
@@ -64,7 +60,7 @@ void split(std::vector<Group>& groups, Field Measurement::*field) {
       parts.push_back(std::move(group));
       continue;
     }
-    for (Entries& part : grouped(std::move(group.entries), [&](const Measurement& row) { return row.*field; })) {
+    for (Entries& part : grouped(group.entries, [&](const Measurement& row) { return row.*field; })) {
       group.setup.*field = part.front().measurement.*field;
       parts.push_back({group.setup, std::move(part)});
     }
@@ -98,7 +94,7 @@ Point point_of(const Entries& runs) {
 Curve curve_of(Entries entries, bool is_new) {
   std::erase_if(entries, [&](const Entry& entry) { return entry.is_new != is_new; });
   Curve curve;
-  for (const Entries& runs : grouped(std::move(entries), [](const Measurement& row) { return row.size; })) {
+  for (const Entries& runs : grouped(entries, [](const Measurement& row) { return row.size; })) {
     curve.push_back(point_of(runs));
   }
   return curve;
@@ -172,11 +168,11 @@ std::vector<CurvePair> pair_curves(std::span<const Reference> before, std::span<
   for (const Reference& reference : before) all.push_back({reference, false});
   for (const Measurement& row : after) all.push_back({{row}, true});
   std::vector<CurvePair> pairs;
-  for (Entries& alike : grouped(std::move(all), call_of)) {
+  for (Entries& alike : grouped(all, call_of)) {
     fill_in(alike, &Measurement::nodes);
     fill_in(alike, &Measurement::library);
     const auto job_of = [](const Measurement& row) { return std::pair(row.nodes, row.library); };
-    for (Entries& entries : grouped(std::move(alike), job_of)) add_series(std::move(entries), pairs);
+    for (Entries& entries : grouped(alike, job_of)) add_series(std::move(entries), pairs);
   }
   return pairs;
 }

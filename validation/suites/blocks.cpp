@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "models/error.hpp"
+#include "models/statistics.hpp"
 #include "validation/suites/duel.hpp"
 #include "validation/suites/matrix_product.hpp"
 #include "validation/suites/summary.hpp"
@@ -35,9 +36,8 @@ Overlap overlap(const Team& team, const MatrixProduct& product, const Contender&
   };
   const BenchMethod method{.warm_up_calls = 1, .calls_per_batch = 1, .batches = BenchMethod::usual_batches};
   const Seconds all = time_per_call(team, method, {batch});
-  const auto timed = std::span(times).last(BenchMethod::usual_batches);
-  std::ranges::sort(timed);
-  return {timed[timed.size() / 2] / products_in_batch, all, calls == 0 ? 0 : contender.buffers().count_wrong()};
+  times.erase(times.begin(), times.end() - BenchMethod::usual_batches);
+  return {median_of(times) / products_in_batch, all, calls == 0 ? 0 : contender.buffers().count_wrong()};
 }
 
 /// Both libraries make the same all-reduces: as many as take the peer alone as long as the products take alone.

@@ -53,5 +53,6 @@ void run_blocks_suite(Session& session);
 void run_odd_suite(Session& session);
 void run_group_suite(Session& session);
 void run_setup_suite(Session& session);
+void run_calls_suite(Session& session);
 
 }  // namespace tutti

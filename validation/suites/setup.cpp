@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "models/statistics.hpp"
 #include "validation/suites/duel.hpp"
 
 namespace tutti {
@@ -44,8 +45,7 @@ SetupCost later_cost_of(const Team& team, const CollectiveLibrary& library,
   for (int i = 1; i < later_communicators; ++i) times.push_back(cost_of(team, library, buffers, {}).run.time);
   SetupCost cost = cost_of(team, library, buffers, cells);
   times.push_back(cost.run.time);
-  std::ranges::sort(times);
-  cost.run.time = times[times.size() / 2];
+  cost.run.time = median_of(times);
   return cost;
 }
 

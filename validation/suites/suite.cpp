@@ -19,13 +19,14 @@ struct Suite {
 };
 
 /// In the order in which they run: only the first can see a process's first communicator.
-constexpr std::array<Suite, 7> all_suites = {{{"setup", run_setup_suite},
+constexpr std::array<Suite, 8> all_suites = {{{"setup", run_setup_suite},
                                               {"grid", run_grid_suite},
                                               {"staged", run_staged_suite},
                                               {"group", run_group_suite},
                                               {"odd", run_odd_suite},
                                               {"blocks", run_blocks_suite},
-                                              {"windows", run_windows_suite}}};
+                                              {"windows", run_windows_suite},
+                                              {"calls", run_calls_suite}}};
 
 std::set<const Suite*> suites_named(const std::vector<std::string>& words) {
   std::array<std::string_view, all_suites.size()> names;

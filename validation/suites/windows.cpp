@@ -12,7 +12,8 @@ Windows::~Windows() {
   try {
     team_.run([&](int rank) {
       for (const Window& window : of_rank_[rank]) {
-        TUTTI_FUNCTION(library, ncclCommWindowDeregister)(comm_.handle(rank), window.handle);
+        if (window.handle != nullptr)
+          TUTTI_FUNCTION(library, ncclCommWindowDeregister)(comm_.handle(rank), window.handle);
       }
     });
     team_.run([&](int rank) {

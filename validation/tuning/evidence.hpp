@@ -3,18 +3,13 @@
 #include <algorithm>
 #include <map>
 
+#include "models/statistics.hpp"
 #include "models/tuning/table.hpp"
 
 namespace tutti::tuning {
 
 /// A choice, or nothing for the library's default.
 using Way = std::optional<Recipe>;
-
-template <class Value>
-Value median_of(std::vector<Value> values) {
-  std::ranges::sort(values);
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-}
 
 /// The times of one way at one size, each from a run of its own.
 struct Runs {
