@@ -45,6 +45,7 @@ class CriticalPath {
     Seconds free_at{};
     Seconds occupied{};
     Seconds began{};
+    Bandwidth copy_rate = {};  // In the present task.
   };
   struct Fifo {
     std::vector<Seconds> arrivals;
@@ -83,7 +84,8 @@ class CriticalPath {
     const double traffic = bytes * playhead.wave().lanes * job_.traffic_factor(playhead.wave(), task);
     Seconds end = start;
     if (!worker.is_switch()) {
-      const Seconds copy = job_.copy_rate(worker, playhead.index()).time_for(traffic);
+      if (progress.turn == 0 && progress.piece == 0) progress.copy_rate = job_.copy_rate(worker, playhead.index());
+      const Seconds copy = progress.copy_rate.time_for(traffic);
       end = copy_start + std::max(copy, busy(worker.memory));
     }
     for (const TaskGraph::Send& send : task.sends) {

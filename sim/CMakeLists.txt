@@ -1,5 +1,5 @@
 tutti_library(sim SOURCES explanation.cpp isolation.cpp player.cpp prediction.cpp simulation.cpp timeline.cpp
-                          token_player.cpp token_prediction.cpp trust.cpp
+                          token_player.cpp token_prediction.cpp trust.cpp uncontended_flows.cpp
                   USES tutti_algorithms nlohmann_json::nlohmann_json)
 if(TUTTI_HAS_SIMGRID)
   target_sources(tutti_sim PRIVATE flow_network_simgrid.cpp)

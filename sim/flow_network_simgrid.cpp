@@ -67,6 +67,7 @@ class SimGridNetwork final : public FlowNetwork {
 
   void start_flow(int lane, double bytes, Token token) override {
     seal();
+    if (s4u::Engine::get_clock() + clock_precision < clock_) advance_to(clock_);
     const auto payload = static_cast<std::uint64_t>(std::max(1.0, std::ceil(bytes)));
     s4u::CommPtr comm = s4u::Comm::sendto_async(sources_[lane], sink_, payload);
     flows_.emplace(comm.get(), Flow{comm, token});
@@ -78,12 +79,13 @@ class SimGridNetwork final : public FlowNetwork {
 
   void run(const std::function<void(Token)>& on_event) override {
     seal();
-    const auto timer_is_due = [this] {
-      return !timers_.empty() && timers_.top().first <= s4u::Engine::get_clock() + clock_precision;
-    };
+    const auto timer_is_due = [this] { return !timers_.empty() && timers_.top().first <= clock_ + clock_precision; };
     while (!flows_.empty() || !timers_.empty()) {
-      interruptions_.clear();  // A flow also passes through the set as it is made.
-      if (!timer_is_due()) engine_->run_until(timers_.empty() ? -1 : timers_.top().first);
+      if (flows_.empty()) {
+        clock_ = std::max(clock_, timers_.top().first);  // The engine catches up when it has work again.
+      } else if (!timer_is_due()) {
+        clock_ = advance_to(timers_.empty() ? -1 : timers_.top().first);
+      }
       if (timers_.empty() && ended_.empty()) throw std::logic_error("SimGrid stopped with flows under way");
       for (const Flow& flow : std::exchange(ended_, {})) on_event(flow.token);
       while (timer_is_due()) {
@@ -95,7 +97,7 @@ class SimGridNetwork final : public FlowNetwork {
   }
 
   [[nodiscard]] Seconds now() const override {
-    return s4u::Engine::get_clock() * unit_;
+    return clock_ * unit_;
   }
 
  private:
@@ -129,11 +131,19 @@ class SimGridNetwork final : public FlowNetwork {
     return host;
   }
 
+  /// Stops earlier where a flow ends, and returns the time.
+  double advance_to(double time) {
+    interruptions_.clear();  // A flow also passes through the set as it is made.
+    engine_->run_until(time);
+    return s4u::Engine::get_clock();
+  }
+
   void seal() {
     if (!std::exchange(sealed_, true)) zone_->seal();
   }
 
   Seconds unit_;
+  double clock_ = 0;
   s4u::Engine* engine_ = nullptr;
   s4u::NetZone* zone_ = nullptr;
   s4u::Host* sink_ = nullptr;

@@ -47,10 +47,13 @@ Player::Player(const Job& job, Sample sample, FlowNetwork& network, int index, s
   for (const TaskGraph::Worker& worker : graph_.workers) {
     const double members = worker.members * job.copies();
     const Playhead playhead(worker.waves.data(), worker.waves.size(), sample.slices);
-    std::vector<int>& lanes = workers_.emplace_back(WorkerState{playhead, playhead.index()}).copy_lanes;
+    WorkerState& state = workers_.emplace_back(WorkerState{playhead, playhead.index()});
+    if (worker.is_switch()) continue;
+    state.memory_weight = members * job.memory_weight(worker);
+    std::vector<int>& lanes = state.copy_lanes;
     double last_rate = 0;
-    for (std::size_t task = 0; !worker.is_switch() && task < worker.tasks.size(); ++task) {
-      const Bandwidth rate = job.copy_rate(worker, task) * (members * job.memory_weight(worker));
+    for (std::size_t task = 0; task < worker.tasks.size(); ++task) {
+      const Bandwidth rate = job.copy_rate(worker, task) * state.memory_weight;
       const bool is_new = std::exchange(last_rate, rate.bytes_per_second) != rate.bytes_per_second;
       lanes.push_back(is_new ? network.add_lane(worker.memory, members, rate) : lanes.back());
     }
@@ -148,9 +151,9 @@ void Player::start_copy(int worker) {
     if (connection.holds_sender) ++state.awaited;
   }
   if (graph_.workers[worker].is_switch()) return end_copy(worker);
-  const double weight = graph_.workers[worker].members * job_.copies() * job_.memory_weight(graph_.workers[worker]);
   network_.start_flow(state.copy_lanes[state.playhead.index()],
-                      bytes * job_.traffic_factor(state.playhead.wave(), task) * weight, token(copy_ends, worker));
+                      bytes * job_.traffic_factor(state.playhead.wave(), task) * state.memory_weight,
+                      token(copy_ends, worker));
 }
 
 void Player::send(int worker, const TaskGraph::Send& what) {

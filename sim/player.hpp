@@ -51,6 +51,7 @@ class Player {
     Playhead playhead;
     std::uint32_t first_task = 0;
     std::vector<int> copy_lanes = {};  // For each task.
+    double memory_weight = 0;
     int turn = 0;
     int piece = 0;
     int awaited = 0;  // Its copy, and each message that holds it. None while it is idle.

@@ -8,6 +8,7 @@
 #include "algorithms/estimate.hpp"
 #include "models/error.hpp"
 #include "sim/token_player.hpp"
+#include "sim/uncontended_flows.hpp"
 
 namespace tutti {
 namespace {
@@ -46,7 +47,7 @@ void check_affordable(double flows, Detail detail) {
 std::unique_ptr<FlowNetwork> network_for(std::span<const Job> jobs) {
   Seconds horizon = Microseconds(1);
   for (const Job& job : jobs) horizon += estimate(job);
-  auto network = make_flow_network(horizon);
+  auto network = with_uncontended_flows_as_timers(make_flow_network(horizon));
   for (const TaskGraph::Resource& resource : jobs.front().graph->resources) network->add_link(resource.capacity);
   return network;
 }
