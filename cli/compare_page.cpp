@@ -43,6 +43,16 @@ std::string_view plain_link_name(const Json& link, const Fabric& fabric) {
   return plain_name_of(static_cast<LinkKind>(kind), fabric);
 }
 
+/// The places of the smallest, a middling and the largest result.
+std::vector<std::size_t> broken_down_rows(const Json& results) {
+  const std::vector<std::size_t> all = ascending_rows(results);
+  std::vector<std::size_t> rows;
+  for (const std::size_t row : {all.front(), all[(all.size() - 1) * 3 / 5], all.back()}) {
+    if (rows.empty() || rows.back() != row) rows.push_back(row);
+  }
+  return rows;
+}
+
 class ComparePage {
  public:
   ComparePage(const Json& systems, std::span<const Fabric> fabrics)
@@ -189,7 +199,7 @@ class ComparePage {
 
   /// Latency and bandwidth overlap in a pipeline, so the busiest link's time counts as bandwidth, and the rest not.
   [[nodiscard]] Stack split(std::size_t system, std::size_t row) const {
-    const Json& links = at(system, row)["explanation"].at("busiest_links");
+    const Json& links = at(system, row).at("busiest_links");
     const double time = seconds_in(at(system, row));
     const double busy = links.empty() ? 0 : std::min(1.0, links[0].at("utilisation").get<double>());
     return {name(system),
@@ -205,7 +215,7 @@ class ComparePage {
     for (const std::size_t row : broken_down_rows(systems_[0]["results"])) {
       std::vector<Stack> stacks;
       for (std::size_t system = 0; system < systems_.size(); ++system) {
-        if (at(system, row).contains("explanation")) stacks.push_back(split(system, row));
+        if (at(system, row).contains("busiest_links")) stacks.push_back(split(system, row));
       }
       if (!stacks.empty())
         groups += html("<h3>{}</h3>{}", amount_text(at(0, row)), stacked_bars(stacks, Unit::seconds));
@@ -223,15 +233,6 @@ class ComparePage {
 };
 
 }  // namespace
-
-std::vector<std::size_t> broken_down_rows(const Json& results) {
-  const std::vector<std::size_t> all = ascending_rows(results);
-  std::vector<std::size_t> rows;
-  for (const std::size_t row : {all.front(), all[(all.size() - 1) * 3 / 5], all.back()}) {
-    if (rows.empty() || rows.back() != row) rows.push_back(row);
-  }
-  return rows;
-}
 
 std::string compare_page(const Json& systems, std::string_view type, std::span<const Fabric> fabrics) {
   const ComparePage page(systems, fabrics);

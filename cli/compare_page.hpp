@@ -9,12 +9,8 @@
 
 namespace tutti::cli {
 
-/// The places of the smallest, a middling and the largest of a system's results. The page breaks down those of them
-/// that have an explanation.
-std::vector<std::size_t> broken_down_rows(const Json& results);
-
 /// One HTML document that loads nothing, of the `systems` in compare's JSON and the fabric of each. Results with
-/// `tokens` are plotted against those.
+/// `tokens` are plotted against those, and results with `busiest_links` are broken down.
 std::string compare_page(const Json& systems, std::string_view type, std::span<const Fabric> fabrics);
 
 }  // namespace tutti::cli

@@ -28,6 +28,18 @@ std::string text(const Json& record, const char* key) {
 
 }  // namespace
 
+Json links_record(const std::vector<Explanation::BusyLink>& links, Seconds time) {
+  Json record = Json::array();
+  for (const Explanation::BusyLink& link : links) {
+    record.push_back({{"link", link.name},
+                      {"kind", name_of(link.kind)},
+                      {"alike", link.alike},
+                      {"capacity_GBps", link.capacity.gigabytes_per_second()},
+                      {"utilisation", link.busy / time}});
+  }
+  return record;
+}
+
 Json explanation_record(const Explanation& explanation, Seconds time) {
   const Seconds busy = explanation.links.empty() ? Seconds{} : std::min(explanation.links.front().busy, time);
   const Seconds latency = std::min(explanation.latency, time - busy);  // A pipeline hides it behind the busiest link.
@@ -36,20 +48,13 @@ Json explanation_record(const Explanation& explanation, Seconds time) {
                  {"lower_bound_us", in_us(explanation.lower_bound)},
                  {"lower_bound_cause", explanation.bound_cause},
                  {"contenders", Json::array()},
-                 {"busiest_links", Json::array()}};
+                 {"busiest_links", links_record(explanation.links, time)}};
   for (const auto& [choice, estimate, simulated] : explanation.contenders) {
     record["contenders"].push_back({{"algo", choice.algorithm->name},
                                     {"proto", name_of(choice.protocol)},
                                     {"channels", choice.channels},
                                     {"time_us", in_us(simulated.value_or(estimate))},
                                     {"simulated", simulated.has_value()}});
-  }
-  for (const Explanation::BusyLink& link : explanation.links) {
-    record["busiest_links"].push_back({{"link", link.name},
-                                       {"kind", name_of(link.kind)},
-                                       {"alike", link.alike},
-                                       {"capacity_GBps", link.capacity.gigabytes_per_second()},
-                                       {"utilisation", link.busy / time}});
   }
   return record;
 }

@@ -92,6 +92,8 @@ Json predicted_collective(const Fabric& fabric, const Question& question, const 
     for (const Seconds time : prediction.neighbour_times) result["alongside_us"].push_back(Microseconds(time).count());
     result["trust"] = trust_record(trust_of(fabric, question, prediction.size));
     if (prediction.explanation) result["explanation"] = explanation_record(*prediction.explanation, prediction.time);
+    if (options.page_file && question.neighbours.empty())
+      result["busiest_links"] = links_record(prediction.links, prediction.time);
     if (options.trace_file) replace_file(*options.trace_file, prediction.trace);
     system["results"].push_back(result);
     system["left_out"] = prediction.omissions;
@@ -118,21 +120,6 @@ Json predict_system(const Fabric& fabric, const SharedOptions& shared, const Sim
     system.update(predicted_collective(fabric, question_of(fabric.topology(), shared, options), options));
   }
   return system;
-}
-
-/// Explaining simulates every runner-up, so it is kept to the few sizes that the page breaks down.
-void explain_for_page(const Fabric& fabric, SharedOptions shared, SimOptions options, Json& results) {
-  if (options.explain || !options.alongside.empty()) return;
-  const std::vector<std::size_t> rows = broken_down_rows(results);
-  std::vector<Bytes> sizes;
-  sizes.reserve(rows.size());
-  for (const std::size_t row : rows) sizes.push_back(results[row]["bytes"].get<Bytes>());
-  shared.size_list = fmt::format("{}", fmt::join(sizes, ","));
-  shared.tokens.counts = shared.tokens.stage = std::nullopt;
-  options.explain = true;
-  const Json few = predict_system(fabric, shared, options);
-  for (std::size_t index = 0; index < rows.size(); ++index)
-    results[rows[index]]["explanation"] = few["results"][index]["explanation"];
 }
 
 std::string describe(const Json& system) {
@@ -243,10 +230,10 @@ void compare(const SharedOptions& shared, const SimOptions& options) {
     }
   }
   if (options.page_file) {  // First, so that a reader who closes the pipe early still gets it.
-    Json explained = systems;
-    for (std::size_t index = 0; index < fabrics.size(); ++index)
-      explain_for_page(fabrics[index], shared, options, explained[index]["results"]);
-    replace_file(*options.page_file, compare_page(explained, systems.front()["dtype"].get<std::string>(), fabrics));
+    replace_file(*options.page_file, compare_page(systems, systems.front()["dtype"].get<std::string>(), fabrics));
+    for (Json& system : systems) {
+      for (Json& result : system["results"]) result.erase("busiest_links");
+    }
   }
   print(shared, options, systems, {{"systems", systems}});
 }

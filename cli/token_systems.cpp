@@ -58,6 +58,8 @@ Json predicted_tokens(const Fabric& fabric, const TokenQuestion& question, const
     for (const Seconds time : prediction.neighbour_times) result["alongside_us"].push_back(Microseconds(time).count());
     result["trust"] = trust_record(trust_of(fabric, question, prediction));
     if (options.explain) result["explanation"] = token_explanation(prediction);
+    if (options.page_file && question.neighbours.empty())
+      result["busiest_links"] = links_record(prediction.explanation.links, prediction.time_alone);
     if (options.trace_file) replace_file(*options.trace_file, prediction.trace);
     system["results"].push_back(result);
   }

@@ -12,8 +12,11 @@ namespace tutti {
 
 /// Differs from the last two billion, so that a stale handle, or another communicator's, is recognised.
 inline int next_handle() {
+  constexpr unsigned batch = 256;  // For each thread, so that ranks do not fight over the counter.
   static std::atomic<unsigned> issued = 0;
-  return ncclNumOps + static_cast<int>(issued++ % (INT_MAX - ncclNumOps));
+  thread_local unsigned next = 0;
+  if (next % batch == 0) next = issued.fetch_add(batch);
+  return ncclNumOps + static_cast<int>(next++ % (INT_MAX - ncclNumOps));
 }
 
 /// What a program holds handles to. Any thread may use it.

@@ -1,6 +1,7 @@
 #include "validation/fitting/experiment.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "algorithms/vendors/choosers.hpp"
 #include "models/topology_file.hpp"
@@ -72,18 +73,24 @@ Experiment::Experiment(std::vector<Measurement> measurements, std::vector<Parame
       overrides_(std::move(overrides)),
       trials_(trials_of(measurements_)),
       foreseen_(measurements_.size()) {
-  for (const Trial& trial : trials_) topologies_.insert(trial.first.topology);
+  for (const Trial& trial : trials_) {
+    const std::string& name = trial.first.topology;
+    if (!topologies_.contains(name)) topologies_.emplace(name, load_topology(name, overrides_));
+  }
 }
 
 Topology Experiment::topology_at(const std::string& name, const Costs& costs) const {
-  std::vector<std::string> overrides = overrides_;
+  std::vector<std::string> changes;
   for (std::size_t k = 0; k < costs.size(); ++k) {
     const Parameter& parameter = parameters_[k];
     // A value as it was stays out, since an override would also reach the nodes of other types.
     if (!parameter.topologies.contains(name) || costs[k] == parameter.cost) continue;
-    overrides.push_back(parameter.path + "=" + parameter.text(costs[k], working_digits));
+    changes.push_back(parameter.path + "=" + parameter.text(costs[k], working_digits));
   }
-  return load_topology(name, overrides);
+  const Topology& loaded = topologies_.at(name);
+  if (loaded.node_types.empty()) return parse_topology(loaded.file, loaded.settings, changes);
+  changes.insert(changes.begin(), overrides_.begin(), overrides_.end());
+  return load_topology(name, changes);
 }
 
 std::vector<const Trial*> Experiment::trials_with(const std::string& name, const Subset& points) const {
@@ -102,7 +109,7 @@ std::vector<Scored> Experiment::simulate(const Costs& costs, const Subset& point
 std::vector<Scored> Experiment::simulate(const Costs& costs, const Subset& points,
                                          std::vector<Foreseen>* foreseen) const {
   std::vector<Scored> results(measurements_.size());
-  for (const std::string& name : topologies_) {
+  for (const std::string& name : std::views::keys(topologies_)) {
     const Topology topology = topology_at(name, costs);
     for (const Trial* whole : trials_with(name, points)) {
       Trial trial = *whole;
@@ -162,7 +169,7 @@ Numbers Experiment::estimate(const std::string& name, const Costs& costs, const 
 std::vector<Response> Experiment::respond(const Costs& costs, const Subset& points, const Subset& free) const {
   constexpr std::size_t batch = 6;  // Parameters for each process.
   std::vector<std::pair<std::string, std::vector<std::size_t>>> batches;
-  for (const std::string& name : topologies_) {
+  for (const std::string& name : std::views::keys(topologies_)) {
     if (trials_with(name, points).empty()) continue;
     batches.push_back({name, {}});
     for (std::size_t k = 0; k < costs.size(); ++k) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "models/parameter.hpp"
 #include "validation/trials.hpp"
 
@@ -46,8 +48,8 @@ class Experiment {
   std::vector<Parameter> parameters_;
   std::vector<std::string> overrides_;
   std::vector<Trial> trials_;
-  std::set<std::string> topologies_;
-  std::vector<Foreseen> foreseen_;  // For each point, like scales_.
+  std::map<std::string, Topology> topologies_;  // With the overrides.
+  std::vector<Foreseen> foreseen_;              // For each point, like scales_.
   std::vector<double> scales_;
 };
 
