@@ -51,18 +51,18 @@ library:
 moe:
   tutti:
     dispatch:
-      launch_latency: {value: 4 us, origin: assumed}
-      peer_latency: {value: 0.5 us, origin: assumed}
+      launch_latency: {value: 4.23 us, origin: fitted}
+      peer_latency: {value: 0.8 us, origin: fitted}
       network_latency: {value: 10 us, origin: assumed}
       relay_latency: {value: 4 us, origin: assumed}
-      token_time: {value: 0.5 us, origin: assumed}
+      token_time: {value: 0.183 us, origin: fitted}
       block_bandwidth: {value: 40 GB/s, origin: assumed}
-      copy_cost: {value: 1, origin: assumed}
+      copy_cost: {value: 0.543, origin: fitted}
     combine:
-      launch_latency: {value: 4 us, origin: assumed}
-      peer_latency: {value: 0.5 us, origin: assumed}
+      launch_latency: {value: 2.58 us, origin: fitted}
+      peer_latency: {value: 0.215 us, origin: fitted}
       network_latency: {value: 10 us, origin: assumed}
       relay_latency: {value: 4 us, origin: assumed}
       token_time: {value: 0.5 us, origin: assumed}
-      block_bandwidth: {value: 40 GB/s, origin: assumed}
-      copy_cost: {value: 1, origin: assumed}
+      block_bandwidth: {value: 31.9 GB/s, origin: fitted}
+      copy_cost: {value: 0.327, origin: fitted}
