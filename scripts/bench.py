@@ -125,7 +125,7 @@ def picked_commands(pick: random.Random, large: bool, folder: Path) -> Iterator[
     yield "diff times.csv times.csv"
     yield f"topo show {system} --nodes {nodes * (20 if large else 1)}"
     yield "topo import node.txt --gpu h100"
-    yield "topo detect"
+    yield "topo detect --backend host"
     yield "doctor logs"
     yield "doctor --ranks 2" if large else "doctor"
     yield f"bench --ranks 2 {'' if large else sweep}"

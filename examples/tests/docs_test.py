@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(sys.argv[1]).resolve()
-MAY_FIND_SOMETHING = re.compile(r"tutti (diff|doctor|check)\b")
+MAY_FIND_SOMETHING = re.compile(r"tutti (diff|doctor|check|calibrate host)\b")  # This host may be too noisy to fit.
 BUILDS_OR_TESTS = re.compile(r"scripts/(build|test)\b")
 MATRIX = "\tGPU0\tGPU1\tNIC0\nGPU0\t X \tNV18\tPXB\nGPU1\tNV18\t X \tPXB\nNIC0\tPXB\tPXB\t X \n"
 HUNG_JOB = (
@@ -49,7 +49,7 @@ def check_options(text):
 
 
 def check_help(*command):
-    assert "Example: " in help_of(*command), f"tutti {' '.join(command)} --help has no example"
+    assert re.search("Examples?: ", help_of(*command)), f"tutti {' '.join(command)} --help has no example"
     check_options(help_of(*command))
     for inner in commands_under(*command):
         check_help(*command, inner)
