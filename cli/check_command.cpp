@@ -21,16 +21,11 @@ namespace {
 using namespace tuning;
 
 /// As the runtime reads them. The reader has done the same for NCCL's.
-void resolve_own_algorithms(tuning::Table& table, const std::string& path) {
-  try {
-    for (TunedJob& job : table.jobs) {
-      for (Section& section : job.sections) {
-        for (tuning::Range& range : section.ranges)
-          range.choice.algorithm = find_algorithm(range.choice.algorithm).name;
-      }
+void resolve_own_algorithms(tuning::Table& table) {
+  for (TunedJob& job : table.jobs) {
+    for (Section& section : job.sections) {
+      for (tuning::Range& range : section.ranges) range.choice.algorithm = find_algorithm(range.choice.algorithm).name;
     }
-  } catch (const InputError& cause) {
-    throw InputError("{}: {}", path, cause.what());
   }
 }
 
@@ -89,7 +84,7 @@ class Check {
     ReadTable read = read_table(options.table);
     notes_ = std::move(read.notes);
     has_calls_ = read.has_calls;
-    if (read.table.library == Library::tutti) resolve_own_algorithms(read.table, options.table);
+    if (read.table.library == Library::tutti) blaming(options.table, [&] { resolve_own_algorithms(read.table); });
     if (options.nodes_per_domain) read.table.system.nodes_per_domain = *options.nodes_per_domain;
     checked_ = {.table = std::move(read.table), .tolerance = parse_percentage(options.tolerance)};
     Scope& scope = examination_.scope;

@@ -12,11 +12,8 @@ namespace {
 template <class Parse>
 auto parse_flag(std::string_view flag, const std::optional<std::string>& text, Parse parse)
     -> std::optional<decltype(parse(""))> {
-  try {
-    return text ? std::optional(parse(*text)) : std::nullopt;
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", flag, error.what());
-  }
+  if (!text) return std::nullopt;
+  return blaming(flag, [&] { return parse(*text); });
 }
 
 Seconds tpot_for_speed(std::string_view text) {

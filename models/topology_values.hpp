@@ -28,7 +28,7 @@ class Values {
     if (setting == nullptr) {
       throw InputError("{}: '{}' is missing; set it, or extend a preset", topology_.location_of(path), path);
     }
-    return blaming(setting->location, path, [&] { return parse(setting->text); });
+    return blaming(setting->location + ": " + path, [&] { return parse(setting->text); });
   }
 
   template <class Parse, class Value>
@@ -45,7 +45,7 @@ class Values {
     if (items.size() > max_list_items) refuse(path, fmt::format("is past the limit of {} items", max_list_items));
     for (std::size_t i = 0; i < items.size(); ++i) {
       const std::string& location = i < setting.item_locations.size() ? setting.item_locations[i] : setting.location;
-      blaming(location, path, [&] { read(items[i], location); });
+      blaming(fmt::format("{}: {}", location, path), [&] { read(items[i], location); });
     }
   }
 
@@ -83,15 +83,6 @@ class Values {
   }
 
  private:
-  template <class Parse>
-  static auto blaming(const std::string& location, const std::string& path, Parse parse) -> decltype(parse()) {
-    try {
-      return parse();
-    } catch (const InputError& error) {
-      throw InputError("{}: {}: {}", location, path, error.what());
-    }
-  }
-
   const Topology& topology_;
 };
 

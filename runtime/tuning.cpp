@@ -64,16 +64,12 @@ void expect_one_table(const OwnTable& own, const Roster& roster) {
 
 std::shared_ptr<const TuningFile> if_for_tutti(std::shared_ptr<const TuningFile> file) {
   const Library library = file->table.library;
-  try {
-    if (library == Library::tutti) {
-      expect_own_choices(file->table);
-      return file;
-    }
-    if (!environment_text("NCCL_TUNER_PLUGIN")) {
-      throw InputError("the table is for {}; tune with --library tutti", name_of(library));
-    }
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", file->path, error.what());
+  if (library == Library::tutti) {
+    blaming(file->path, [&] { expect_own_choices(file->table); });
+    return file;
+  }
+  if (!environment_text("NCCL_TUNER_PLUGIN")) {
+    throw InputError("{}: the table is for {}; tune with --library tutti", file->path, name_of(library));
   }
   warn_once(fmt::format("{} is for the tuner plugin of {}, so Tutti does not follow it", file->path, name_of(library)));
   return nullptr;

@@ -25,11 +25,8 @@ std::shared_ptr<const TuningFile> cached_tuning_file() {
   const std::uint64_t version = hash_of(hash_of_text(path), status.st_dev, status.st_ino, status.st_size,
                                         status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
   if (!last || version != last_version) {
-    try {
-      last = std::make_shared<const TuningFile>(TuningFile{path, Read(path)});
-    } catch (const InputError& cause) {
-      throw InputError("TUTTI_TUNING_FILE: {}", cause.what());
-    }
+    last =
+        std::make_shared<const TuningFile>(TuningFile{path, blaming("TUTTI_TUNING_FILE", [&] { return Read(path); })});
     last_version = version;
   }
   return last;

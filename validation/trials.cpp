@@ -10,15 +10,6 @@
 namespace tutti {
 namespace {
 
-template <class Work>
-auto blaming(const Measurement& measurement, Work work) {
-  try {
-    return work();
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", measurement.location, error.what());
-  }
-}
-
 Question question_of(const Measurement& point, Library usual) {
   if (point.ranks == 0) throw InputError("the results do not say how many ranks ran; give --gpus or --nodes");
   if (point.exchange) return {};
@@ -41,7 +32,7 @@ Placement seats_of(const Measurement& measurement, const Topology& topology) {
 }
 
 Fabric Trial::fabric(const Topology& topology) const {
-  return blaming(first, [&] { return Fabric(topology, seats_of(first, topology)); });
+  return blaming(first.location, [&] { return Fabric(topology, seats_of(first, topology)); });
 }
 
 std::vector<Trial> trials_of(std::span<const Measurement> measurements) {
@@ -57,7 +48,7 @@ std::vector<Trial> trials_of(std::span<const Measurement> measurements) {
     const Measurement& point = measurements[index];
     const auto [entry, is_new] = numbers.try_emplace(key_of(point), trials.size());
     if (is_new) {
-      blaming(point, [&] {
+      blaming(point.location, [&] {
         if (point.topology.empty()) throw InputError("the results name no topology; give --topology");
         if (!usual_libraries.contains(point.topology)) {
           usual_libraries[point.topology] = load_topology(point.topology).default_library();
@@ -87,14 +78,15 @@ std::vector<Foreseen> predict_trial(const Trial& trial, const Topology& topology
   if (std::optional<TokenQuestion> question = trial.token_question()) {
     for (const Bytes size : trial.question.sizes)
       question->tokens.push_back(static_cast<int>(size / question->shape.value_bytes(question->phase)));
-    for (TokenPrediction& prediction : blaming(trial.first, [&] { return predict_tokens(fabric, *question); })) {
+    for (TokenPrediction& prediction :
+         blaming(trial.first.location, [&] { return predict_tokens(fabric, *question); })) {
       const TokenPrediction::Way& way = prediction.ways.front();
       all.push_back(
           {prediction.times.front(), fmt::format("{} {}", way.algorithm, way.blocks), {}, std::move(prediction)});
     }
     return all;
   }
-  for (const Prediction& prediction : blaming(trial.first, [&] { return predict(fabric, trial.question); })) {
+  for (const Prediction& prediction : blaming(trial.first.location, [&] { return predict(fabric, trial.question); })) {
     const Choice& choice = prediction.choice;
     all.push_back({prediction.time,
                    fmt::format("{} {} {}", choice.algorithm->name, name_of(choice.protocol), choice.channels), choice});

@@ -93,14 +93,10 @@ Model load_model(const std::string& name_or_path) {
                      suggestion(name_or_path, names));
   }
   const std::string text = read_text_file(path, max_config_bytes);
-  try {
-    Model model = parse_config(text);
-    model.name = path.stem() == "config" ? std::filesystem::absolute(path).lexically_normal().parent_path().filename()
-                                         : path.stem();
-    return model;
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", path.string(), error.what());
-  }
+  Model model = blaming(path.string(), [&] { return parse_config(text); });
+  model.name = path.stem() == "config" ? std::filesystem::absolute(path).lexically_normal().parent_path().filename()
+                                       : path.stem();
+  return model;
 }
 
 }  // namespace tutti::llm

@@ -33,12 +33,10 @@ ReadTable read_table(const std::string& path) {
 }
 
 std::string table_text(const Table& table, const std::string& path) {
-  try {
+  return blaming(fmt::format("cannot write '{}'", path), [&] {
     if (is_blank(table)) throw InputError("the table has no ranges");
     return names_csv(path) ? csv_text(table) : yaml_text(table);
-  } catch (const InputError& cause) {
-    throw InputError("cannot write '{}': {}", path, cause.what());
-  }
+  });
 }
 
 }  // namespace tutti::tuning

@@ -19,11 +19,7 @@ auto optional_field(const Record& record, std::string_view name, Parse parse) {
   const std::string text = record(name);
   const std::string key = key_of(text);
   if (text.empty() || text == "-" || key == "auto" || key == "unknown" || key == "none" || key == "na") return Field();
-  try {
-    return Field(parse(text));
-  } catch (const InputError& cause) {
-    throw InputError("{}: {}", name, cause.what());
-  }
+  return blaming(name, [&] { return Field(parse(text)); });
 }
 
 template <class Parse>

@@ -81,7 +81,7 @@ llm::Engine Scorer::engine_of(const Row& row) {
 }
 
 ScoredRow Scorer::score(const Row& row, const Adjust& adjust) {
-  try {
+  return blaming(row.location, [&]() -> ScoredRow {
     Interconnect& fabric = fabric_of(row);
     const Request request = request_of(row);
     llm::Gpu gpu = llm::gpu_of(fabric.topology());
@@ -90,9 +90,7 @@ ScoredRow Scorer::score(const Row& row, const Adjust& adjust) {
     if (row.disaggregated) return {row, predict_apart(row, request, roofline, fabric)};
     return {row,
             serve_together({request, roofline, fabric, tensor_parallel(request, row.decode_gpus)}, row.concurrency)};
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", row.location, error.what());
-  }
+  });
 }
 
 std::vector<Peak> Scorer::peaks(std::span<const Row> rows) {
