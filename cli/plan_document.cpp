@@ -189,7 +189,7 @@ Json assumption_records(const Topology& topology) {
     if (setting == nullptr || path.starts_with("engine.validated")) continue;
     records.push_back({{"path", path},
                        {"value", setting->text},
-                       {"origin", setting->location.starts_with("--set") ? "set" : setting->origin}});
+                       {"origin", is_override(setting->location) ? "set" : setting->origin}});
   }
   return records;
 }

@@ -56,7 +56,7 @@ bool plays_a_part(std::string_view key, std::span<const std::string> libraries, 
 }
 
 std::string origin_text(const Setting& setting) {
-  return setting.location.starts_with("--set") ? "set for this run" : setting.origin;
+  return is_override(setting.location) ? "set for this run" : setting.origin;
 }
 
 TextTable settings_table(std::string title, std::span<const Fabric> fabrics, const std::set<std::string>& keys) {
@@ -80,7 +80,7 @@ bool is_foremost(std::string_view key, const Setting& setting) {
   constexpr std::array<std::string_view, 5> shapes = {"node.gpus", "node.nics", "nvlink.nodes_per_domain",
                                                       "nvlink.latency", "nic.latency"};
   const bool is_rate = key.ends_with(".bandwidth") || key.ends_with(".efficiency") || key.ends_with("subscription");
-  return setting.location.starts_with("--set") || std::ranges::count(shapes, key) > 0 || is_rate || is_for_plans(key) ||
+  return is_override(setting.location) || std::ranges::count(shapes, key) > 0 || is_rate || is_for_plans(key) ||
          key == "gpu.memory_bandwidth";
 }
 

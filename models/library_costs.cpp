@@ -74,7 +74,7 @@ void expect_described(const Settings& settings, Library library) {
   std::string location;
   for (const auto& [path, setting] : settings.values()) {
     if (!path.starts_with(prefix)) continue;
-    if (!setting.location.starts_with("--set")) return;
+    if (!is_override(setting.location)) return;
     location = setting.location;
   }
   throw InputError("{}: {} has no {}, so it has no such value to change", location, settings.find("name")->text,

@@ -19,6 +19,11 @@ struct Setting {
   int order = 0;                                 ///< A later setting has a higher one.
 };
 
+/// Whether a Setting's location is the command line, and not a file.
+inline bool is_override(std::string_view location) {
+  return location.starts_with("--set");
+}
+
 /// The trimmed items of "a, b" or "[a, b]".
 std::vector<std::string> split_list(std::string_view text, char separator = ',');
 /// What comes before and after the first `separator`, trimmed. Without one, all of `text` comes before.

@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <map>
 #include <tuple>
-
-#include "models/names.hpp"
 
 namespace tutti {
 namespace {
@@ -76,16 +73,17 @@ ForcedCheck forced_check_of(std::span<const Scored> points) {
 
 }  // namespace
 
+ErrorFigures figures_of_errors(const std::vector<double>& signed_errors) {
+  if (signed_errors.empty()) return {};
+  std::vector<double> errors = signed_errors;
+  for (double& error : errors) error = std::abs(error);
+  return {static_cast<int>(errors.size()), median_of(errors), percentile(errors, 0.9), median_of(signed_errors)};
+}
+
 ErrorFigures figures_of(std::span<const Scored> points) {
-  if (points.empty()) return {};
-  std::vector<double> signed_errors;
   std::vector<double> errors;
-  for (const Scored& point : points) {
-    signed_errors.push_back(point.signed_error());
-    errors.push_back(std::abs(point.signed_error()));
-  }
-  return {static_cast<int>(points.size()), percentile(errors, 0.5), percentile(errors, 0.9),
-          percentile(signed_errors, 0.5)};
+  for (const Scored& point : points) errors.push_back(point.signed_error());
+  return figures_of_errors(errors);
 }
 
 std::size_t band_of(Bytes size) {

@@ -18,6 +18,7 @@ struct ErrorFigures {
   double bias = 0;  ///< The median signed error: positive where predictions are too slow.
 };
 
+ErrorFigures figures_of_errors(const std::vector<double>& signed_errors);
 ErrorFigures figures_of(std::span<const Scored> points);
 
 inline constexpr std::size_t band_count = 3;

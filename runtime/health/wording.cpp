@@ -1,20 +1,9 @@
 #include "runtime/health/wording.hpp"
 
+#include "models/enumerated.hpp"
 #include "models/names.hpp"
 
 namespace tutti::health {
-namespace {
-
-template <class Word>
-std::string listed(const std::vector<int>& ranks, std::size_t most, Word word) {
-  const std::size_t shown = std::min(ranks.size(), most);
-  std::string text;
-  for (std::size_t i = 0; i < shown; ++i)
-    text += (i == 0 ? "" : i + 1 == ranks.size() ? " and " : ", ") + word(ranks[i]);
-  return shown == ranks.size() ? text : fmt::format("{} and {} more", text, ranks.size() - shown);
-}
-
-}  // namespace
 
 std::string Crew::name(int rank) const {
   const Whereabouts& place = ranks.at(rank);
@@ -23,11 +12,11 @@ std::string Crew::name(int rank) const {
 }
 
 std::string Crew::names(const std::vector<int>& some) const {
-  return listed(some, 3, [this](int rank) { return name(rank); });
+  return enumerated(some, 3, [this](int rank) { return name(rank); });
 }
 
 std::string numbers_of(const std::vector<int>& ranks) {
-  return (ranks.size() == 1 ? "rank " : "ranks ") + listed(ranks, 7, [](int rank) { return std::to_string(rank); });
+  return (ranks.size() == 1 ? "rank " : "ranks ") + enumerated(ranks, 7, [](int rank) { return std::to_string(rank); });
 }
 
 std::string text_of(const Entry& entry) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "models/enumerated.hpp"
+
 namespace tutti::doctor {
 
 std::string list_text(std::vector<int> ranks) {
@@ -65,15 +67,7 @@ std::string call_text(const RecordedCall& call) {
 
 std::string some_of(const std::set<std::string>& names) {
   constexpr std::size_t most_names = 4;
-  std::string text;
-  std::size_t written = 0;
-  for (const std::string& name : names) {
-    if (written == most_names) return fmt::format("{} and {} more", text, names.size() - written);
-    ++written;
-    text += written == 1 ? "" : written == names.size() ? " and " : ", ";
-    text += name;
-  }
-  return text;
+  return enumerated(names, most_names);
 }
 
 std::string sentence(std::string text) {

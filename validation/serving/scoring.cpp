@@ -52,9 +52,8 @@ OperatingPoint predict_apart(const Row& row, const Request& request, const plan:
 
 ErrorFigures tpot_figures(std::span<const ScoredRow> rows) {
   std::vector<double> errors;
-  std::vector<double> sizes;
-  for (const ScoredRow& row : rows) sizes.push_back(std::abs(errors.emplace_back(row.error())));
-  return {static_cast<int>(rows.size()), percentile(sizes, 0.5), percentile(sizes, 0.9), percentile(errors, 0.5)};
+  for (const ScoredRow& row : rows) errors.push_back(row.error());
+  return figures_of_errors(errors);
 }
 
 Interconnect& Scorer::fabric_of(const Row& row) {
