@@ -155,7 +155,7 @@ class Check {
   void time_with(const Team& team) {
     tuning::Table& table = checked_.table;
     const bool on_host = team.backend() == BenchBackend::host;
-    if (on_host && bench_.method.graph) throw InputError("--graph needs a GPU backend");
+    if (bench_.method.graph) team.expect_graphs();
     table.graph = examination_.method.graph = !on_host && !bench_.plain && (bench_.method.graph || table.graph);
     checked_.backend = backend_names.at(static_cast<std::size_t>(team.backend()));
     const Progress progress = team.first_rank() == 0 ? progress_line("check") : Progress();

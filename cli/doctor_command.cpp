@@ -1,13 +1,11 @@
 #include "cli/doctor_command.hpp"
 
-#include <unistd.h>
-
-#include <array>
 #include <filesystem>
 
 #include "cli/doctor_report.hpp"
 #include "models/error.hpp"
 #include "models/text_file.hpp"
+#include "runtime/environment.hpp"
 #include "validation/doctor/live.hpp"
 #include "validation/doctor/read.hpp"
 
@@ -19,9 +17,8 @@ void save_records(const std::string& records, const std::filesystem::path& folde
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) throw InputError("cannot make the folder '{}': {}", folder.string(), error.message());
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  replace_file(folder / fmt::format("live_{}.json", host.data()), records);
+
+  replace_file(folder / fmt::format("live_{}.json", host_name()), records);
 }
 
 doctor::Evidence live_evidence(const DoctorOptions& options) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <numeric>
 
 namespace tutti {
 namespace {
@@ -73,8 +72,7 @@ std::uint64_t BenchBuffers::count_wrong() const {
     const std::byte* end = begin + (use_.in_place ? call.size(team_.ranks()) : written);
     wrong += count_changed(device, begin - guard_bytes) + count_changed(device, end);
   });
-  const std::vector<std::uint64_t> counts = team_.from_each_process(wrong.load());
-  return std::reduce(counts.begin(), counts.end());
+  return team_.sum_over_processes(wrong);
 }
 
 }  // namespace tutti

@@ -63,6 +63,9 @@ class BenchDevice {
   }
 };
 
+/// Most of what the machine has. Linux would grant more, and kill the process later.
+Bytes host_memory_for_buffers();
+
 /// `sharers` devices will each allocate as much as this one.
 std::unique_ptr<BenchDevice> make_host_device(int sharers);
 

@@ -12,8 +12,7 @@ namespace {
 
 class HostDevice final : public BenchDevice {
  public:
-  explicit HostDevice(int sharers)
-      : room_(static_cast<Bytes>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 10 * 8 / sharers) {}
+  explicit HostDevice(int sharers) : room_(host_memory_for_buffers() / sharers) {}
 
   [[nodiscard]] std::string name() const override { return "host memory"; }
   [[nodiscard]] std::string address() const override { return "host"; }
@@ -22,7 +21,6 @@ class HostDevice final : public BenchDevice {
   void activate() override {}
 
   std::byte* allocate(Bytes bytes) override {
-    // Linux would grant more than it has, and kill the process later.
     if (bytes > room_) throw InputError("the buffers of all ranks do not fit this machine's memory; lower the size");
     room_ -= bytes;
     return buffers_.emplace_back(new Block[bytes / sizeof(Block) + 1]).get()->bytes;
@@ -52,6 +50,10 @@ class HostDevice final : public BenchDevice {
 };
 
 }  // namespace
+
+Bytes host_memory_for_buffers() {
+  return static_cast<Bytes>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 10 * 8;
+}
 
 std::unique_ptr<BenchDevice> make_host_device(int sharers) {
   return std::make_unique<HostDevice>(sharers);

@@ -1,11 +1,10 @@
 #include "validation/team.hpp"
 
-#include <sys/utsname.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <future>
+#include <numeric>
 #include <set>
 
 #include "algorithms/registry.hpp"
@@ -80,11 +79,13 @@ void Team::join_processes() {
   control_ = std::make_unique<TeamCommunicator>(*this, CollectiveLibrary::own());
   nodes_ = static_cast<int>(std::ranges::count(from_each_process(launch_->local_rank), 0));
   if (backend_ == BenchBackend::host) return;
-  utsname node{};
-  uname(&node);
-  const auto identities =
-      from_each_process(std::hash<std::string>()(fmt::format("{} {}", node.nodename, own.address())));
+
+  const auto identities = from_each_process(std::hash<std::string>()(fmt::format("{} {}", host_name(), own.address())));
   gpus_ = static_cast<int>(std::set(identities.begin(), identities.end()).size());
+}
+
+void Team::expect_graphs() const {
+  if (backend_ == BenchBackend::host) throw InputError("--graph needs a GPU backend");
 }
 
 void Team::run(const std::function<void(int rank)>& work) const {
@@ -120,6 +121,11 @@ void Team::succeed_together(const std::function<void()>& work) const {
 
 void Team::wait_for_other_processes() const {
   if (launch_) gather_on_device(1);
+}
+
+std::uint64_t Team::sum_over_processes(std::uint64_t own) const {
+  const std::vector<std::uint64_t> counts = from_each_process(own);
+  return std::reduce(counts.begin(), counts.end());
 }
 
 void Team::gather(std::span<std::byte> shares) const {

@@ -47,11 +47,16 @@ class Team {
   [[nodiscard]] int own_ranks() const { return static_cast<int>(devices_.size()); }
   [[nodiscard]] BenchDevice& device(int rank) const { return *devices_.at(rank - first_rank()); }
 
+  /// Throws InputError on the host, which has no graphs.
+  void expect_graphs() const;
+
   /// Runs `work` on this process's ranks at once, and throws the first error once all have ended.
   void run(const std::function<void(int rank)>& work) const;
   /// Runs `work`, which must wait for no other process. If it throws in any process, this throws in all.
   void succeed_together(const std::function<void()>& work) const;
   void wait_for_other_processes() const;
+
+  [[nodiscard]] std::uint64_t sum_over_processes(std::uint64_t own) const;
   /// Each process's value, in the order of their ranks.
   template <class Value>
   [[nodiscard]] std::vector<Value> from_each_process(const Value& own) const {

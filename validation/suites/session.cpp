@@ -21,7 +21,7 @@ Session::Session(const SuitePlan& plan, const SuiteListener& listener)
       own_(CollectiveLibrary::own()),
       peer_(*load_peer(*team_, plan.peer_library)) {
   team_->succeed_together([&] {
-    if (!on_gpu() && plan.graph.value_or(false)) throw InputError("--graph needs a GPU backend");
+    if (plan.graph.value_or(false)) team_->expect_graphs();
     const int fewest = rank_counts().back();
     if (plan.root >= fewest) throw InputError("root {} is not one of {} ranks", plan.root, fewest);
     listener.on_start(*team_, peer_);

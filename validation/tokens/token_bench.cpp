@@ -1,10 +1,7 @@
 #include "validation/tokens/token_bench.hpp"
 
-#include <unistd.h>
-
 #include <array>
 #include <atomic>
-#include <numeric>
 
 #include "models/error.hpp"
 
@@ -16,12 +13,11 @@ constexpr int most_routings = 100;
 /// A peer's round trip is up to seven kernels, and a stream must hold all of a round's.
 constexpr int most_calls_in_a_round = 50;
 
-// Linux would grant the library more than it has, and kill the process later.
 void expect_room_on_the_host(const Team& team, const TokenBenchPlan& plan) {
   const Bytes each = plan.shape.row_bytes(TokenPhase::dispatch) + plan.shape.row_bytes(TokenPhase::combine);
   const Bytes copies = 1 + std::min(team.ranks(), plan.shape.top_k) * (plan.peer_library ? 3 : 1);
   const Bytes needed = each * copies * plan.most_tokens * team.ranks() / team.nodes();
-  if (needed > static_cast<Bytes>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 10 * 8) {
+  if (needed > host_memory_for_buffers()) {
     throw InputError("{} tokens on each rank need {} MiB, which do not fit this machine's memory; lower --tokens",
                      plan.most_tokens, needed >> 20);
   }
@@ -36,9 +32,8 @@ int blocks_for_the_peer(const Team& team, int cap) {
 TokenBenchPlan runnable(const Team& team, TokenBenchPlan plan) {
   team.succeed_together([&] {
     if (plan.shape.type == TokenType::fp4) throw InputError("the runtime dispatches fp8 and bf16, but not fp4");
-    if (team.backend() != BenchBackend::host) return;
-    if (plan.method.graph) throw InputError("--graph needs a GPU backend");
-    expect_room_on_the_host(team, plan);
+    if (plan.method.graph) team.expect_graphs();
+    if (team.backend() == BenchBackend::host) expect_room_on_the_host(team, plan);
   });
   return plan;
 }
@@ -75,8 +70,7 @@ std::uint64_t TokenBench::check(TokenMover& mover, int tokens, bool in_graphs) c
   std::atomic<std::uint64_t> wrong = 0;
   team_.run(
       [&](int rank) { wrong += data_.check(rank, tokens, mover.arrivals(rank), phases[rank][0], phases[rank][1]); });
-  const std::vector<std::uint64_t> each = team_.from_each_process(wrong.load());
-  return std::reduce(each.begin(), each.end());
+  return team_.sum_over_processes(wrong);
 }
 
 TokenBenchResult::Run TokenBench::run(TokenMover& mover, int tokens) const {
