@@ -1,10 +1,10 @@
-#include <cstdlib>
 
 #include "cli/bench_report.hpp"
 #include "cli/suite_report.hpp"
 #include "cli/token_options.hpp"
 #include "models/error.hpp"
 #include "models/names.hpp"
+#include "runtime/environment.hpp"
 #include "validation/tuning/contenders.hpp"
 
 namespace tutti::cli {
@@ -66,10 +66,7 @@ Json record_of(const BenchResult& measurement, int ranks) {
 
 bool environment_steers_choices() {
   return std::ranges::any_of(std::array{"NCCL_ALGO", "NCCL_PROTO", "TUTTI_REPRODUCIBLE", "TUTTI_TUNING_FILE"},
-                             [](const char* name) {
-                               const char* value = std::getenv(name);
-                               return value != nullptr && *value != '\0' && std::string_view(value) != "0";
-                             });
+                             [](const char* name) { return environment_text(name).value_or("0") != "0"; });
 }
 
 Table start_table(const Call& call, const Team& team, const Bench& bench, const BenchMethod& method, bool is_forced) {

@@ -1,4 +1,5 @@
 #include "cli/tests/cli_fixture.hpp"
+#include "runtime/tests/scoped_variable.hpp"
 
 namespace tutti {
 namespace {
@@ -69,6 +70,13 @@ TEST_F(Cli, ATraceHasEveryStepAndEndsWithTheCall) {
 
 TEST_F(Cli, AProjectedPresetSaysSo) {
   EXPECT_THAT(tutti("sim vera-rubin-nvl72 --sizes 1K").out, HasSubstr("projected"));
+}
+
+TEST_F(Cli, BenchKnowsThatNcclsConfFileForcesAChoice) {
+  const ScopedVariable file("NCCL_CONF_FILE", folder_.write("nccl.conf", "NCCL_ALGO=tree\n"));
+  const json document = json_of("bench --backend host --ranks 2 --sizes 64 -n 1");
+  EXPECT_EQ(document["results"][0]["algo"], "tree");
+  EXPECT_EQ(document["forced"], true);
 }
 
 TEST_F(Cli, BenchChecksAndReportsEachSize) {
