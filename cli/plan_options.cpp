@@ -44,8 +44,8 @@ void add_listed_override(std::vector<std::string>& overrides, std::string_view k
 
 }  // namespace
 
-std::vector<serving::System> PlanOptions::systems() const {
-  std::vector<serving::System> loaded;
+std::vector<plan::System> PlanOptions::systems() const {
+  std::vector<plan::System> loaded;
   for (const std::string& name : topologies) {
     std::vector<std::string> all = overrides;
     add_listed_override(all, "price", prices, llm::parse_price, loaded.size(), topologies.size());
@@ -56,7 +56,7 @@ std::vector<serving::System> PlanOptions::systems() const {
   return loaded;
 }
 
-serving::Libraries PlanOptions::libraries() const {
+plan::Libraries PlanOptions::libraries() const {
   const std::optional<Library> collectives = parse_flag("--library", library, parse_name<Library>);
   return {collectives, collectives == Library::tutti && !token_library ? library : token_library};
 }

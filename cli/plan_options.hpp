@@ -40,8 +40,8 @@ struct PlanOptions {
   std::optional<std::string> acceptance;
 
   /// With their overrides, prices and powers.
-  [[nodiscard]] std::vector<serving::System> systems() const;
-  [[nodiscard]] serving::Libraries libraries() const;
+  [[nodiscard]] std::vector<plan::System> systems() const;
+  [[nodiscard]] plan::Libraries libraries() const;
   /// From --gpus or --nodes.
   [[nodiscard]] std::optional<int> most_gpus() const;
   [[nodiscard]] serving::Request serving_request() const;

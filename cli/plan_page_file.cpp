@@ -17,10 +17,8 @@ void write_plan_page(const PlanOptions& options, const Json& document, const Pla
   if (!options.page_file) return;
   if (options.page_file->ends_with(".svg")) return replace_file(*options.page_file, frontier_picture(document));
   std::vector<Fabric> fabrics;
-  for (const serving::System& system : options.systems()) {
-    int gpus = document.at("workload").at("max_gpus").get<int>();
-    if (!system.topology.network)
-      gpus = std::min(gpus, system.topology.gpus_per_node * system.topology.nodes_per_domain());
+  for (const plan::System& system : options.systems()) {
+    const int gpus = system.topology.largest_job_within(document.at("workload").at("max_gpus").get<int>());
     fabrics.emplace_back(system.topology, place(system.topology, {.gpus = gpus}));
   }
   replace_file(*options.page_file, plan_page(document, words, fabrics, options.libraries().collectives));

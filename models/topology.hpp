@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <optional>
@@ -145,6 +146,10 @@ struct Topology {
   [[nodiscard]] int rails() const;
   [[nodiscard]] int rail_of(int gpu) const;
   [[nodiscard]] int nodes_per_domain() const { return nvlink ? nvlink->nodes_per_domain : 1; }
+  /// The GPUs that NVLink joins, or those of a node without it.
+  [[nodiscard]] int gpus_per_domain() const { return gpus_per_node * nodes_per_domain(); }
+  /// Without a network, a job ends with its domain.
+  [[nodiscard]] int largest_job_within(int gpus) const { return network ? gpus : std::min(gpus, gpus_per_domain()); }
 
   /// Where `path` was set or removed, for messages.
   [[nodiscard]] std::string location_of(std::string_view path) const;

@@ -56,9 +56,8 @@ CommunicationTime interpolate(double size, int last_knot, AtKnot at_knot) {
 
 /// The group's GPUs, with its share of the uplinks that the other groups cross too.
 Fabric fabric_of_group(Topology topology, RankGroup group) {
-  const int in_domain = topology.gpus_per_node * topology.nodes_per_domain();
   // Groups that are a whole domain or more apart look alike, however far that is.
-  const int stride = std::min(group.stride, in_domain);
+  const int stride = std::min(group.stride, topology.gpus_per_domain());
   const Placement all = place(topology, {.gpus = group.ranks * stride});
   Placement seats;
   for (int rank = 0; rank < group.ranks; ++rank) {

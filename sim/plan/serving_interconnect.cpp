@@ -2,14 +2,15 @@
 
 namespace tutti::serving {
 
-Interconnect::Interconnect(const Topology& topology, const Libraries& libraries)
+Interconnect::Interconnect(const Topology& topology, const plan::Libraries& libraries)
     : named_(topology, libraries.collectives, libraries.tokens) {
   if (!libraries.collectives && topology.nvlink && topology.vendor) own_.emplace(topology, Library::tutti);
 }
 
 CommunicationTime Interconnect::collective(Collective collective, RankGroup group, double bytes) {
   const CommunicationTime named = named_.collective(collective, group, bytes);
-  if (!own_ || collective != Collective::all_reduce || group.ranks * group.stride > domain_gpus()) return named;
+  if (!own_ || collective != Collective::all_reduce || group.ranks * group.stride > topology().gpus_per_domain())
+    return named;
   const CommunicationTime own = own_->collective(collective, group, bytes);
   return own.time < named.time ? own : named;
 }

@@ -1,24 +1,17 @@
 #pragma once
 
 #include "sim/plan/communication.hpp"
+#include "sim/plan/systems.hpp"
 
 namespace tutti::serving {
-
-/// Whose communication is predicted. See Communication.
-struct Libraries {
-  std::optional<Library> collectives = {};
-  std::optional<std::string> tokens = {};
-};
 
 /// A system's communication as a serving engine uses it. Engines bring all-reduce kernels of their own for an NVLink
 /// domain, and use them where they beat the vendor's library. Unless a library is named, Tutti's stand in for those.
 class Interconnect {
  public:
-  Interconnect(const Topology& topology, const Libraries& libraries);
+  Interconnect(const Topology& topology, const plan::Libraries& libraries);
 
   [[nodiscard]] const Topology& topology() const { return named_.topology(); }
-  /// The GPUs that NVLink joins, or those of a node without it.
-  [[nodiscard]] int domain_gpus() const { return topology().gpus_per_node * topology().nodes_per_domain(); }
 
   CommunicationTime collective(Collective collective, RankGroup group, double bytes);
   /// Dispatch, then combine.

@@ -57,7 +57,7 @@ std::vector<Layout> layouts_of(const llm::Model& model, const Topology& topology
     if (layout.pp > 1) layouts.push_back(layout);
     if (++layout.pp <= most_stages) layouts.push_back(layout);
   }
-  const int domain = topology.gpus_per_node * topology.nodes_per_domain();
+  const int domain = topology.gpus_per_domain();
   std::ranges::stable_sort(
       layouts, {}, [&](const Layout& layout) { return std::tuple(layout.gpus(), layout.dp, layout.tp > domain); });
   return layouts;

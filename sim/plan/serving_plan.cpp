@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/plan/slowest.hpp"
-
 namespace tutti::serving {
 namespace {
 
@@ -66,14 +64,14 @@ std::vector<std::pair<int, double>> ratios_by_speed(const Findings& findings, co
   return ratios;
 }
 
-Plan make_plan(Request request, const std::vector<System>& systems, const Libraries& libraries) {
+Plan make_plan(Request request, const std::vector<plan::System>& systems, const plan::Libraries& libraries) {
   request.check();
   Plan plan{std::move(request)};
   plan.notes = plan.request.model.notes;
   const bool has_default_target = !plan.request.tpot && !plan.request.batch;
   if (has_default_target) plan.request.tpot = Seconds(1 / default_tokens_per_user);
   std::vector<Interconnect> fabrics;
-  for (const System& system : systems) {
+  for (const plan::System& system : systems) {
     const plan::Roofline roofline = plan.request.roofline_on(llm::gpu_of(system.topology));
     Interconnect& fabric = fabrics.emplace_back(system.topology, libraries);
     plan.systems.push_back({system.topology, roofline, search(plan.request, roofline, fabric)});

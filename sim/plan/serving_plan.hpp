@@ -7,11 +7,6 @@
 
 namespace tutti::serving {
 
-struct System {
-  Topology topology;
-  std::optional<Topology> unchanged = {};  ///< As it was before any override.
-};
-
 struct SystemPlan {
   Topology topology;
   plan::Roofline roofline;
@@ -52,6 +47,6 @@ struct Plan {
 inline constexpr double default_tokens_per_user = 20;
 
 /// Throws InputError.
-Plan make_plan(Request request, const std::vector<System>& systems, const Libraries& libraries = {});
+Plan make_plan(Request request, const std::vector<plan::System>& systems, const plan::Libraries& libraries = {});
 
 }  // namespace tutti::serving

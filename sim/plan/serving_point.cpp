@@ -49,7 +49,9 @@ std::string OperatingPoint::name() const {
 }
 
 CacheRoute::CacheRoute(Interconnect& fabric, int gpus)
-    : fabric_(fabric), distance_(gpus > fabric.domain_gpus() ? fabric.domain_gpus() : std::max(1, gpus / 2)) {}
+    : fabric_(fabric),
+      distance_(gpus > fabric.topology().gpus_per_domain() ? fabric.topology().gpus_per_domain()
+                                                           : std::max(1, gpus / 2)) {}
 
 CommunicationTime CacheRoute::time_for(const Engine& engine) const {
   return fabric_.collective(Collective::sendrecv, {2, distance_}, engine.cache_bytes(engine.traffic().input));

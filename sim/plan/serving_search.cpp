@@ -37,7 +37,7 @@ class Search {
       : request_(request),
         roofline_(roofline),
         fabric_(fabric),
-        gpus_(topology().network ? request.gpus : std::min(request.gpus, fabric_.domain_gpus())),
+        gpus_(topology().largest_job_within(request.gpus)),
         route_(fabric, gpus_),
         is_apart_(request.disaggregated == true || request.prefill.any()) {}
 
@@ -163,7 +163,7 @@ class Search {
     if (request_.tpot && point.tpot() > *request_.tpot) return false;
     keep_better(findings_.best, point);
     keep_better(point.prefill ? findings_.apart : findings_.together, point);
-    if (point.layout.ep > fabric_.domain_gpus()) keep_better(findings_.across, point);
+    if (point.layout.ep > topology().gpus_per_domain()) keep_better(findings_.across, point);
     return true;
   }
 
@@ -174,7 +174,7 @@ class Search {
     const Layout closest =
         std::ranges::min(layouts, {}, [&](const Layout& layout) { return least_memory(layout).total(); });
     Shortfall shortfall{closest, least_memory(closest), roofline_.gpu().usable_bytes()};
-    for (const Layout& layout : candidates({}, topology().network ? largest_engine : fabric_.domain_gpus())) {
+    for (const Layout& layout : candidates({}, topology().largest_job_within(largest_engine))) {
       if (!fits(layout)) continue;
       shortfall.smallest_that_fits = layout;
       shortfall.gpus_needed = layout.gpus() * (is_apart_ ? 2 : 1);

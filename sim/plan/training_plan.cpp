@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "models/error.hpp"
-#include "sim/plan/slowest.hpp"
 
 namespace tutti::plan {
 namespace {
@@ -30,7 +29,7 @@ void compare_trained(TrainingPlan& plan, std::vector<Communication>& fabrics) {
 }  // namespace
 
 TrainingPlan plan_training(const llm::Model& model, const TrainingQuestion& question,
-                           const std::vector<serving::System>& systems, const serving::Libraries& libraries) {
+                           const std::vector<System>& systems, const Libraries& libraries) {
   if (question.precision == llm::Precision::int4)
     throw InputError("int4 only stores weights; train in bf16, fp8 or fp4");
   TrainingPlan plan{.model = model, .question = question, .notes = model.notes};
@@ -38,7 +37,7 @@ TrainingPlan plan_training(const llm::Model& model, const TrainingQuestion& ques
     plan.notes.push_back(fmt::format("the model was made for at most {} tokens", model.max_length));
   }
   std::vector<Communication> fabrics;
-  for (const serving::System& system : systems) {
+  for (const System& system : systems) {
     const Roofline roofline = training_roofline(model, question, system.topology);
     Communication& fabric = fabrics.emplace_back(system.topology, libraries.collectives, libraries.tokens);
     plan.systems.push_back({system.topology, roofline, search_training(roofline, fabric, question)});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/plan/serving_plan.hpp"
+#include "sim/plan/systems.hpp"
 #include "sim/plan/training_search.hpp"
 
 namespace tutti::plan {
@@ -29,6 +29,6 @@ struct TrainingPlan {
 
 /// Throws InputError.
 TrainingPlan plan_training(const llm::Model& model, const TrainingQuestion& question,
-                           const std::vector<serving::System>& systems, const serving::Libraries& libraries = {});
+                           const std::vector<System>& systems, const Libraries& libraries = {});
 
 }  // namespace tutti::plan

@@ -57,8 +57,8 @@ class TrainingSearch {
         question_(question),
         pins_(question.pins),
         node_(communication.topology().gpus_per_node),
-        domain_(node_ * communication.topology().nodes_per_domain()),
-        most_gpus_(communication.topology().network ? max_job_ranks : domain_),
+        domain_(communication.topology().gpus_per_domain()),
+        most_gpus_(communication.topology().largest_job_within(max_job_ranks)),
         unit_(std::lcm(pins_.tp.value_or(1) * pins_.dp.value_or(1), pins_.ep.value_or(1)) * pins_.pp.value_or(1)) {}
 
   [[nodiscard]] TrainingFindings run() const {

@@ -29,7 +29,7 @@ class Scorer {
  public:
   using Adjust = std::function<void(llm::Engine&)>;
 
-  Scorer(std::vector<std::string> overrides, Libraries libraries)
+  Scorer(std::vector<std::string> overrides, plan::Libraries libraries)
       : overrides_(std::move(overrides)), libraries_(std::move(libraries)) {}
 
   /// `adjust` changes the efficiencies first.
@@ -43,7 +43,7 @@ class Scorer {
   Request request_of(const Row& row);
 
   std::vector<std::string> overrides_;
-  Libraries libraries_;
+  plan::Libraries libraries_;
   std::map<std::string, Interconnect> fabrics_;
   std::map<std::string, llm::Model> models_;
 };

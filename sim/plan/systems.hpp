@@ -1,10 +1,26 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "models/topology.hpp"
+
+// The systems that a plan compares, for serving and for training.
 namespace tutti::plan {
+
+struct System {
+  Topology topology;
+  std::optional<Topology> unchanged = {};  ///< As it was before any override.
+};
+
+/// Whose communication is predicted. See Communication.
+struct Libraries {
+  std::optional<Library> collectives = {};
+  std::optional<std::string> tokens = {};
+};
 
 /// Pairs each system that has an answer with the slowest of them, by their places.
 template <class System>
