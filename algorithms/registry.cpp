@@ -1,6 +1,5 @@
 #include "algorithms/registry.hpp"
 
-#include "models/error.hpp"
 #include "models/names.hpp"
 
 // One line for each algorithm of catalog/. An earlier algorithm wins a tie.

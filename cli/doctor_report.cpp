@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "cli/accuracy_tables.hpp"
 #include "cli/report.hpp"
 #include "models/counted.hpp"
 #include "validation/doctor/wording.hpp"

@@ -11,13 +11,13 @@ double within(double value, double least, double most, std::string_view text, st
   return value;
 }
 
-}  // namespace
-
 double parse_flops(std::string_view text) {
   const UnitTable units = {{"TFLOP/s", 1e12}, {"TFLOPS", 1e12}, {"PFLOP/s", 1e15}, {"PFLOPS", 1e15}};
   return within(scaled(text, units, "'989 TFLOP/s' or '9 PFLOP/s'"), 1e11, 1e20, text,
                 "0.1 TFLOP/s and 100,000 PFLOP/s");
 }
+
+}  // namespace
 
 double parse_watts(std::string_view text) {
   return within(scaled(text, {{"W", 1}, {"kW", 1e3}}, "'1400 W' or '1.4 kW'"), 1, 1e6, text, "1 W and 1,000 kW");

@@ -55,7 +55,6 @@ struct ServingError {
 std::optional<ServingError> validated_error(const Topology& topology);
 
 // Each throws InputError.
-double parse_flops(std::string_view text);
 double parse_watts(std::string_view text);
 /// "3.5" or "3.5 USD/h".
 double parse_price(std::string_view text);

@@ -5,7 +5,9 @@
 #include "models/topology_file.hpp"
 
 namespace tutti::tuning {
+namespace {
 
+/// The fabric by whose built-in costs Tutti's runtime would choose on this one.
 Fabric as_the_runtime_sees(const Fabric& fabric) {
   const Topology& real = fabric.topology();
   Topology built_in = load_topology(built_in_topology(real.is_host()));
@@ -21,6 +23,8 @@ Fabric as_the_runtime_sees(const Fabric& fabric) {
   const bool has_multicast = last.domain == 0 && gpu > 0 && fabric.can_reduce_in(Reducer::nvswitch);
   return planning_fabric(std::move(built_in), std::move(seats), has_multicast);
 }
+
+}  // namespace
 
 UsualChoices::UsualChoices(const Fabric& fabric, Library library, const Call& call, bool direct) {
   if (library != Library::tutti) {

@@ -21,7 +21,4 @@ class UsualChoices {
   std::unique_ptr<Chooser> vendor_;
 };
 
-/// The fabric by whose built-in costs Tutti's runtime would choose on this one.
-Fabric as_the_runtime_sees(const Fabric& fabric);
-
 }  // namespace tutti::tuning

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "models/error.hpp"
 #include "models/topology_file.hpp"

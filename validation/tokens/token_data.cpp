@@ -1,7 +1,6 @@
 #include "validation/tokens/token_data.hpp"
 
 #include <cstring>
-#include <numeric>
 
 #include "models/hash.hpp"
 
