@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "cli/fabric_picture.hpp"
+#include "cli/json_fields.hpp"
 #include "cli/system_sections.hpp"
 #include "models/counted.hpp"
 
@@ -27,7 +28,7 @@ std::string amount_text(const Json& result) {
 }
 
 double seconds_in(const Json& result, const char* key = "time_us") {
-  return Seconds(Microseconds(result.at(key).get<double>())).count();
+  return Seconds(Microseconds(figure_in(result, key))).count();
 }
 
 std::vector<std::size_t> ascending_rows(const Json& results) {
@@ -39,7 +40,7 @@ std::vector<std::size_t> ascending_rows(const Json& results) {
 
 std::string_view plain_link_name(const Json& link, const Fabric& fabric) {
   int kind = 0;
-  while (name_of(static_cast<LinkKind>(kind)) != link.at("kind").get<std::string>()) ++kind;
+  while (name_of(static_cast<LinkKind>(kind)) != text_in(link, "kind")) ++kind;
   return plain_name_of(static_cast<LinkKind>(kind), fabric);
 }
 
@@ -77,8 +78,7 @@ class ComparePage {
     const std::string to = amount_text(at(0, rows_.back()));
     return html(R"(<p class="answer">{}</p><p class="note">Predicted by simulation: {} of {} on {}, {}{}.</p>)"
                 R"(<div class="headlines">{}</div>)",
-                sentences, at(0, 0).at("collective").get<std::string>(), type,
-                counted(systems_[0].at("gpus").get<int>(), "GPU"),
+                sentences, text_in(at(0, 0), "collective"), type, counted(systems_[0].at("gpus").get<int>(), "GPU"),
                 from == to ? "at " + to : fmt::format("from {} to {}", from, to), has("tokens") ? " on each" : "",
                 cards);
   }
@@ -94,7 +94,7 @@ class ComparePage {
     for (std::size_t system = 0; system < systems_.size(); ++system) {
       const auto time = [&](std::size_t row) { return seconds_in(at(system, row)); };
       const auto tail = [&](std::size_t row) { return seconds_in(at(system, row), "p99_us"); };
-      const auto rate = [&](std::size_t row) { return at(system, row).at("busbw_GBps").get<double>(); };
+      const auto rate = [&](std::size_t row) { return figure_in(at(system, row), "busbw_GBps"); };
       times.curves.push_back(curve(system, Unit::seconds, time));
       if (has("p99_us")) {
         times.curves.push_back(
@@ -121,11 +121,10 @@ class ComparePage {
         items += html("<li>{}{}: {}.</li>", amount_text(at(0, rows.front())),
                       rows.size() > 1 ? " to " + amount_text(at(0, rows.back())) : "", note);
       }
-      lists +=
-          html("<h3>{}</h3><ul>{}</ul>",
-               legend_key("\u25cf", colour_of_system(system),
-                          fmt::format("{} with {}", name(system), systems_[system].at("library").get<std::string>())),
-               items);
+      lists += html("<h3>{}</h3><ul>{}</ul>",
+                    legend_key("\u25cf", colour_of_system(system),
+                               fmt::format("{} with {}", name(system), text_in(systems_[system], "library"))),
+                    items);
     }
     return page_section("How far to trust it",
                         "The error of earlier predictions against measurements of the same kind.",
@@ -143,7 +142,7 @@ class ComparePage {
       for (std::size_t system = 0; system < systems_.size(); ++system) {
         const Json& result = at(system, row);
         cells.insert(cells.end(), {format_quantity(seconds_in(result), Unit::seconds),
-                                   fmt::format("{:.2f}", result.at("busbw_GBps").get<double>()),
+                                   fmt::format("{:.2f}", figure_in(result, "busbw_GBps")),
                                    result.value("algo", "") + " " + result.value("proto", "")});
         if (system > 0) cells.push_back(fmt::format("{:.2f}", ratio(system, row)));
       }
@@ -201,13 +200,13 @@ class ComparePage {
   [[nodiscard]] Stack split(std::size_t system, std::size_t row) const {
     const Json& links = at(system, row).at("busiest_links");
     const double time = seconds_in(at(system, row));
-    const double busy = links.empty() ? 0 : std::min(1.0, links[0].at("utilisation").get<double>());
+    const double busy = links.empty() ? 0 : std::min(1.0, figure_in(links[0], "utilisation"));
     return {name(system),
             {{time * busy, Colour::violet, "bandwidth"}, {time * (1 - busy), Colour::muted, "latency"}},
             links.empty() ? ""
                           : fmt::format("busiest link: {} of {:.0f} GB/s, at work {:.0f}% of the time",
                                         plain_link_name(links[0], fabrics_[system]),
-                                        links[0].at("capacity_GBps").get<double>(), 100 * busy)};
+                                        figure_in(links[0], "capacity_GBps"), 100 * busy)};
   }
 
   [[nodiscard]] Html breakdown() const {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/json_fields.hpp"
 #include "models/names.hpp"
 
 namespace tutti::cli {
@@ -16,14 +17,6 @@ double in_us(Seconds time) {
 template <class... Args>
 void note(fmt::format_string<Args...> format, Args&&... args) {
   fmt::print("#{}\n", printable(fmt::format(format, std::forward<Args>(args)...)));
-}
-
-double number(const Json& record, const char* key) {
-  return record[key].get<double>();
-}
-
-std::string text(const Json& record, const char* key) {
-  return record[key].get<std::string>();
 }
 
 }  // namespace
@@ -61,27 +54,27 @@ Json explanation_record(const Explanation& explanation, Seconds time) {
 
 void print_explanation(const std::string& topology, const Json& result) {
   const Json& why = result["explanation"];
-  const double time = number(result, "time_us");
+  const double time = figure_in(result, "time_us");
   note("");
   note(" {}, {}: {:.2f} us", topology, format_size(result["bytes"].get<Bytes>()), time);
-  note("   Latency {:.2f} us ({:.0f}%), bandwidth {:.2f} us", number(why, "latency_us"),
-       100 * number(why, "latency_us") / time, number(why, "bandwidth_us"));
-  if (const double bound = number(why, "lower_bound_us"); bound > 0) {
+  note("   Latency {:.2f} us ({:.0f}%), bandwidth {:.2f} us", figure_in(why, "latency_us"),
+       100 * figure_in(why, "latency_us") / time, figure_in(why, "bandwidth_us"));
+  if (const double bound = figure_in(why, "lower_bound_us"); bound > 0) {
     note("   {:.2f} times the lower bound of {:.2f} us, set by {}", time / bound, bound,
-         text(why, "lower_bound_cause"));
+         text_in(why, "lower_bound_cause"));
   }
   note("   The choice and its runners-up:");
   for (std::size_t place = 0; place < std::min(contenders_shown, why["contenders"].size()); ++place) {
     const Json& contender = why["contenders"][place];
-    note("     {:<18}{:<7}{:>3} channels {:>12.2f} us {:>6.2f}x{}", text(contender, "algo"), text(contender, "proto"),
-         contender["channels"].get<int>(), number(contender, "time_us"), number(contender, "time_us") / time,
-         contender["simulated"] == true ? "" : "  (estimated)");
+    note("     {:<18}{:<7}{:>3} channels {:>12.2f} us {:>6.2f}x{}", text_in(contender, "algo"),
+         text_in(contender, "proto"), contender["channels"].get<int>(), figure_in(contender, "time_us"),
+         figure_in(contender, "time_us") / time, contender["simulated"] == true ? "" : "  (estimated)");
   }
   note("   The busiest link of each kind:");
   for (const Json& link : why["busiest_links"]) {
     const int others = link["alike"].get<int>() - 1;
-    note("     {:>3.0f}% of {:>7.1f} GB/s  {:<8} {}{}", 100 * number(link, "utilisation"),
-         number(link, "capacity_GBps"), text(link, "kind"), text(link, "link"),
+    note("     {:>3.0f}% of {:>7.1f} GB/s  {:<8} {}{}", 100 * figure_in(link, "utilisation"),
+         figure_in(link, "capacity_GBps"), text_in(link, "kind"), text_in(link, "link"),
          others > 0 ? fmt::format(", and {} like it", others) : "");
   }
 }

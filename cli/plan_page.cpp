@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/json_fields.hpp"
 #include "cli/system_sections.hpp"
 #include "models/counted.hpp"
 #include "models/evidence.hpp"
@@ -15,7 +16,7 @@ namespace {
 
 /// A key of the document, as the page shows it.
 struct Shown {
-  std::string_view key;
+  const char* key;
   Colour colour;
   const char* words;
 };
@@ -34,14 +35,6 @@ constexpr std::array<Shown, 4> lead_causes = {{{"layout", Colour::brown, "a bett
 constexpr std::string_view layout_legend =
     "A layout says among how many GPUs it splits each matrix (TP), the batch (DP), the experts (EP) and the layers "
     "(PP).";
-
-double figure_in(const Json& record, std::string_view key) {
-  return record.at(std::string(key)).get<double>();
-}
-
-std::string words_in(const Json& record, const char* key) {
-  return record.at(key).get<std::string>();
-}
 
 bool starts_lower(const Json& lead) {
   return lead.contains("ratio_to_simplest") && lead["ratio_to_simplest"] != lead.at("ratio");
@@ -77,7 +70,7 @@ class PlanPage {
       : document_(document), systems_(document.at("systems")), trains_(document.at("kind") == "training") {}
 
   [[nodiscard]] std::string title() const {
-    return fmt::format("{} {}", trains_ ? "Training" : "Serving", words_in(document_.at("model"), "name"));
+    return fmt::format("{} {}", trains_ ? "Training" : "Serving", text_in(document_.at("model"), "name"));
   }
 
   [[nodiscard]] Html answer(const PlanWords& words) const {
@@ -85,11 +78,11 @@ class PlanPage {
     for (const Json& lead : document_.at("comparisons")) {
       cards +=
           headline(fmt::format("{:.2f}\u00d7", figure_in(lead, "ratio")),
-                   fmt::format("{} over {}, each at its best", words_in(lead, "system"), words_in(lead, "reference")));
+                   fmt::format("{} over {}, each at its best", text_in(lead, "system"), text_in(lead, "reference")));
       if (!starts_lower(lead)) continue;
       cards += headline(
           fmt::format("{:.2f}\u00d7", figure_in(lead, "ratio_to_simplest")),
-          fmt::format("{} over the simplest layout of {}", words_in(lead, "system"), words_in(lead, "reference")));
+          fmt::format("{} over the simplest layout of {}", text_in(lead, "system"), text_in(lead, "reference")));
     }
     for_each_best([&](std::size_t, const std::string& name, const Json& best) {
       cards += headline(fmt::format("{:.0f}", figure_in(best, "tok_s_gpu")), "tokens a second for each GPU of " + name);
@@ -109,7 +102,7 @@ class PlanPage {
                       : "Each dot is a layout and a batch size. Up is cheaper, and right is faster for a user."};
     plot.note += " A large dot is the system's best. Point at a dot for its layout.";
     for (const Json& system : systems_) {
-      Plot::Curve curve{words_in(system, "name"), colour_of_system(plot.curves.size())};
+      Plot::Curve curve{text_in(system, "name"), colour_of_system(plot.curves.size())};
       for (const Json& point : system.at(trains_ ? "jobs" : "frontier"))
         curve.marks.push_back(mark_of(point, curve.colour));
       if (!system.at("best").is_null()) plot.stressed.push_back(mark_of(system.at("best"), curve.colour));
@@ -165,12 +158,12 @@ class PlanPage {
   void for_each_best(const std::function<void(std::size_t, const std::string&, const Json&)>& visit) const {
     for (std::size_t index = 0; index < systems_.size(); ++index) {
       const Json& best = systems_[index].at("best");
-      if (!best.is_null()) visit(index, words_in(systems_[index], "name"), best);
+      if (!best.is_null()) visit(index, text_in(systems_[index], "name"), best);
     }
   }
 
   static std::string layout_of(const Json& point) {
-    return fmt::format("{} on {}", words_in(point, "layout"), counted(point.at("gpus").get<int>(), "GPU"));
+    return fmt::format("{} on {}", text_in(point, "layout"), counted_in(point, "gpus", "GPU"));
   }
 
   [[nodiscard]] Mark mark_of(const Json& point, Colour colour) const {
@@ -188,7 +181,7 @@ class PlanPage {
       const Json& split = best.at(trains_ ? "step_split_s" : "tpot_split_ms");
       Stack& stack = stacks.emplace_back(Stack{name, {}, layout_of(best)});
       for (const Shown& part : time_parts) {
-        if (!split.contains(std::string(part.key))) continue;
+        if (!split.contains(part.key)) continue;
         stack.parts.push_back({figure_in(split, part.key) * (trains_ ? 1 : 1e-3), part.colour, part.words});
         if (stacks.size() == 1) keys += legend_key("\u25a0", part.colour, part.words);
       }
@@ -200,24 +193,25 @@ class PlanPage {
   /// Each bar is the one before it with what one more change adds.
   static Html causes(const Json& lead) {
     const Json& start = lead.at("start");
-    std::vector<Stack> stacks = {{words_in(lead, "reference"),
+    std::vector<Stack> stacks = {{text_in(lead, "reference"),
                                   {{figure_in(start, "tok_s_gpu"), Colour::muted, "at first"}},
-                                  words_in(start, "layout")}};
+                                  text_in(start, "layout")}};
     double before = figure_in(start, "tok_s_gpu");
     for (const Json& factor : lead.at("factors")) {
-      const Shown& cause = *std::ranges::find(lead_causes, words_in(factor, "cause"), &Shown::key);
+      const Shown& cause =
+          *std::ranges::find_if(lead_causes, [&](const Shown& each) { return factor.at("cause") == each.key; });
       const double after = figure_in(factor, "tok_s_gpu");
       stacks.push_back({fmt::format("+ {}", cause.words),
                         {{std::min(before, after), Colour::muted, "before"},
                          {std::max(0.0, after - before), cause.colour, cause.words}},
-                        fmt::format("{:.2f}\u00d7, with {}", figure_in(factor, "factor"), words_in(factor, "layout"))});
+                        fmt::format("{:.2f}\u00d7, with {}", figure_in(factor, "factor"), text_in(factor, "layout"))});
       before = after;
     }
-    return page_section("Where the lead of " + words_in(lead, "system") + " comes from", "",
+    return page_section("Where the lead of " + text_in(lead, "system") + " comes from", "",
                         bar_card(stacks, Unit::none,
                                  html("Tokens a second for each GPU, as one thing after another changes. "
                                       "The last bar is {}.",
-                                      words_in(lead, "system"))));
+                                      text_in(lead, "system"))));
   }
 
   [[nodiscard]] Html costs() const {

@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "cli/plan_cells.hpp"
+#include "cli/json_fields.hpp"
 
 namespace tutti::cli {
 namespace {
@@ -28,9 +28,9 @@ TextTable deployments_table(const Json& document) {
       const Json& point = system.at(key);
       if (point.is_null() || std::ranges::count(shown, point) > 0) continue;
       table.rows.push_back(
-          {{shown.empty() ? plan_text(system, "name") : "", label + std::string(point == system.at("best") ? " *" : ""),
-            plan_text(point, "layout"), plan_cell(point, "gpus"), plan_cell(point, "concurrency"),
-            plan_cell(point, "tok_s_gpu"), plan_cell(point, "tok_s_user", 1), plan_cell(point, "ttft_ms")}});
+          {{shown.empty() ? text_in(system, "name") : "", label + std::string(point == system.at("best") ? " *" : ""),
+            text_in(point, "layout"), rounded_in(point, "gpus"), rounded_in(point, "concurrency"),
+            rounded_in(point, "tok_s_gpu"), rounded_in(point, "tok_s_user", 1), rounded_in(point, "ttft_ms")}});
       shown.push_back(point);
     }
   }
@@ -53,13 +53,13 @@ TextTable costs_table(const Json& document) {
     const Json& best = system.at("best");
     if (best.is_null()) continue;
     const auto share = [&](const char* key) {
-      return fmt::format("{:.0f}%", 100 * plan_number(best.at("tpot_split_ms"), key) / plan_number(best, "tpot_ms"));
+      return share_in(best.at("tpot_split_ms"), key, figure_in(best, "tpot_ms"));
     };
-    table.rows.push_back({{plan_text(system, "name"), plan_cell(best, "tpot_ms", 1), share("compute"), share("memory"),
-                           share("launches"), share("communication"), plan_cell(system, "usd_per_gpu_hour", 2),
-                           plan_cell(best, "usd_per_million_tokens", 3),
-                           fmt::format("{:.2f}", plan_number(system, "watts_per_gpu") / 1e3),
-                           fmt::format("{:.2f}", plan_number(best, "tok_s_mw") / 1e6)}});
+    table.rows.push_back({{text_in(system, "name"), rounded_in(best, "tpot_ms", 1), share("compute"), share("memory"),
+                           share("launches"), share("communication"), rounded_in(system, "usd_per_gpu_hour", 2),
+                           rounded_in(best, "usd_per_million_tokens", 3),
+                           fmt::format("{:.2f}", figure_in(system, "watts_per_gpu") / 1e3),
+                           fmt::format("{:.2f}", figure_in(best, "tok_s_mw") / 1e6)}});
   }
   return table;
 }
@@ -82,29 +82,28 @@ TextTable overrides_table(const Json& document) {
       const Json& after = system.at(key);
       if (before.is_null() || after.is_null()) continue;
       table.rows.push_back(
-          {{plan_text(system, "name"), label, plan_cell(before, "tok_s_gpu"), plan_cell(after, "tok_s_gpu"),
-            fmt::format("{:+.1f}%", 100 * (plan_number(after, "tok_s_gpu") / plan_number(before, "tok_s_gpu") - 1)),
-            plan_cell(before, "tok_s_user", 1), plan_cell(after, "tok_s_user", 1), plan_cell(before, "ttft_ms"),
-            plan_cell(after, "ttft_ms")}});
+          {{text_in(system, "name"), label, rounded_in(before, "tok_s_gpu"), rounded_in(after, "tok_s_gpu"),
+            fmt::format("{:+.1f}%", 100 * (figure_in(after, "tok_s_gpu") / figure_in(before, "tok_s_gpu") - 1)),
+            rounded_in(before, "tok_s_user", 1), rounded_in(after, "tok_s_user", 1), rounded_in(before, "ttft_ms"),
+            rounded_in(after, "ttft_ms")}});
     }
   }
   return table;
 }
 
 TextTable factors_table(const Json& comparison) {
-  const std::string system = plan_text(comparison, "system");
+  const std::string system = text_in(comparison, "system");
   const std::map<std::string, std::string> changes = {{"layout", "a better layout"},
                                                       {"disaggregation", "disaggregation"},
                                                       {"fabric", "the fabric of " + system},
                                                       {"gpu", "its GPU"}};
   const Json& start = comparison.at("start");
-  TextTable table{
-      fmt::format("Where the {}x of {} comes from", plan_cell(comparison, "ratio_to_simplest", 2), system),
-      {{"change", true}, {"factor"}, {"tok/s/GPU"}, {"layout", true}},
-      {{{plan_text(comparison, "reference"), "", plan_cell(start, "tok_s_gpu"), plan_text(start, "layout")}}}};
+  TextTable table{fmt::format("Where the {}x of {} comes from", rounded_in(comparison, "ratio_to_simplest", 2), system),
+                  {{"change", true}, {"factor"}, {"tok/s/GPU"}, {"layout", true}},
+                  {{{text_in(comparison, "reference"), "", rounded_in(start, "tok_s_gpu"), text_in(start, "layout")}}}};
   for (const Json& factor : comparison.at("factors")) {
-    table.rows.push_back({{"+ " + changes.at(plan_text(factor, "cause")), plan_cell(factor, "factor", 2) + "x",
-                           plan_cell(factor, "tok_s_gpu"), plan_text(factor, "layout")}});
+    table.rows.push_back({{"+ " + changes.at(text_in(factor, "cause")), rounded_in(factor, "factor", 2) + "x",
+                           rounded_in(factor, "tok_s_gpu"), text_in(factor, "layout")}});
   }
   return table;
 }
@@ -113,27 +112,26 @@ TextTable frontier_table(const Json& document) {
   const Json& systems = document.at("systems");
   TextTable table{"Frontier: the most tok/s/GPU at each speed for a user (--format csv has the layouts)",
                   {{"tok/s/user", true}}};
-  for (const Json& system : systems) table.rows.push_back({{plan_text(system, "name")}});
+  for (const Json& system : systems) table.rows.push_back({{text_in(system, "name")}});
   for (const Json& speed : document.at("by_speed")) {
-    table.headings.push_back({plan_cell(speed, "tok_s_user")});
+    table.headings.push_back({rounded_in(speed, "tok_s_user")});
     for (std::size_t i = 0; i < systems.size(); ++i) {
       const Json& point = speed.at("systems").at(i);
-      table.rows[i].cells.push_back(point.is_null() ? "-" : plan_cell(point, "tok_s_gpu"));
+      table.rows[i].cells.push_back(point.is_null() ? "-" : rounded_in(point, "tok_s_gpu"));
     }
   }
   const auto add_ratio_row = [&](const std::string& label, const Json& speeds) {
     std::vector<std::string> cells = {label};
-    for (const Json& speed : speeds) cells.push_back(plan_cell(speed, "ratio", 2) + "x");
+    for (const Json& speed : speeds) cells.push_back(rounded_in(speed, "ratio", 2) + "x");
     cells.resize(table.headings.size(), "-");
     table.rows.push_back({cells});
   };
   for (const Json& comparison : document.at("comparisons")) {
-    add_ratio_row(plan_text(comparison, "system") + " / " + plan_text(comparison, "reference"),
-                  comparison.at("by_speed"));
+    add_ratio_row(text_in(comparison, "system") + " / " + text_in(comparison, "reference"), comparison.at("by_speed"));
   }
   for (const Json& system : systems) {
     if (system.contains("gain_from_overrides"))
-      add_ratio_row("--set on " + plan_text(system, "name"), system.at("gain_from_overrides"));
+      add_ratio_row("--set on " + text_in(system, "name"), system.at("gain_from_overrides"));
   }
   if (table.headings.size() == 1) table.rows.clear();
   return table;

@@ -7,12 +7,12 @@
 #include "cli/compare_page.hpp"
 #include "cli/explanation_report.hpp"
 #include "cli/inputs.hpp"
+#include "cli/json_fields.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/report.hpp"
 #include "cli/token_options.hpp"
 #include "cli/token_systems.hpp"
 #include "cli/trust_report.hpp"
-#include "models/counted.hpp"
 #include "models/error.hpp"
 #include "models/names.hpp"
 #include "models/text_file.hpp"
@@ -123,12 +123,11 @@ Json predict_system(const Fabric& fabric, const SharedOptions& shared, const Sim
 }
 
 std::string describe(const Json& system) {
-  const auto count_of = [&](const char* key, const char* noun) { return counted(system[key].get<int>(), noun); };
-  return fmt::format(
-      "{} with {}: {} in {} and {}{}", system["topology"].get<std::string>(), system["library"].get<std::string>(),
-      system["shares_a_device"] == true ? count_of("gpus", "rank") + " on one device" : count_of("gpus", "GPU"),
-      count_of("nodes", "node"), count_of("nvlink_domains", "NVLink domain"),
-      system["projected"] == true ? "; projected from announced figures" : "");
+  return fmt::format("{} with {}: {} in {} and {}{}", text_in(system, "topology"), text_in(system, "library"),
+                     system["shares_a_device"] == true ? counted_in(system, "gpus", "rank") + " on one device"
+                                                       : counted_in(system, "gpus", "GPU"),
+                     counted_in(system, "nodes", "node"), counted_in(system, "nvlink_domains", "NVLink domain"),
+                     system["projected"] == true ? "; projected from announced figures" : "");
 }
 
 /// A row for each system and size.
@@ -150,7 +149,7 @@ Json long_form(const Json& systems) {
 void print_side_by_side(const SharedOptions& shared, const SimOptions& options, const Json& systems) {
   const std::optional<TokenPhase> phase = token_phase_of(shared);
   const std::vector<Neighbour> neighbours = neighbours_of(options);
-  const auto first = systems.front()["topology"].get<std::string>();
+  const auto first = text_in(systems.front(), "topology");
   std::vector<std::string> notes = {
       "Predicted " + (phase ? describe_tokens(token_shape_of(shared), *phase) + "; the slowest rank, over many routings"
                             : fmt::format("{} of {}", name_of(shared.call().collective), name_of(shared.call().type)))};
@@ -161,10 +160,10 @@ void print_side_by_side(const SharedOptions& shared, const SimOptions& options, 
     notes.push_back(describe(systems[i]));
     const auto of_system = static_cast<std::ptrdiff_t>(notes.size());
     for (const Json& result : systems[i]["results"]) {
-      const std::string note = "  " + result["trust"]["note"].get<std::string>();
+      const std::string note = "  " + text_in(result["trust"], "note");
       if (std::count(notes.begin() + of_system, notes.end(), note) == 0) notes.push_back(note);
     }
-    const std::string group = systems.size() > 1 ? systems[i]["topology"].get<std::string>() : "";
+    const std::string group = systems.size() > 1 ? text_in(systems[i], "topology") : "";
     columns.push_back(phase ? token_columns(pointer, group) : speed_columns(pointer, group));
     const bool has_modes = phase && systems[i]["library"] != name_of(Library::tutti);
     const char* way = has_modes ? "mode" : "algo";
@@ -190,7 +189,7 @@ void print_side_by_side(const SharedOptions& shared, const SimOptions& options, 
   }
   for (const Json& system : systems) {
     for (const Json& result : system["results"]) {
-      if (options.explain) print_explanation(system["topology"].get<std::string>(), result);
+      if (options.explain) print_explanation(text_in(system, "topology"), result);
     }
   }
 }
@@ -225,12 +224,12 @@ void compare(const SharedOptions& shared, const SimOptions& options) {
   Json systems = predict_systems(fabrics, shared, options);
   for (Json& system : systems) {
     for (std::size_t size = 0; size < system["results"].size(); ++size) {
-      const auto time_of = [&](const Json& one) { return one["results"][size]["time_us"].get<double>(); };
+      const auto time_of = [&](const Json& one) { return figure_in(one["results"][size], "time_us"); };
       system["results"][size]["ratio"] = time_of(system) / time_of(systems.front());
     }
   }
   if (options.page_file) {  // First, so that a reader who closes the pipe early still gets it.
-    replace_file(*options.page_file, compare_page(systems, systems.front()["dtype"].get<std::string>(), fabrics));
+    replace_file(*options.page_file, compare_page(systems, text_in(systems.front(), "dtype"), fabrics));
     for (Json& system : systems) {
       for (Json& result : system["results"]) result.erase("busiest_links");
     }

@@ -8,6 +8,7 @@
 #include <set>
 #include <sstream>
 
+#include "cli/json_fields.hpp"
 #include "cli/layer_rates.hpp"
 #include "cli/report.hpp"
 #include "models/counted.hpp"
@@ -45,9 +46,9 @@ Json settings_behind(const Layer& layer, const Topology& topology) {
 std::string origin_of(const Layer& layer, const Topology& topology) {
   std::vector<std::string> factors;
   for (const Json& setting : settings_behind(layer, topology)) {
-    const bool is_ratio = setting["key"].get<std::string>().ends_with("oversubscription");
-    factors.push_back((is_ratio ? "oversubscription " : "") + setting["value"].get<std::string>());
-    if (!setting["origin"].is_null()) factors.back() += " (" + setting["origin"].get<std::string>() + ")";
+    const bool is_ratio = text_in(setting, "key").ends_with("oversubscription");
+    factors.push_back((is_ratio ? "oversubscription " : "") + text_in(setting, "value"));
+    if (!setting["origin"].is_null()) factors.back() += " (" + text_in(setting, "origin") + ")";
   }
   return factors.empty() ? "-" : printable(fmt::format("{}", fmt::join(factors, " x ")));
 }

@@ -4,85 +4,70 @@
 
 #include <algorithm>
 
-#include "models/counted.hpp"
+#include "cli/json_fields.hpp"
 
 namespace tutti::cli {
 namespace {
 
-/// Reads one of the document's records.
-struct Entry {
-  const Json& json;
-
-  Entry operator[](const char* key) const { return {json.at(key)}; }
-  [[nodiscard]] double number(const char* key) const { return json.at(key).get<double>(); }
-  [[nodiscard]] std::string text(const char* key) const { return json.at(key).get<std::string>(); }
-  [[nodiscard]] std::string fixed(const char* key, int decimals = 0) const {
-    return fmt::format("{:.{}f}", number(key), decimals);
-  }
-  [[nodiscard]] std::string share(const char* key, double whole = 1) const {
-    return fmt::format("{:.0f}%", 100 * number(key) / whole);
-  }
-  [[nodiscard]] std::string count(const char* key, const char* noun) const {
-    return counted(json.at(key).get<int>(), noun);
-  }
-  [[nodiscard]] std::string step() const { return fixed("step_s", number("step_s") < 10 ? 2 : 1); }
-};
-
-std::string training_setting(const Entry& document) {
-  const Entry work = document["workload"];
-  const bool has_target = !document["target"]["step_s"].json.is_null();
-  return fmt::format("Training {} ({:.1f}B parameters) in {}: {} of {} a step, up to {}{}",
-                     document["model"].text("name"), document["model"].number("parameters") / 1e9,
-                     work.text("precision"), work.count("global_batch", "sequence"), work.count("sequence", "token"),
-                     work.count("max_gpus", "GPU"),
-                     has_target ? fmt::format(", at most {:g} s a step", document["target"].number("step_s")) : "");
+std::string step_in(const Json& job) {
+  return rounded_in(job, "step_s", figure_in(job, "step_s") < 10 ? 2 : 1);
 }
 
-void add_misfit(std::vector<std::string>& lines, const std::string& system, const Entry& misfit) {
-  const Entry memory = misfit["memory_gib"];
+std::string training_setting(const Json& document) {
+  const Json& work = document.at("workload");
+  const bool has_target = !document.at("target").at("step_s").is_null();
+  return fmt::format(
+      "Training {} ({:.1f}B parameters) in {}: {} of {} a step, up to {}{}", text_in(document.at("model"), "name"),
+      figure_in(document.at("model"), "parameters") / 1e9, text_in(work, "precision"),
+      counted_in(work, "global_batch", "sequence"), counted_in(work, "sequence", "token"),
+      counted_in(work, "max_gpus", "GPU"),
+      has_target ? fmt::format(", at most {:g} s a step", figure_in(document.at("target"), "step_s")) : "");
+}
+
+void add_misfit(std::vector<std::string>& lines, const std::string& system, const Json& misfit) {
+  const Json& memory = misfit.at("memory_gib");
   lines.push_back(fmt::format("The model does not fit on {}: {} on {} is {} GiB short on each.", system,
-                              misfit.text("layout"), misfit.count("gpus", "GPU"), misfit.fixed("short_gib", 1)));
+                              text_in(misfit, "layout"), counted_in(misfit, "gpus", "GPU"),
+                              rounded_in(misfit, "short_gib", 1)));
   lines.push_back(fmt::format(
       "It needs {} GiB for weights, {} for gradients, {} for the optimizer and {} for activations, and has {}.",
-      memory.fixed("weights", 1), memory.fixed("gradients", 1), memory.fixed("optimizer", 1),
-      memory.fixed("activations", 1), misfit.fixed("available_gib", 1)));
-  const Entry smallest = misfit["smallest_that_fits"];
-  lines.push_back(smallest.json.is_null()
-                      ? "No job of any size fits; shorten the sequences."
-                      : fmt::format("The smallest layout that fits is {}, with --gpus {}{}.", smallest.text("layout"),
-                                    smallest.fixed("gpus"),
-                                    smallest.json.at("drops_pins") == true ? " and nothing pinned" : ""));
+      rounded_in(memory, "weights", 1), rounded_in(memory, "gradients", 1), rounded_in(memory, "optimizer", 1),
+      rounded_in(memory, "activations", 1), rounded_in(misfit, "available_gib", 1)));
+  const Json& smallest = misfit.at("smallest_that_fits");
+  lines.push_back(smallest.is_null() ? "No job of any size fits; shorten the sequences."
+                                     : fmt::format("The smallest layout that fits is {}, with --gpus {}{}.",
+                                                   text_in(smallest, "layout"), rounded_in(smallest, "gpus"),
+                                                   smallest.at("drops_pins") == true ? " and nothing pinned" : ""));
 }
 
-std::string system_verdict(const Entry& system) {
-  if (const Entry best = system["best"]; !best.json.is_null()) {
-    return fmt::format("{} takes {} s a step on {}, at {} tok/s/GPU and {} MFU.", system.text("name"), best.step(),
-                       best.count("gpus", "GPU"), best.fixed("tok_s_gpu"), best.share("mfu"));
+std::string system_verdict(const Json& system) {
+  if (const Json& best = system.at("best"); !best.is_null()) {
+    return fmt::format("{} takes {} s a step on {}, at {} tok/s/GPU and {} MFU.", text_in(system, "name"),
+                       step_in(best), counted_in(best, "gpus", "GPU"), rounded_in(best, "tok_s_gpu"),
+                       share_in(best, "mfu"));
   }
-  const Entry fastest{system["frontier"].json.back()};
-  return fmt::format("No layout on {} meets the target. The fastest, {}, takes {} s a step.", system.text("name"),
-                     fastest.text("layout"), fastest.step());
+  const Json& fastest = system.at("frontier").back();
+  return fmt::format("No layout on {} meets the target. The fastest, {}, takes {} s a step.", text_in(system, "name"),
+                     text_in(fastest, "layout"), step_in(fastest));
 }
 
-std::vector<std::string> training_verdicts(const Entry& document) {
+std::vector<std::string> training_verdicts(const Json& document) {
   std::vector<std::string> lines;
-  for (const Json& record : document["comparisons"].json) {
-    const Entry lead{record};
+  for (const Json& lead : document.at("comparisons")) {
     std::string causes;
-    for (const Json& factor : lead["factors"].json) {
-      causes += fmt::format("{} {}x from its {}", causes.empty() ? ":" : " and", Entry{factor}.fixed("factor", 2),
+    for (const Json& factor : lead.at("factors")) {
+      causes += fmt::format("{} {}x from its {}", causes.empty() ? ":" : " and", rounded_in(factor, "factor", 2),
                             factor.at("cause") == "gpu" ? "GPU" : "fabric");
     }
-    lines.push_back(fmt::format("{} gives {}x the tok/s/GPU of {} ({}x per dollar, {}x per MW){}.", lead.text("system"),
-                                lead.fixed("ratio", 2), lead.text("reference"), lead.fixed("ratio_per_dollar", 2),
-                                lead.fixed("ratio_per_mw", 2), causes));
+    lines.push_back(fmt::format("{} gives {}x the tok/s/GPU of {} ({}x per dollar, {}x per MW){}.",
+                                text_in(lead, "system"), rounded_in(lead, "ratio", 2), text_in(lead, "reference"),
+                                rounded_in(lead, "ratio_per_dollar", 2), rounded_in(lead, "ratio_per_mw", 2), causes));
   }
-  for (const Json& record : document["systems"].json) {
-    const Entry system{record};
-    if (record.at("fits") == true) {
+  for (const Json& system : document.at("systems")) {
+    if (system.at("fits") == true) {
       lines.push_back(system_verdict(system));
     } else {
-      add_misfit(lines, system.text("name"), system["shortfall"]);
+      add_misfit(lines, text_in(system, "name"), system.at("shortfall"));
     }
   }
   return lines;
@@ -105,15 +90,15 @@ TextTable jobs_table(const Json& systems) {
                    {"MFU"}}};
   table.note = "* is the best; - is beaten on both step time and tok/s/GPU; MFU is of the bf16 rate";
   for (const Json& system : systems) {
-    for (const Json& record : system.at("jobs")) {
-      const Entry job{record};
-      table.rows.push_back({{&record == &system.at("jobs").front() ? Entry{system}.text("name") : "", job.fixed("gpus"),
-                             record == system.at("best")      ? "*"
-                             : is_on_frontier(system, record) ? ""
-                                                              : "-",
-                             job.text("layout"), job.fixed("micro_batches") + " of " + job.fixed("micro_batch"),
-                             job.share("recomputed_layers", job.number("stage_layers")), job.step(),
-                             job.fixed("tok_s_gpu"), job.share("mfu")}});
+    for (const Json& job : system.at("jobs")) {
+      table.rows.push_back(
+          {{&job == &system.at("jobs").front() ? text_in(system, "name") : "", rounded_in(job, "gpus"),
+            job == system.at("best")      ? "*"
+            : is_on_frontier(system, job) ? ""
+                                          : "-",
+            text_in(job, "layout"), rounded_in(job, "micro_batches") + " of " + rounded_in(job, "micro_batch"),
+            share_in(job, "recomputed_layers", figure_in(job, "stage_layers")), step_in(job),
+            rounded_in(job, "tok_s_gpu"), share_in(job, "mfu")}});
     }
   }
   return table;
@@ -148,27 +133,27 @@ std::vector<TextTable> tables_of_best(const Json& systems) {
                     {"change"},
                     {"before", false, "step s"},
                     {"after"}}};
-  for (const Json& record : systems) {
-    const Entry system{record};
-    const Entry best = system["best"];
-    if (best.json.is_null()) continue;
-    std::vector<std::string> shares = {system.text("name"), best.step()};
+  for (const Json& system : systems) {
+    const Json& best = system.at("best");
+    if (best.is_null()) continue;
+    std::vector<std::string> shares = {text_in(system, "name"), step_in(best)};
     for (const char* key : {"compute", "memory", "launches", "bubble"})
-      shares.push_back(best["step_split_s"].share(key, best.number("step_s")));
+      shares.push_back(share_in(best.at("step_split_s"), key, figure_in(best, "step_s")));
     for (const char* key : {"tensor", "expert", "data", "pipeline"})
-      shares.push_back(best["communication_s"].share(key, best.number("step_s")));
+      shares.push_back(share_in(best.at("communication_s"), key, figure_in(best, "step_s")));
     time.rows.push_back({shares});
-    const Entry memory = best["memory_gib"];
-    cost.rows.push_back(
-        {{system.text("name"), memory.fixed("weights", 1), memory.fixed("gradients", 1), memory.fixed("optimizer", 1),
-          memory.fixed("activations", 1), system.fixed("usd_per_gpu_hour", 2), best.fixed("usd_per_million_tokens", 3),
-          fmt::format("{:.2f}", system.number("watts_per_gpu") / 1e3),
-          fmt::format("{:.2f}", best.number("tok_s_mw") / 1e6)}});
-    if (!record.contains("without_overrides")) continue;
-    const Entry before = system["without_overrides"]["best"];
-    change.rows.push_back({{system.text("name"), before.fixed("tok_s_gpu"), best.fixed("tok_s_gpu"),
-                            fmt::format("{:+.1f}%", 100 * (best.number("tok_s_gpu") / before.number("tok_s_gpu") - 1)),
-                            before.step(), best.step()}});
+    const Json& memory = best.at("memory_gib");
+    cost.rows.push_back({{text_in(system, "name"), rounded_in(memory, "weights", 1), rounded_in(memory, "gradients", 1),
+                          rounded_in(memory, "optimizer", 1), rounded_in(memory, "activations", 1),
+                          rounded_in(system, "usd_per_gpu_hour", 2), rounded_in(best, "usd_per_million_tokens", 3),
+                          fmt::format("{:.2f}", figure_in(system, "watts_per_gpu") / 1e3),
+                          fmt::format("{:.2f}", figure_in(best, "tok_s_mw") / 1e6)}});
+    if (!system.contains("without_overrides")) continue;
+    const Json& before = system.at("without_overrides").at("best");
+    change.rows.push_back(
+        {{text_in(system, "name"), rounded_in(before, "tok_s_gpu"), rounded_in(best, "tok_s_gpu"),
+          fmt::format("{:+.1f}%", 100 * (figure_in(best, "tok_s_gpu") / figure_in(before, "tok_s_gpu") - 1)),
+          step_in(before), step_in(best)}});
   }
   return {change, time, cost};
 }
@@ -189,8 +174,8 @@ void print_job_rows(const Json& document) {
 }  // namespace
 
 PlanWords training_words(const Json& document) {
-  PlanWords words{{training_setting({document})},
-                  training_verdicts({document}),
+  PlanWords words{{training_setting(document)},
+                  training_verdicts(document),
                   tables_of_best(document.at("systems")),
                   "Predicted only: no training time has been checked against a measurement."};
   words.tables.insert(words.tables.begin(), jobs_table(document.at("systems")));
