@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "cli/flags.hpp"
-#include "cli/plan_document.hpp"
 #include "cli/plan_options.hpp"
 #include "cli/plan_page_file.hpp"
-#include "cli/plan_tables.hpp"
+#include "cli/serving_document.hpp"
+#include "cli/serving_tables.hpp"
 #include "cli/training_command.hpp"
 #include "models/llm/catalog.hpp"
 
@@ -16,10 +16,9 @@ namespace {
 ExitStatus run_plan(const PlanOptions& options) {
   const Format format = parse_format(options.format_name);
   const serving::Plan plan = serving::make_plan(options.serving_request(), options.systems(), options.libraries());
-  const Json document = plan_document(plan);
-  write_plan_page(options, document,
-                  {plan_setting(document), plan_verdicts(document), plan_tables(document), plan_trust(document)});
-  print_plan(format, document);
+  const Json document = serving_document(plan);
+  write_plan_page(options, document, serving_words(document));
+  print_serving(format, document);
   const auto has_answer = [](const serving::SystemPlan& system) { return system.findings.best.has_value(); };
   return std::ranges::all_of(plan.systems, has_answer) ? fine : finding;
 }

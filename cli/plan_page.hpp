@@ -2,20 +2,11 @@
 
 #include <span>
 #include <string>
-#include <vector>
 
-#include "cli/report.hpp"
+#include "cli/plan_words.hpp"
 #include "models/fabric.hpp"
 
 namespace tutti::cli {
-
-/// What the terminal says of a plan, which its page repeats.
-struct PlanWords {
-  std::vector<std::string> setting;
-  std::vector<std::string> verdicts;
-  std::vector<TextTable> tables;
-  std::string trust;
-};
 
 /// One HTML document that loads nothing, from the document of a plan for serving or training. `fabrics` has one for
 /// each of its systems. `library` is the one whose collectives were predicted, if not each system's own.

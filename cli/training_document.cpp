@@ -1,16 +1,12 @@
 #include "cli/training_document.hpp"
 
-#include "cli/plan_document.hpp"
+#include "cli/plan_records.hpp"
 
 namespace tutti::cli {
 namespace {
 
 using plan::TrainedSystem;
 using plan::TrainingPoint;
-
-double gibibytes(double bytes) {
-  return bytes / 0x1p30;
-}
 
 Json held_record(const plan::TrainingMemory& memory) {
   return {{"weights", gibibytes(memory.weights)},
@@ -22,36 +18,36 @@ Json held_record(const plan::TrainingMemory& memory) {
 Json job_record(const plan::TrainingPlan& plan, const TrainedSystem& system, const TrainingPoint& point) {
   const plan::TrainingLayout& layout = point.layout;
   const plan::StepTime& step = point.step;
-  return {{"layout", layout.text()},
-          {"gpus", layout.gpus()},
-          {"step_s", step.total().count()},
-          {"tok_s_gpu", point.tokens_per_gpu},
-          {"mfu", point.mfu},
-          {"usd_per_million_tokens", 1e6 / system.roofline.gpu().tokens_per_dollar(point.tokens_per_gpu)},
-          {"tok_s_mw", system.roofline.gpu().rate_per_megawatt(point.tokens_per_gpu)},
-          {"step_split_s",
-           {{"compute", step.work.compute.count()},
-            {"memory", step.work.memory.count()},
-            {"launches", step.work.launches.count()},
-            {"communication", step.communication().count()},
-            {"bubble", step.bubble.count()}}},
-          {"communication_s",
-           {{"tensor", step.work.communication.count()},
-            {"expert", step.experts.count()},
-            {"data", step.data.count()},
-            {"pipeline", step.pipeline.count()}}},
-          {"tp", layout.tp},
-          {"dp", layout.dp},
-          {"pp", layout.pp},
-          {"ep", layout.ep},
-          {"interleave", layout.interleave},
-          {"sharding", sharding_name(layout.sharding)},
-          {"shard_gpus", layout.shard_span},
-          {"micro_batch", layout.micro_batch},
-          {"micro_batches", layout.micro_batches(plan.question.work)},
-          {"stage_layers", layout.stage_layers(plan.model)},
-          {"recomputed_layers", layout.recomputed},
-          {"memory_gib", held_record(point.memory)}};
+  Json record = {{"layout", layout.text()},
+                 {"gpus", layout.gpus()},
+                 {"step_s", step.total().count()},
+                 {"tok_s_gpu", point.tokens_per_gpu},
+                 {"mfu", point.mfu}};
+  record.update(cost_record(system.roofline.gpu(), point.tokens_per_gpu));
+  record.update({{"step_split_s",
+                  {{"compute", step.work.compute.count()},
+                   {"memory", step.work.memory.count()},
+                   {"launches", step.work.launches.count()},
+                   {"communication", step.communication().count()},
+                   {"bubble", step.bubble.count()}}},
+                 {"communication_s",
+                  {{"tensor", step.work.communication.count()},
+                   {"expert", step.experts.count()},
+                   {"data", step.data.count()},
+                   {"pipeline", step.pipeline.count()}}},
+                 {"tp", layout.tp},
+                 {"dp", layout.dp},
+                 {"pp", layout.pp},
+                 {"ep", layout.ep},
+                 {"interleave", layout.interleave},
+                 {"sharding", sharding_name(layout.sharding)},
+                 {"shard_gpus", layout.shard_span},
+                 {"micro_batch", layout.micro_batch},
+                 {"micro_batches", layout.micro_batches(plan.question.work)},
+                 {"stage_layers", layout.stage_layers(plan.model)},
+                 {"recomputed_layers", layout.recomputed},
+                 {"memory_gib", held_record(point.memory)}});
+  return record;
 }
 
 Json misfit_record(const plan::TrainingMisfit& misfit, double available) {
@@ -60,11 +56,9 @@ Json misfit_record(const plan::TrainingMisfit& misfit, double available) {
   };
   const plan::TrainingMemory& memory = misfit.nearest.memory;
   Json record = named(misfit.nearest);
-  record.update({{"needed_gib", gibibytes(memory.total())},
-                 {"available_gib", gibibytes(available)},
-                 {"short_gib", gibibytes(memory.total() - available)},
-                 {"memory_gib", held_record(memory)},
-                 {"smallest_that_fits", misfit.smallest ? named(*misfit.smallest) : Json()}});
+  record.update(shortage_record(memory.total(), available));
+  record["memory_gib"] = held_record(memory);
+  record["smallest_that_fits"] = misfit.smallest ? named(*misfit.smallest) : Json();
   if (misfit.smallest) record["smallest_that_fits"]["drops_pins"] = misfit.drops_pins;
   return record;
 }
@@ -101,7 +95,7 @@ Json trained_record(const plan::TrainingPlan& plan, const TrainedSystem& system)
   return record;
 }
 
-Json lead_record(const plan::TrainingPlan& plan, const plan::TrainingComparison& comparison) {
+Json comparison_record(const plan::TrainingPlan& plan, const plan::TrainingComparison& comparison) {
   const TrainedSystem& system = plan.systems[comparison.system];
   const TrainedSystem& reference = plan.systems[comparison.reference];
   const TrainingPoint& best = *system.findings.best;
@@ -115,15 +109,10 @@ Json lead_record(const plan::TrainingPlan& plan, const plan::TrainingComparison&
   };
   if (comparison.with_fabric) add("fabric", start, *comparison.with_fabric);
   add("gpu", comparison.with_fabric.value_or(start), best);
-  return {{"system", system.topology.name},
-          {"reference", reference.topology.name},
-          {"ratio", best.tokens_per_gpu / start.tokens_per_gpu},
-          {"ratio_per_dollar", system.roofline.gpu().tokens_per_dollar(best.tokens_per_gpu) /
-                                   reference.roofline.gpu().tokens_per_dollar(start.tokens_per_gpu)},
-          {"ratio_per_mw", system.roofline.gpu().rate_per_megawatt(best.tokens_per_gpu) /
-                               reference.roofline.gpu().rate_per_megawatt(start.tokens_per_gpu)},
-          {"start", {{"layout", start.layout.text()}, {"tok_s_gpu", start.tokens_per_gpu}}},
-          {"factors", factors}};
+  Json record = lead_record(system, reference);
+  record["start"] = {{"layout", start.layout.text()}, {"tok_s_gpu", start.tokens_per_gpu}};
+  record["factors"] = factors;
+  return record;
 }
 
 }  // namespace
@@ -144,7 +133,8 @@ Json training_document(const plan::TrainingPlan& plan) {
                    {"systems", Json::array()},
                    {"validated_error", nullptr},
                    {"notes", plan.notes}};
-  for (const auto& comparison : plan.comparisons) document["comparisons"].push_back(lead_record(plan, comparison));
+  for (const auto& comparison : plan.comparisons)
+    document["comparisons"].push_back(comparison_record(plan, comparison));
   for (const TrainedSystem& system : plan.systems) document["systems"].push_back(trained_record(plan, system));
   return document;
 }

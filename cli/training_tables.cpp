@@ -143,22 +143,19 @@ std::vector<TextTable> tables_of_best(const Json& systems) {
       shares.push_back(share_in(best.at("communication_s"), key, figure_in(best, "step_s")));
     time.rows.push_back({shares});
     const Json& memory = best.at("memory_gib");
-    cost.rows.push_back({{text_in(system, "name"), rounded_in(memory, "weights", 1), rounded_in(memory, "gradients", 1),
-                          rounded_in(memory, "optimizer", 1), rounded_in(memory, "activations", 1),
-                          rounded_in(system, "usd_per_gpu_hour", 2), rounded_in(best, "usd_per_million_tokens", 3),
-                          fmt::format("{:.2f}", figure_in(system, "watts_per_gpu") / 1e3),
-                          fmt::format("{:.2f}", figure_in(best, "tok_s_mw") / 1e6)}});
+    cost.rows.push_back(
+        row_with_costs({text_in(system, "name"), rounded_in(memory, "weights", 1), rounded_in(memory, "gradients", 1),
+                        rounded_in(memory, "optimizer", 1), rounded_in(memory, "activations", 1)},
+                       system));
     if (!system.contains("without_overrides")) continue;
     const Json& before = system.at("without_overrides").at("best");
-    change.rows.push_back(
-        {{text_in(system, "name"), rounded_in(before, "tok_s_gpu"), rounded_in(best, "tok_s_gpu"),
-          fmt::format("{:+.1f}%", 100 * (figure_in(best, "tok_s_gpu") / figure_in(before, "tok_s_gpu") - 1)),
-          step_in(before), step_in(best)}});
+    change.rows.push_back({{text_in(system, "name"), rounded_in(before, "tok_s_gpu"), rounded_in(best, "tok_s_gpu"),
+                            change_between(before, best), step_in(before), step_in(best)}});
   }
   return {change, time, cost};
 }
 
-void print_job_rows(const Json& document) {
+Json job_rows(const Json& document) {
   Json rows = Json::array();
   for (const Json& system : document.at("systems")) {
     for (const Json& job : system.at("jobs")) {
@@ -168,7 +165,7 @@ void print_job_rows(const Json& document) {
       rows.back().update(job);
     }
   }
-  print_csv(rows);
+  return rows;
 }
 
 }  // namespace
@@ -185,18 +182,11 @@ PlanWords training_words(const Json& document) {
 
 void print_training(Format format, const Json& document) {
   const PlanWords words = training_words(document);
-  for (const Json& note : document.at("notes"))
-    fmt::print(stderr, "tutti: note: {}\n", printable(note.get<std::string>()));
+  print_plan_notes(document);
   if (format != Format::table) fmt::print(stderr, "tutti: {}\n", words.trust);
   if (format == Format::json) return print_json(document);
-  if (format == Format::table) fmt::print("# {}\n\n", printable(words.setting.front()));
-  for (const std::string& line : words.verdicts)
-    fmt::print(format == Format::csv ? stderr : stdout, "{}\n", printable(line));
-  if (format == Format::csv) return print_job_rows(document);
-  for (const TextTable& table : words.tables) {
-    fmt::print("\n");
-    print_table(table);
-  }
+  if (format == Format::csv) return print_plan_rows(job_rows(document), words);
+  print_words(words);
   fmt::print("\n# {}\n", words.trust);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/plan_page.hpp"
+#include "cli/plan_words.hpp"
 
 // The words and tables of a training plan, from its document.
 namespace tutti::cli {

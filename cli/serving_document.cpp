@@ -1,15 +1,13 @@
-#include "cli/plan_document.hpp"
+#include "cli/serving_document.hpp"
 
 #include <array>
 
-#include "models/llm/planning_paths.hpp"
+#include "cli/plan_records.hpp"
 
 namespace tutti::cli {
 namespace {
 
 using serving::OperatingPoint;
-
-constexpr double bytes_in_a_gib = 0x1p30;
 
 double in_ms(Seconds time) {
   return 1e3 * time.count();
@@ -20,33 +18,34 @@ Json layout_record(const serving::Layout& layout, int engines) {
 }
 
 Json memory_record(const serving::MemoryUse& memory) {
-  return {{"weights", memory.weights / bytes_in_a_gib},
-          {"kv_cache", memory.cache / bytes_in_a_gib},
-          {"activations", memory.activations / bytes_in_a_gib}};
+  return {{"weights", gibibytes(memory.weights)},
+          {"kv_cache", gibibytes(memory.cache)},
+          {"activations", gibibytes(memory.activations)}};
 }
 
 Json point_record(const serving::SystemPlan& system, const OperatingPoint& point) {
-  return {{"layout", point.name()},
-          {"disaggregated", point.prefill.has_value()},
-          {"gpus", point.gpus()},
-          {"concurrency", point.batch * point.engines},
-          {"tok_s_gpu", point.tokens_per_gpu},
-          {"tok_s_user", point.tokens_per_user()},
-          {"tpot_ms", in_ms(point.tpot())},
-          {"ttft_ms", in_ms(point.ttft)},
-          {"requests_s", point.requests_per_second},
-          {"usd_per_million_tokens", 1e6 / system.roofline.gpu().tokens_per_dollar(point.tokens_per_gpu)},
-          {"tok_s_mw", system.roofline.gpu().rate_per_megawatt(point.tokens_per_gpu)},
-          {"tpot_split_ms",
-           {{"compute", in_ms(point.token.compute)},
-            {"memory", in_ms(point.token.memory)},
-            {"launches", in_ms(point.token.launches)},
-            {"communication", in_ms(point.token.communication)}}},
-          {"chunk", point.chunk},
-          {"micro_batches", point.micro_batches ? 2 : 1},
-          {"decode", layout_record(point.layout, point.engines)},
-          {"prefill", layout_record(point.prefill ? point.prefill->layout : point.layout, point.prefill_engines)},
-          {"memory_gib", memory_record(point.memory)}};
+  Json record = {{"layout", point.name()},
+                 {"disaggregated", point.prefill.has_value()},
+                 {"gpus", point.gpus()},
+                 {"concurrency", point.batch * point.engines},
+                 {"tok_s_gpu", point.tokens_per_gpu},
+                 {"tok_s_user", point.tokens_per_user()},
+                 {"tpot_ms", in_ms(point.tpot())},
+                 {"ttft_ms", in_ms(point.ttft)},
+                 {"requests_s", point.requests_per_second}};
+  record.update(cost_record(system.roofline.gpu(), point.tokens_per_gpu));
+  record.update(
+      {{"tpot_split_ms",
+        {{"compute", in_ms(point.token.compute)},
+         {"memory", in_ms(point.token.memory)},
+         {"launches", in_ms(point.token.launches)},
+         {"communication", in_ms(point.token.communication)}}},
+       {"chunk", point.chunk},
+       {"micro_batches", point.micro_batches ? 2 : 1},
+       {"decode", layout_record(point.layout, point.engines)},
+       {"prefill", layout_record(point.prefill ? point.prefill->layout : point.layout, point.prefill_engines)},
+       {"memory_gib", memory_record(point.memory)}});
+  return record;
 }
 
 void add_picks(Json& record, const serving::SystemPlan& system, const serving::Findings& findings) {
@@ -61,14 +60,12 @@ void add_picks(Json& record, const serving::SystemPlan& system, const serving::F
 
 Json shortfall_record(const serving::Shortfall& shortfall) {
   const std::optional<serving::Layout>& smallest = shortfall.smallest_that_fits;
-  return {
-      {"layout", shortfall.closest.name()},
-      {"gpus", shortfall.closest.gpus()},
-      {"needed_gib", shortfall.needed.total() / bytes_in_a_gib},
-      {"available_gib", shortfall.available / bytes_in_a_gib},
-      {"short_gib", (shortfall.needed.total() - shortfall.available) / bytes_in_a_gib},
-      {"memory_gib", memory_record(shortfall.needed)},
-      {"smallest_that_fits", smallest ? Json{{"layout", smallest->name()}, {"gpus", shortfall.gpus_needed}} : Json()}};
+  Json record = {{"layout", shortfall.closest.name()}, {"gpus", shortfall.closest.gpus()}};
+  record.update(shortage_record(shortfall.needed.total(), shortfall.available));
+  record["memory_gib"] = memory_record(shortfall.needed);
+  record["smallest_that_fits"] =
+      smallest ? Json{{"layout", smallest->name()}, {"gpus", shortfall.gpus_needed}} : Json();
+  return record;
 }
 
 Json precision_record(const plan::Roofline& roofline) {
@@ -116,8 +113,7 @@ Json comparison_record(const serving::Plan& plan, const serving::Comparison& com
   constexpr std::array<const char*, 4> causes = {"layout", "disaggregation", "fabric", "gpu"};
   const serving::SystemPlan& system = plan.systems[comparison.system];
   const serving::SystemPlan& reference = plan.systems[comparison.reference];
-  const OperatingPoint& best = *system.findings.best;
-  const OperatingPoint& other = *reference.findings.best;
+
   Json factors = Json::array();
   for (const serving::Factor& factor : comparison.factors) {
     factors.push_back({{"cause", causes.at(factor.cause)},
@@ -126,17 +122,12 @@ Json comparison_record(const serving::Plan& plan, const serving::Comparison& com
                        {"tok_s_gpu", factor.reached.tokens_per_gpu}});
   }
 
-  return {{"system", system.topology.name},
-          {"reference", reference.topology.name},
-          {"ratio", best.tokens_per_gpu / other.tokens_per_gpu},
-          {"ratio_per_dollar", system.roofline.gpu().tokens_per_dollar(best.tokens_per_gpu) /
-                                   reference.roofline.gpu().tokens_per_dollar(other.tokens_per_gpu)},
-          {"ratio_per_mw", system.roofline.gpu().rate_per_megawatt(best.tokens_per_gpu) /
-                               reference.roofline.gpu().rate_per_megawatt(other.tokens_per_gpu)},
-          {"ratio_to_simplest", best.tokens_per_gpu / comparison.start.tokens_per_gpu},
-          {"start", {{"layout", comparison.start.name()}, {"tok_s_gpu", comparison.start.tokens_per_gpu}}},
-          {"factors", factors},
-          {"by_speed", ratio_records(system.findings, reference.findings)}};
+  Json record = lead_record(system, reference);
+  record.update({{"ratio_to_simplest", system.findings.best->tokens_per_gpu / comparison.start.tokens_per_gpu},
+                 {"start", {{"layout", comparison.start.name()}, {"tok_s_gpu", comparison.start.tokens_per_gpu}}},
+                 {"factors", factors},
+                 {"by_speed", ratio_records(system.findings, reference.findings)}});
+  return record;
 }
 
 /// Each system's best tok/s/GPU at round speeds for a user, up to the fastest.
@@ -166,35 +157,7 @@ Json validated_record(const serving::Plan& plan) {
 
 }  // namespace
 
-Json model_record(const llm::Model& model) {
-  return {{"name", model.name},
-          {"parameters", model.parameters()},
-          {"active_parameters", model.active_parameters()},
-          {"layers", model.layers},
-          {"hidden", model.hidden},
-          {"experts", model.experts.count},
-          {"top_k", model.experts.top_k},
-          {"attention", model.attention.is_latent()                        ? "MLA"
-                        : model.attention.kv_heads < model.attention.heads ? "GQA"
-                                                                           : "MHA"}};
-}
-
-Json assumption_records(const Topology& topology) {
-  std::vector<std::string_view> paths = {"nvlink.bandwidth", "nvlink.nodes_per_domain", "nic.bandwidth",
-                                         "gpu.memory_bandwidth"};
-  paths.insert(paths.end(), llm::planning_paths.begin(), llm::planning_paths.end());
-  Json records = Json::array();
-  for (const std::string_view path : paths) {
-    const Setting* setting = topology.settings.find(path);
-    if (setting == nullptr || path.starts_with("engine.validated")) continue;
-    records.push_back({{"path", path},
-                       {"value", setting->text},
-                       {"origin", is_override(setting->location) ? "set" : setting->origin}});
-  }
-  return records;
-}
-
-Json plan_document(const serving::Plan& plan) {
+Json serving_document(const serving::Plan& plan) {
   const serving::Request& request = plan.request;
   const serving::Traffic& traffic = request.traffic;
   Json document = {{"schema", 1},

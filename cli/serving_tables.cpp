@@ -1,10 +1,11 @@
-#include "cli/plan_tables.hpp"
+#include "cli/serving_tables.hpp"
 
 #include <algorithm>
 #include <array>
 #include <map>
 
 #include "cli/json_fields.hpp"
+#include "cli/serving_sentences.hpp"
 
 namespace tutti::cli {
 namespace {
@@ -55,11 +56,9 @@ TextTable costs_table(const Json& document) {
     const auto share = [&](const char* key) {
       return share_in(best.at("tpot_split_ms"), key, figure_in(best, "tpot_ms"));
     };
-    table.rows.push_back({{text_in(system, "name"), rounded_in(best, "tpot_ms", 1), share("compute"), share("memory"),
-                           share("launches"), share("communication"), rounded_in(system, "usd_per_gpu_hour", 2),
-                           rounded_in(best, "usd_per_million_tokens", 3),
-                           fmt::format("{:.2f}", figure_in(system, "watts_per_gpu") / 1e3),
-                           fmt::format("{:.2f}", figure_in(best, "tok_s_mw") / 1e6)}});
+    table.rows.push_back(row_with_costs({text_in(system, "name"), rounded_in(best, "tpot_ms", 1), share("compute"),
+                                         share("memory"), share("launches"), share("communication")},
+                                        system));
   }
   return table;
 }
@@ -83,9 +82,8 @@ TextTable overrides_table(const Json& document) {
       if (before.is_null() || after.is_null()) continue;
       table.rows.push_back(
           {{text_in(system, "name"), label, rounded_in(before, "tok_s_gpu"), rounded_in(after, "tok_s_gpu"),
-            fmt::format("{:+.1f}%", 100 * (figure_in(after, "tok_s_gpu") / figure_in(before, "tok_s_gpu") - 1)),
-            rounded_in(before, "tok_s_user", 1), rounded_in(after, "tok_s_user", 1), rounded_in(before, "ttft_ms"),
-            rounded_in(after, "ttft_ms")}});
+            change_between(before, after), rounded_in(before, "tok_s_user", 1), rounded_in(after, "tok_s_user", 1),
+            rounded_in(before, "ttft_ms"), rounded_in(after, "ttft_ms")}});
     }
   }
   return table;
@@ -137,7 +135,7 @@ TextTable frontier_table(const Json& document) {
   return table;
 }
 
-void print_frontier_rows(const Json& document) {
+Json frontier_rows(const Json& document) {
   Json rows = Json::array();
   for (const Json& system : document.at("systems")) {
     for (const Json& point : system.at("frontier")) {
@@ -146,36 +144,27 @@ void print_frontier_rows(const Json& document) {
       rows.push_back(std::move(row));
     }
   }
-  print_csv(rows);
-  for (const std::string& line : plan_verdicts(document)) fmt::print(stderr, "{}\n", printable(line));
+  return rows;
 }
 
 }  // namespace
 
-std::vector<TextTable> plan_tables(const Json& document) {
+PlanWords serving_words(const Json& document) {
   std::vector<TextTable> tables = {deployments_table(document), overrides_table(document)};
   for (const Json& comparison : document.at("comparisons")) tables.push_back(factors_table(comparison));
   tables.push_back(costs_table(document));
   tables.push_back(frontier_table(document));
   std::erase_if(tables, [](const TextTable& table) { return table.rows.empty(); });
-  return tables;
+  return {serving_setting(document), serving_verdicts(document), tables, serving_trust(document)};
 }
 
-void print_plan(Format format, const Json& document) {
-  for (const Json& note : document.at("notes"))
-    fmt::print(stderr, "tutti: note: {}\n", printable(note.get<std::string>()));
+void print_serving(Format format, const Json& document) {
+  print_plan_notes(document);
   if (format == Format::json) return print_json(document);
-  if (format == Format::csv) return print_frontier_rows(document);
-  for (const std::string& line : plan_setting(document)) fmt::print("# {}\n", printable(line));
-  const std::vector<std::string> verdicts = plan_verdicts(document);
-  if (!verdicts.empty()) fmt::print("\n");
-  for (const std::string& line : verdicts) fmt::print("{}\n", printable(line));
-  const std::vector<TextTable> tables = plan_tables(document);
-  for (const TextTable& table : tables) {
-    fmt::print("\n");
-    print_table(table);
-  }
-  if (!tables.empty()) fmt::print("\n# tok/s/GPU counts input and output.\n# {}\n", printable(plan_trust(document)));
+  const PlanWords words = serving_words(document);
+  if (format == Format::csv) return print_plan_rows(frontier_rows(document), words);
+  print_words(words);
+  if (!words.tables.empty()) fmt::print("\n# tok/s/GPU counts input and output.\n# {}\n", printable(words.trust));
 }
 
 }  // namespace tutti::cli
