@@ -1,6 +1,6 @@
 tutti_library(reports
   SOURCES accuracy_page.cpp accuracy_report.cpp accuracy_tables.cpp axis.cpp chart.cpp compare_page.cpp
-          fabric_picture.cpp html.cpp plan_page.cpp plan_records.cpp plan_words.cpp report.cpp
+          fabric_picture.cpp html.cpp plan_page.cpp plan_records.cpp plan_words.cpp plot.cpp report.cpp
           serving_document.cpp serving_sentences.cpp serving_tables.cpp system_sections.cpp training_document.cpp
           training_tables.cpp tuning_page.cpp tuning_tables.cpp
   USES tutti_import tutti_plan tutti_tuning_table tutti_validation nlohmann_json::nlohmann_json)

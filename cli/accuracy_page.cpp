@@ -6,6 +6,7 @@
 
 #include "cli/accuracy_tables.hpp"
 #include "cli/chart.hpp"
+#include "cli/number_text.hpp"
 #include "models/counted.hpp"
 
 namespace tutti::cli {

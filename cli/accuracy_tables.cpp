@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "cli/number_text.hpp"
 #include "models/counted.hpp"
 #include "models/names.hpp"
 
@@ -39,20 +39,6 @@ std::string forced_label(const Measurement& row) {
 }
 
 }  // namespace
-
-std::string microseconds(Seconds time) {
-  return fmt::format("{:.1f} us", Microseconds(time).count());
-}
-
-std::string percent(double fraction) {
-  return fmt::format("{:.1f}%", 100 * fraction);
-}
-
-std::string signed_percent(double fraction) {
-  const std::string size = percent(std::abs(fraction));
-  if (size == percent(0)) return percent(0);
-  return (fraction < 0 ? "-" : "+") + size;
-}
 
 std::string job_label(const Measurement& row) {
   std::string label = row.subject();

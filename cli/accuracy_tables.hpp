@@ -11,13 +11,6 @@ namespace tutti::cli {
 inline constexpr const char* error_definition =
     "Error is |predicted - measured| / measured. Bias is the median signed error: positive predicts too slow.";
 
-/// As in "12.3 us".
-std::string microseconds(Seconds time);
-/// 0.123 as "12.3%".
-std::string percent(double fraction);
-/// 0.123 as "+12.3%". What rounds to zero has no sign.
-std::string signed_percent(double fraction);
-
 /// As in "all_reduce, 16 ranks on 2 nodes".
 std::string job_label(const Measurement& row);
 /// What else sets a series apart, as in "float, forced ring ll, nccl, some-source".

@@ -5,6 +5,7 @@
 
 #include "cli/fabric_picture.hpp"
 #include "cli/json_fields.hpp"
+#include "cli/plot.hpp"
 #include "cli/system_sections.hpp"
 #include "models/counted.hpp"
 

@@ -7,6 +7,7 @@
 
 #include "cli/accuracy_report.hpp"
 #include "cli/accuracy_tables.hpp"
+#include "cli/number_text.hpp"
 #include "models/counted.hpp"
 
 namespace tutti::cli {

@@ -42,6 +42,16 @@ Html html(fmt::format_string<decltype(html_argument(std::declval<const Values&>(
   return {fmt::format(pattern, html_argument(values)...)};
 }
 
+inline Html page_section(std::string_view title, std::string_view note, const Html& content) {
+  return html("<section><h2>{}</h2>{}{}</section>\n", title,
+              note.empty() ? Html{} : html(R"(<p class="note">{}</p>)", note), content);
+}
+
+/// Shows `content` after a click on `summary`.
+inline Html folded(std::string_view summary, const Html& content) {
+  return html("<details><summary>{}</summary>{}</details>\n", summary, content);
+}
+
 /// A section with the table's title and note. It scrolls sideways on a narrow screen.
 Html html_table(const TextTable& table);
 /// A large figure over its meaning. Put several in a <div class="headlines">.

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "cli/json_fields.hpp"
+#include "cli/plot.hpp"
 #include "cli/system_sections.hpp"
 #include "models/counted.hpp"
 #include "models/evidence.hpp"

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "cli/number_text.hpp"
+
 namespace tutti::cli {
 
 Json trust_record(const Trust& trust) {
@@ -24,7 +26,7 @@ Json trust_record(const Trust& trust) {
 }
 
 std::string trust_cell(const Json& record) {
-  return record["validated"] == true ? fmt::format("{:.1f}%", 100 * record["median_error"].get<double>()) : "?";
+  return record["validated"] == true ? percent(record["median_error"].get<double>()) : "?";
 }
 
 }  // namespace tutti::cli

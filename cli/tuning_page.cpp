@@ -4,8 +4,8 @@
 #include <array>
 #include <set>
 
-#include "cli/accuracy_tables.hpp"
 #include "cli/chart.hpp"
+#include "cli/number_text.hpp"
 #include "cli/tuning_tables.hpp"
 #include "models/names.hpp"
 

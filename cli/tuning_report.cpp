@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/number_text.hpp"
 #include "cli/report.hpp"
 #include "cli/tuning_tables.hpp"
 #include "models/names.hpp"
@@ -122,13 +123,13 @@ TextTable sizes_table(const Evidence& evidence, const Judgement& judgement) {
                    {"gain"},
                    {"", true}}};
   table.note = "Times are in us, and the gain is over the library's default";
-  if (!evidence.is_exact) table.note += fmt::format("; one run's noise is {:.1f}%", 100 * judgement.noise);
+  if (!evidence.is_exact) table.note += "; one run's noise is " + percent(judgement.noise);
   for (const SizeVerdict& verdict : judgement.sizes) {
     table.rows.push_back(
         {{std::to_string(verdict.size), text_of(verdict.chosen), time_cell(verdict.predicted), time_cell(verdict.time),
           verdict.predicted ? fmt::format("{:+.1f}%", 100 * (*verdict.predicted / verdict.time - 1)) : "-",
           verdict.best == verdict.chosen ? "the same" : text_of(verdict.best), time_cell(verdict.best_time),
-          fmt::format("{:.1f}%", 100 * verdict.regret()),
+          percent(verdict.regret()),
           verdict.usual_time ? fmt::format("{:.2f}x", *verdict.usual_time / verdict.time) : "-",
           verdict.is_miss             ? "MISS"
           : verdict.is_past_tolerance ? "within noise"

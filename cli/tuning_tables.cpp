@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "cli/accuracy_tables.hpp"
 #include "cli/axis.hpp"
+#include "cli/number_text.hpp"
 #include "models/names.hpp"
 
 namespace tutti::cli {
