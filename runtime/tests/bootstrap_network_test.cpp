@@ -127,7 +127,7 @@ TEST_F(Meeting, RanksMeetOverIpv6) {
 }
 
 TEST_F(Meeting, AMachineWithOnlyLoopbackNeedsNoSetting) {
-  const Child child([this] {
+  in_a_process([this] {
     if (unshare(CLONE_NEWNET) != 0 && unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0)
       GTEST_SKIP() << "no network namespaces";
     interface.set("");

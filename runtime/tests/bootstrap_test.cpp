@@ -140,7 +140,7 @@ TEST_F(Meeting, AThousandCyclesLeaveNoDescriptorAndUseUpNoPorts) {
 }
 
 TEST_F(Meeting, AnUnusedIdHoldsUpNeitherUnloadingNorExit) {
-  const Child child([] {
+  in_a_process([] {
     setenv("TUTTI_INIT_TIMEOUT", "100000", 1);
     const auto before = open_descriptors();
     void* library = dlopen(TUTTI_LIBRARY, RTLD_NOW | RTLD_LOCAL);

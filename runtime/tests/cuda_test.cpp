@@ -15,10 +15,10 @@ constexpr int ranks = 2;
 
 /// Asks in a child, so that this process can still fork ranks.
 bool has_gpu() {
-  if (fork() == 0) {
+  fork_child([] {
     int count = 0;
     _exit(cudaGetDeviceCount(&count) == cudaSuccess && count > 0 ? 0 : 1);
-  }
+  });
   int status = 0;
   return wait(&status) > 0 && status == 0;
 }

@@ -1,18 +1,14 @@
 #pragma once
 
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
 #include <filesystem>
 #include <functional>
-#include <list>
 #include <numeric>
 #include <thread>
 #include <vector>
 
 #include "runtime/bootstrap.hpp"
 #include "runtime/tests/error_of.hpp"
+#include "runtime/tests/processes.hpp"
 #include "runtime/tests/scoped_variable.hpp"
 
 namespace tutti {
@@ -49,42 +45,17 @@ inline std::ptrdiff_t open_descriptors() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
 }
 
-/// Runs `body` in a process of its own, whose failed expectations become this one's.
-class Child {
- public:
-  explicit Child(const std::function<void()>& body) : pid_(fork()) {
-    if (pid_ != 0) return;
-    EXPECT_THAT(error_of(body), is_error(ncclSuccess));
-    std::fflush(stdout);
-    _exit(testing::Test::HasFailure() ? 1 : 0);
-  }
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child() {
-    int status = -1;
-    waitpid(pid_, &status, 0);
-    EXPECT_EQ(status, 0);
-  }
+inline void in_a_process(const std::function<void()>& body) {
+  expect_success(fork_child([&] { EXPECT_THAT(error_of(body), is_error(ncclSuccess)); }));
+}
 
- private:
-  pid_t pid_;
-};
-
-/// Runs each rank in a child, with an id from this process. It forks first, as sanitizers cannot fork with threads.
 inline void in_processes(int ranks, const std::function<void(const ncclUniqueId&, int)>& body) {
-  std::array<int, 2> ends{};
-  ASSERT_EQ(pipe(ends.data()), 0);
-  ncclUniqueId id{};
-  std::list<Child> children;
-  for (int rank = 0; rank < ranks; ++rank) {
-    children.emplace_back([&] {
-      ASSERT_EQ(read(ends[0], &id, sizeof id), sizeof id);
-      body(id, rank);
-    });
-  }
-  id = make_unique_id();
-  for (int rank = 0; rank < ranks; ++rank) EXPECT_EQ(write(ends[1], &id, sizeof id), sizeof id);
-  for (const int end : ends) close(end);
+  const auto run = [&](const ncclUniqueId& id, int rank) {
+    EXPECT_THAT(error_of([&] { body(id, rank); }), is_error(ncclSuccess));
+  };
+  fork_with_id(
+      0, ranks, [] { return make_unique_id(); }, run)
+      .expect_success();
 }
 
 }  // namespace tutti

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <gtest/gtest.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <functional>
 #include <thread>
 #include <vector>
 
 #include "runtime/include/tutti.h"
+#include "runtime/tests/processes.hpp"
 
 #define ASSERT_NCCL(call) ASSERT_EQ(call, ncclSuccess) << ncclGetLastError(nullptr)
 
@@ -33,45 +32,17 @@ inline void on_threads(int ranks, const RankBody& body) {
   for (int rank = 0; rank < ranks; ++rank) threads[rank] = std::jthread(run_rank, id, ranks, rank, body);
 }
 
-/// The caller must not have used CUDA yet, since a context does not survive a fork.
-inline pid_t fork_child(const std::function<void()>& work) {
-  std::fflush(nullptr);
-  if (const pid_t child = fork(); child != 0) return child;
-  alarm(120);
-  work();
-  std::fflush(nullptr);
-  _exit(testing::Test::HasFailure() ? 1 : 0);
-}
-
-struct ForkedRanks {
-  ncclUniqueId id;
-  std::vector<pid_t> children;
-};
-
-/// Those from `first` on. The id is made last, since it starts a thread, and TSan cannot follow a fork of several.
 inline ForkedRanks fork_ranks(int first, int ranks, const RankBody& body,
                               const std::function<void(int rank)>& prepare = {}) {
-  int ends[2];
-  EXPECT_EQ(pipe(ends), 0);
-  ForkedRanks forked{};
-  constexpr ssize_t bytes = sizeof forked.id;
-  for (int rank = first; rank < ranks; ++rank) {
-    forked.children.push_back(fork_child([&] {
-      ASSERT_EQ(read(ends[0], &forked.id, bytes), bytes);
-      if (prepare) prepare(rank);
-      run_rank(forked.id, ranks, rank, body);
-    }));
-  }
-  forked.id = unique_id();
-  for (int rank = first; rank < ranks; ++rank) EXPECT_EQ(write(ends[1], &forked.id, bytes), bytes);
-  for (const int end : ends) close(end);
-  return forked;
+  return fork_with_id(first, ranks, unique_id, [&](const ncclUniqueId& id, int rank) {
+    if (prepare) prepare(rank);
+    run_rank(id, ranks, rank, body);
+  });
 }
 
 /// Each process calls `prepare` before it joins.
 inline void on_prepared_processes(int ranks, const RankBody& body, const std::function<void(int rank)>& prepare) {
-  fork_ranks(0, ranks, body, prepare);
-  for (int rank = 0, status = 0; rank < ranks; ++rank) EXPECT_TRUE(wait(&status) > 0 && status == 0) << status;
+  fork_ranks(0, ranks, body, prepare).expect_success();
 }
 
 inline void on_processes(int ranks, const RankBody& body) {

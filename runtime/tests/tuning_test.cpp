@@ -58,23 +58,13 @@ class RefusedTables : public OnTheHost {
  protected:
   /// Each rank is a process with its own file, and must fail to join with its own message.
   static void expect_errors(const std::array<std::pair<std::string, std::string>, 2>& files_and_errors) {
-    std::array<int, 2> ends{};
-    ASSERT_EQ(pipe(ends.data()), 0);
-    ncclUniqueId id{};
-    constexpr ssize_t bytes = sizeof id;
-    for (const int rank : {0, 1}) {
-      fork_child([&] {
-        setenv("TUTTI_TUNING_FILE", files_and_errors.at(rank).first.c_str(), 1);
-        ASSERT_EQ(read(ends[0], &id, bytes), bytes);
-        ncclComm_t comm = nullptr;
-        EXPECT_EQ(ncclCommInitRank(&comm, 2, id, rank), ncclInvalidUsage);
-        EXPECT_THAT(ncclGetLastError(nullptr), HasSubstr(files_and_errors.at(rank).second));
-      });
-    }
-    id = unique_id();
-    for (int rank = 0; rank < 2; ++rank) EXPECT_EQ(write(ends[1], &id, bytes), bytes);
-    for (int rank = 0, status = 0; rank < 2; ++rank) EXPECT_TRUE(wait(&status) > 0 && status == 0) << status;
-    for (const int end : ends) close(end);
+    const auto join = [&](const ncclUniqueId& id, int rank) {
+      setenv("TUTTI_TUNING_FILE", files_and_errors.at(rank).first.c_str(), 1);
+      ncclComm_t comm = nullptr;
+      EXPECT_EQ(ncclCommInitRank(&comm, 2, id, rank), ncclInvalidUsage);
+      EXPECT_THAT(ncclGetLastError(nullptr), HasSubstr(files_and_errors.at(rank).second));
+    };
+    fork_with_id(0, 2, unique_id, join).expect_success();
   }
 
   static void expect_refusal(const TableFile& table, const std::string& error) {

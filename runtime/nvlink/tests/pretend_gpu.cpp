@@ -9,6 +9,7 @@
 
 #include "runtime/log.hpp"
 #include "runtime/shared_memory.hpp"
+#include "runtime/tests/processes.hpp"
 
 namespace tutti {
 namespace {
@@ -178,10 +179,7 @@ std::string on_pretend_gpus(const std::vector<PretendGpu>& gpus, const std::func
   std::array<int, 2> ids{};
   std::array<int, 2> logs{};
   EXPECT_TRUE(pipe(ids.data()) == 0 && pipe(logs.data()) == 0);
-  std::fflush(nullptr);
-  for (int rank = 0; rank < ranks; ++rank) {
-    if (fork() != 0) continue;
-    alarm(120);
+  const auto run = [&](int rank) {
     keep_to_loopback_and_log(logs[1]);
     setenv("NCCL_HOSTID", gpus[rank].host.c_str(), 1);
     try {
@@ -196,9 +194,8 @@ std::string on_pretend_gpus(const std::vector<PretendGpu>& gpus, const std::func
       EXPECT_FALSE(body) << error.what();
       std::fprintf(stderr, "%s\n", error.what());
     }
-    std::fflush(nullptr);
-    _exit(testing::Test::HasFailure() ? 1 : 0);
-  }
+  };
+  for (int rank = 0; rank < ranks; ++rank) fork_child([&] { run(rank); });
   for (const int descriptor : {ids[0], ids[1], logs[1]}) close(descriptor);
   std::string text;
   std::array<char, 4096> piece{};
