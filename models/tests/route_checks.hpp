@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "models/error.hpp"
 #include "models/tests/preset_fabric.hpp"
+#include "models/tests/refusal_of.hpp"
 
 namespace tutti {
 
@@ -29,12 +29,7 @@ inline double microseconds(const Route& route) {
 }
 
 inline std::string refusal(const std::string& name, int gpus, const std::vector<std::string>& overrides = {}) {
-  try {
-    preset_fabric(name, gpus, overrides);
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "no error";
+  return refusal_of([&] { preset_fabric(name, gpus, overrides); });
 }
 
 }  // namespace tutti

@@ -1,7 +1,6 @@
-#include <filesystem>
-#include <fstream>
 
 #include "runtime/tests/any_backend.hpp"
+#include "runtime/tests/log_of.hpp"
 
 namespace {
 
@@ -106,12 +105,7 @@ TEST_F(HostGroups, InitCannotShareAGroupWithTransfers) {
 }
 
 TEST_F(HostGroups, CallsAndErrorsAreLogged) {
-  const std::string path = testing::TempDir() + "tutti-log-" + std::to_string(getpid());
-  {
-    const tutti::ScopedVariable level("NCCL_DEBUG", "INFO");
-    const tutti::ScopedVariable subsystems("NCCL_DEBUG_SUBSYS", "COLL");
-    const tutti::ScopedVariable file("NCCL_DEBUG_FILE", path.c_str());
-    ncclResetDebugInit();
+  const std::string text = log_of("COLL", [] {
     on_threads(2, [](int rank, ncclComm_t comm) {
       std::array<float, 3> data{};
       ASSERT_NCCL(ncclBcast(data.data(), 2, ncclFloat, 1, comm, nullptr));
@@ -120,10 +114,7 @@ TEST_F(HostGroups, CallsAndErrorsAreLogged) {
       ASSERT_NCCL(ncclAllReduce(data.data(), data.data(), 3, ncclFloat, ncclMax, comm, nullptr));
     });
     EXPECT_EQ(ncclGroupEnd(), ncclInvalidUsage);
-  }
-  ncclResetDebugInit();
-  const std::string text(std::istreambuf_iterator<char>(std::ifstream(path).rdbuf()), {});
-  std::filesystem::remove(path);
+  });
   EXPECT_THAT(text, ContainsRegex("NCCL INFO AllReduce: opCount 1 sendbuff 0x\\w+ recvbuff 0x\\w+ count 3 datatype 7 "
                                   "op 2 root 0 comm 0x\\w+ \\[nranks=2\\] stream 0x0 commId 0x\\w+\n"));
   EXPECT_THAT(text, ContainsRegex("Send: opCount 1 [^\n]* count 3 datatype 7 op 0 root 1 "));

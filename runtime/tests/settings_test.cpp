@@ -1,10 +1,9 @@
 #include <unistd.h>
 
-#include <filesystem>
-#include <fstream>
 #include <list>
 
 #include "algorithms/registry.hpp"
+#include "models/tests/scratch_folder.hpp"
 #include "models/text_file.hpp"
 #include "runtime/allowed_choices.hpp"
 #include "runtime/environment.hpp"
@@ -21,9 +20,8 @@ using enum Collective;
 
 class Variables : public Test {
  protected:
-  Variables() : folder_(TempDir() + "tutti-settings-XXXXXX") {
-    EXPECT_NE(mkdtemp(folder_.data()), nullptr);
-    set("HOME", folder_);
+  Variables() {
+    set("HOME", path(""));
     for (const char* name :
          {"NCCL_CONF_FILE", "NCCL_DEBUG", "NCCL_DEBUG_SUBSYS", "NCCL_DEBUG_FILE", "NCCL_ALGO", "NCCL_PROTO"}) {
       set(name, std::nullopt);
@@ -32,12 +30,11 @@ class Variables : public Test {
   ~Variables() override {
     while (!variables_.empty()) variables_.pop_back();
     reset_log();
-    std::filesystem::remove_all(folder_);
   }
 
   void set(const char* name, const std::optional<std::string>& value) { variables_.emplace_back(name, value); }
-  [[nodiscard]] std::string path(const std::string& name) const { return folder_ + "/" + name; }
-  void write(const std::string& name, const std::string& text) const { std::ofstream(path(name)) << text; }
+  [[nodiscard]] std::string path(const std::string& name) const { return folder_.path(name); }
+  void write(const std::string& name, const std::string& text) const { folder_.write(name, text); }
 
   template <class Body>
   static std::string output_of(Body body) {
@@ -53,7 +50,7 @@ class Variables : public Test {
   }
 
  private:
-  std::string folder_;
+  ScratchFolder folder_;
   std::list<ScopedVariable> variables_;
 };
 

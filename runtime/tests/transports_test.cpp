@@ -1,7 +1,6 @@
-#include <filesystem>
-#include <fstream>
 
 #include "runtime/tests/any_backend.hpp"
+#include "runtime/tests/log_of.hpp"
 #include "runtime/tests/scoped_variable.hpp"
 
 namespace {
@@ -31,20 +30,7 @@ tuttiChoice_t choice_for_a_sum(Rank& rank) {
 }
 
 TEST_P(Transports, EachOneThatIsDisabledGivesWayToTheNext) {
-  const auto path = std::filesystem::temp_directory_path() / ("tutti-transports-" + std::to_string(getpid()));
-  const auto log_of_a_job = [&] {
-    {
-      const tutti::ScopedVariable level("NCCL_DEBUG", "INFO");
-      const tutti::ScopedVariable subsystems("NCCL_DEBUG_SUBSYS", "P2P,SHM,NET");
-      const tutti::ScopedVariable file("NCCL_DEBUG_FILE", path.string());
-      ncclResetDebugInit();
-      on_ranks(3, expect_reduction_and_shift);
-    }
-    ncclResetDebugInit();
-    std::string text(std::istreambuf_iterator<char>(std::ifstream(path).rdbuf()), {});
-    std::filesystem::remove(path);
-    return text;
-  };
+  const auto log_of_a_job = [] { return log_of("P2P,SHM,NET", [] { on_ranks(3, expect_reduction_and_shift); }); };
   if (GetParam() == RanksAs::processes) GTEST_SKIP() << "they would overwrite each other's log";
   const tutti::ScopedVariable loopback("NCCL_SOCKET_IFNAME", "lo");
   const tutti::ScopedVariable no_adapters("NCCL_IB_HCA", "=none");

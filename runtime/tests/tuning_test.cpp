@@ -1,6 +1,5 @@
-#include <filesystem>
-#include <fstream>
 
+#include "models/tests/scratch_folder.hpp"
 #include "runtime/tests/any_backend.hpp"
 
 namespace {
@@ -11,18 +10,14 @@ using testing::HasSubstr;
 class TableFile {
  public:
   TableFile(const std::string& name, const std::string& head, const std::string& ranges)
-      : path_(std::filesystem::temp_directory_path() / ("tutti-" + name + std::to_string(getpid()) + ".yaml")) {
-    std::ofstream(path_) << "schema: 1\n"
-                         << head << "\njobs:\n  - collectives:\n      all_reduce: [" << ranges << "]\n";
-  }
-  TableFile(const TableFile&) = delete;
-  TableFile& operator=(const TableFile&) = delete;
-  ~TableFile() { std::filesystem::remove(path_); }
+      : path_(folder_.write(name + ".yaml", "schema: 1\n" + head + "\njobs:\n  - collectives:\n      all_reduce: [" +
+                                                ranges + "]\n")) {}
 
   [[nodiscard]] std::string path() const { return path_; }
 
  private:
-  std::filesystem::path path_;
+  tutti::ScratchFolder folder_;
+  std::string path_;
 };
 
 using Tuned = AnyBackend;

@@ -2,20 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include "models/error.hpp"
 #include "models/import/node.hpp"
+#include "models/tests/refusal_of.hpp"
 
 namespace tutti::import {
-
-template <class Action>
-std::string refusal_of(Action action) {
-  try {
-    action();
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "accepted";
-}
 
 inline double gigabytes(const std::optional<Bandwidth>& rate) {
   return rate.value_or(Bandwidth{}).gigabytes_per_second();

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 
+#include "models/tests/scratch_folder.hpp"
 #include "runtime/health/tests/faulty_rank.hpp"
 #include "runtime/health/tests/wiring.hpp"
 
@@ -34,13 +35,9 @@ enum class Path : std::uint8_t { shared_memory, loopback, namespaces };
 class Director {
  public:
   Director(const FaultCase& job, Path path, const Oracle& oracle) : job_(job), path_(path), oracle_(oracle) {}
-  Director(const Director&) = delete;
-  Director& operator=(const Director&) = delete;
-  ~Director() { std::filesystem::remove_all(folder_); }
 
   /// Returns the longest that a rank took to see the error.
   FaultClock::duration run() {
-    std::filesystem::create_directory(folder_);
     EXPECT_TRUE(path_ != Path::namespaces || wiring::become_the_switch());
     for (int rank = 0; rank < job_.ranks; ++rank) ranks_.push_back(fork_child([this, rank] { play(rank); }));
     if (path_ == Path::namespaces) wire();
@@ -120,7 +117,8 @@ class Director {
   Path path_;
   const Oracle& oracle_;
   Stage& stage_ = shared_by_children<Stage>();
-  std::filesystem::path folder_ = std::filesystem::temp_directory_path() / fmt::format("tutti-fault-{}", getpid());
+  ScratchFolder scratch_;
+  std::filesystem::path folder_ = scratch_.path("");
   std::vector<pid_t> ranks_;
 };
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "models/tests/scratch_folder.hpp"
 #include "runtime/tests/any_backend.hpp"
 
 namespace {
@@ -16,8 +17,6 @@ using tutti::ScopedVariable;
 
 class Troubles : public AnyBackend {
  protected:
-  void TearDown() override { std::filesystem::remove_all(folder_); }
-
   static ncclResult_t async_error(ncclComm_t comm) {
     ncclResult_t error = ncclInternalError;
     EXPECT_EQ(ncclCommGetAsyncError(comm, &error), ncclSuccess);
@@ -56,7 +55,8 @@ class Troubles : public AnyBackend {
             }};
   }
 
-  std::filesystem::path folder_ = std::filesystem::temp_directory_path() / fmt::format("tutti-troubles-{}", getpid());
+  tutti::ScratchFolder scratch_;
+  std::filesystem::path folder_ = scratch_.path("records");  // The runtime must make it.
   ScopedVariable records_{"TUTTI_FLIGHT_DIR", folder_.c_str()};
 };
 INSTANTIATE_TEST_SUITE_P(, Troubles, testing::Values(RanksAs::threads, RanksAs::gpu), name_of_setting);

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "models/error.hpp"
+#include "models/tests/refusal_of.hpp"
 #include "models/tests/scratch_folder.hpp"
 #include "validation/doctor/diagnosis.hpp"
 #include "validation/doctor/read.hpp"
@@ -42,13 +43,7 @@ class Doctor : public testing::Test {
   }
 
   void expect_refused(const std::string& text, const std::string& phrase, const std::string& name = "dump_0") {
-    std::string message;
-    try {
-      examine_text(text, name);
-    } catch (const InputError& error) {
-      message = error.what();
-    }
-    EXPECT_THAT(message, testing::HasSubstr(phrase));
+    EXPECT_THAT(refusal_of([&] { examine_text(text, name); }), testing::HasSubstr(phrase));
   }
 
   ScratchFolder folder_;
