@@ -17,7 +17,6 @@ void save_records(const std::string& records, const std::filesystem::path& folde
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) throw InputError("cannot make the folder '{}': {}", folder.string(), error.message());
-
   replace_file(folder / fmt::format("live_{}.json", host_name()), records);
 }
 

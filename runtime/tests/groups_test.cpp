@@ -1,4 +1,3 @@
-
 #include "runtime/tests/any_backend.hpp"
 #include "runtime/tests/log_of.hpp"
 

@@ -53,9 +53,8 @@ inline void in_processes(int ranks, const std::function<void(const ncclUniqueId&
   const auto run = [&](const ncclUniqueId& id, int rank) {
     EXPECT_THAT(error_of([&] { body(id, rank); }), is_error(ncclSuccess));
   };
-  fork_with_id(
-      0, ranks, [] { return make_unique_id(); }, run)
-      .expect_success();
+  const auto make_id = [] { return make_unique_id(); };
+  fork_with_id(0, ranks, make_id, run).expect_success();
 }
 
 }  // namespace tutti

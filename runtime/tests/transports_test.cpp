@@ -1,4 +1,3 @@
-
 #include "runtime/tests/any_backend.hpp"
 #include "runtime/tests/log_of.hpp"
 #include "runtime/tests/scoped_variable.hpp"

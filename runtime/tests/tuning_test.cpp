@@ -1,4 +1,3 @@
-
 #include "models/tests/scratch_folder.hpp"
 #include "runtime/tests/any_backend.hpp"
 
