@@ -79,8 +79,7 @@ std::string difference_from(const ErrorRecord& record, const Topology& topology,
     return record.graph ? "graph replays were measured, not plain launches"
                         : "plain launches were measured, not graph replays";
   }
-  const Constraints& forced = question.constraints;
-  if (forced.algorithm != nullptr || forced.protocol || forced.channels) return "a choice is forced";
+  if (question.constraints.force_anything()) return "a choice is forced";
   return question.neighbours.empty() ? "" : "other collectives run alongside";
 }
 

@@ -53,6 +53,17 @@ TEST(Trust, TheCallMustBeOfAKindThatWasMeasured) {
   EXPECT_EQ(trust(32, 1024).outside, "graph replays were measured, not plain launches");
 }
 
+TEST(Trust, AnyForcedPartOfAChoiceIsOutsideWhatWasMeasured) {
+  const Fabric fabric = fabric_of("hgx-h100", 8);
+  const auto outside = [&](const Constraints& forced) {
+    return trust_of(fabric, {.call = {}, .sizes = {}, .constraints = forced, .library = Library::nccl}, 1 << 30)
+        .outside;
+  };
+  EXPECT_EQ(outside({}), "");
+  EXPECT_EQ(outside({.channels = 2}), "a choice is forced");
+  EXPECT_EQ(outside({.chunk = 4096}), "a choice is forced");
+}
+
 TEST(Trust, OnlyAChangeToTheSystemVoidsItsRecords) {
   for (const char* harmless : {"nodes=3", "library.launch_latency=9us", "nic.bandwidth=400Gb/s", "faults.rank=none"}) {
     EXPECT_EQ(trust(4, 1024, {}, {harmless}).outside, "") << harmless;
