@@ -118,7 +118,8 @@ void add_completion_command(CLI::App& app) {
     const char* line = std::getenv("COMP_LINE");
     // Shells load the hook while they complete, so only a call without a shell's name asks for words.
     const bool names_a_shell = words->size() == 1;
-    line != nullptr && !names_a_shell ? print_completions(app, line) : print_hook(words->empty() ? "bash" : words->front());
+    line != nullptr && !names_a_shell ? print_completions(app, line)
+                                      : print_hook(words->empty() ? "bash" : words->front());
   });
 }
 

@@ -2,7 +2,7 @@
 """Runs clang-tidy on the given sources. Usage: tidy.py BUILD_FOLDER SOURCE...
 
 Most of clang-tidy's time goes into library headers, so the sources of a folder are joined and checked as one.
-A batch that fails is checked again in halves, and only the verdict on a single file counts.
+A batch that does not compile, as where two sources clash, is checked again in halves.
 """
 
 import json
@@ -91,9 +91,12 @@ def check_batch(batch: Batch) -> str:
     with tempfile.NamedTemporaryFile("w", suffix=batch.sources[0].suffix) as joined:
         joined.writelines(source.read_text() for source in batch.sources)
         joined.flush()
-        if not findings(Path(joined.name), "--", *batch.flags):
-            return ""
-    print(f"Checking {batch.sources[0]} and {len(batch.sources) - 1} more in halves", flush=True)
+        found = findings(Path(joined.name), "--", *batch.flags)
+    if "[clang-diagnostic-" not in found:
+        places = [f"{path}:{line + 1}" for path in batch.sources for line in range(path.read_text().count("\n"))]
+        return re.sub(rf"{re.escape(joined.name)}:(\d+)", lambda match: places[int(match[1]) - 1], found)
+    cause = next(line for line in found.splitlines() if "[clang-diagnostic-" in line)
+    print(f"Checking {batch.sources[0]} and {len(batch.sources) - 1} more in halves: {cause}", flush=True)
     middle = len(batch.sources) // 2
     return "".join(check_batch(Batch(batch.flags, half)) for half in (batch.sources[:middle], batch.sources[middle:]))
 

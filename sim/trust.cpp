@@ -117,7 +117,7 @@ Trust trust_of(const Fabric& fabric, const TokenQuestion& question, const TokenP
   Trust trust =
       trust_by_shape_and_size(std::move(records), job, prediction.tokens * question.shape.value_bytes(question.phase));
   if (!is_measured) {
-    trust.outside = "the topology differs from the measured system";
+    trust.outside = "such a call was measured only on another system";
   } else if (question.shape.routing == RoutingKind::skewed) {
     trust.outside = "skewed routing was not measured";
   } else if (!question.neighbours.empty()) {

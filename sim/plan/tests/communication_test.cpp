@@ -17,8 +17,9 @@ TEST(Communication, InterpolatesTheSimulatorsTimes) {
           .front()
           .time;
   EXPECT_NEAR(communication.collective(Collective::all_gather, {16}, 600 << 20).time / gather, 1, 0.05);
-  EXPECT_NEAR(communication.tokens(TokenPhase::dispatch, {}, {16}, 3000).time / predict_tokens(fabric, {.tokens = {3000}}).front().time_alone, 1,
-              0.05);
+  EXPECT_NEAR(communication.tokens(TokenPhase::dispatch, {}, {16}, 3000).time /
+                  predict_tokens(fabric, {.tokens = {3000}}).front().time_alone,
+              1, 0.05);
   EXPECT_EQ(communication.collective(Collective::all_reduce, {1}, 1e9).time, Seconds{});
 
   const CommunicationTime in_a_node = communication.collective(Collective::all_reduce, {2, 4}, 1e9);
