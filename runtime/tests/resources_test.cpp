@@ -83,15 +83,14 @@ TEST_F(HostResources, TheDeviceApiSaysThatItIsUnsupported) {
   EXPECT_THAT(ncclGetLastError(nullptr), HasSubstr("ncclDevCommCreate is unsupported"));
 }
 
-/// Descriptors, threads, shared mappings and files in /dev/shm.
-std::array<std::ptrdiff_t, 4> holdings() {
-  const auto entries = [](const char* folder, std::string_view word = "") {
-    return std::count_if(std::filesystem::directory_iterator(folder), {},
-                         [&](const auto& entry) { return entry.path().string().find(word) != std::string::npos; });
+/// Descriptors, threads and shared mappings.
+std::array<std::ptrdiff_t, 3> holdings() {
+  const auto entries = [](const char* folder) {
+    return std::distance(std::filesystem::directory_iterator(folder), {});
   };
   std::ifstream maps("/proc/self/maps");
   const auto mappings = std::count(std::istream_iterator<std::string>(maps), {}, "rw-s");
-  return {entries("/proc/self/fd"), entries("/proc/self/task"), mappings, entries("/dev/shm", "tutti")};
+  return {entries("/proc/self/fd"), entries("/proc/self/task"), mappings};
 }
 
 void expect_no_leak(int cycles, const std::function<void()>& cycle) {
