@@ -19,6 +19,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CONFIG = ROOT / ".clang-tidy"
+# Its own stable_sort calls a deprecated function. The compiler warns of our uses.
+LIBSTDCXX_12 = "--extra-arg=-Wno-deprecated-declarations"
 # Formatted code starts what it defines in a namespace at the margin.
 DEFINITION = re.compile(r"^(?:(?:class|struct|enum class|#define) (\w+)|\w[^(=\n]* (\w+)(?:\(| =|\{))", re.MULTILINE)
 USING_NAMESPACE = re.compile(r"^using namespace ([\w:]+);", re.MULTILINE)
@@ -80,7 +82,7 @@ def make_batches(flags: Flags, sources: set[Path]) -> list[Batch]:
 
 
 def findings(source: Path, *arguments: str) -> str:
-    command = ["clang-tidy-22", "--quiet", f"--config-file={CONFIG}", str(source), *arguments]
+    command = ["clang-tidy-22", "--quiet", f"--config-file={CONFIG}", LIBSTDCXX_12, str(source), *arguments]
     run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     return f"{run.stdout}clang-tidy refuses {source}\n" if run.returncode != 0 else ""
 
