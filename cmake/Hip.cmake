@@ -43,7 +43,7 @@ target_include_directories(tutti_hip SYSTEM INTERFACE ${HIP_INCLUDE_DIR})
 target_link_libraries(tutti_hip INTERFACE ${HIP_LIBRARY})
 target_compile_definitions(tutti_hip INTERFACE TUTTI_HAS_GPU TUTTI_HAS_HIP)
 # HIP's status is [[nodiscard]] even where a destructor can do nothing with it.
-target_compile_options(tutti_hip INTERFACE -Wno-unused-result)
+target_compile_options(tutti_hip INTERFACE -Wno-unused-result -Wno-unused-value)
 
 # Compiles each source with hipcc, and lists the object files in the variable named by `objects`.
 function(tutti_hip_objects objects)

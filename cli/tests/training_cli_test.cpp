@@ -44,9 +44,10 @@ TEST_F(Cli, TrainingSaysWhatDoesNotFit) {
 TEST_F(Cli, PagesKeepNamesAsTextAndSpareTheirInputs) {
   const std::string topology = folder_.path("odd.yaml");
   std::ofstream(topology) << "schema: 1\nextends: hgx-h100\nname: <script>\n";
-  for (const std::string& command :
-       {"compare hgx-b200 " + topology + " --sizes 1K,1M", "plan llama-3.1-8b hgx-b200 " + topology + " --gpus 2",
-        "plan llama-3.1-8b hgx-b200 " + topology + small_training}) {
+  const std::vector<std::string> commands = {"compare hgx-b200 " + topology + " --sizes 1K,1M",
+                                             "plan llama-3.1-8b hgx-b200 " + topology + " --gpus 2",
+                                             "plan llama-3.1-8b hgx-b200 " + topology + small_training};
+  for (const std::string& command : commands) {
     EXPECT_EQ(tutti(fmt::format("{} --report {}", command, folder_.path("page.html"))).status, 0) << command;
     const std::string page = contents("page.html");
     EXPECT_THAT(page, testing::AllOf(HasSubstr("&#60;script&#62;"), HasSubstr(R"(class="stack")"),

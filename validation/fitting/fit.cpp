@@ -131,10 +131,14 @@ Costs fit(const Experiment& experiment, Costs start, const Subset& points, const
     const Objective objective(experiment, start, points, experiment.respond(start, points, free));
     const double before = objective.at_centre();
     double after = before;
-    for (; move > narrowest_move && after >= before; move /= after < before ? 1 : 2) {
+    while (move > narrowest_move && after >= before) {
       Costs moved = objective.minimum(free, move);
       after = misfit_at(experiment, moved, points);
-      if (after < before) start = std::move(moved);
+      if (after < before) {
+        start = std::move(moved);
+      } else {
+        move /= 2;
+      }
     }
     if (after > before * (1 - least_gain)) break;
   }

@@ -24,7 +24,7 @@ struct PlantedJob {
   static constexpr Timing healthy{Microseconds(10), Microseconds(1000)};
 
   Sites sites;
-  std::function<Forecast(Pair)> forecast = [this](Pair pair) { return forecast_by_site(sites, pair); };
+  std::function<Forecast(Pair)> forecast = [own = sites](Pair pair) { return forecast_by_site(own, pair); };
   Standard standard = {};
   std::vector<Path> paths = {};
 
