@@ -50,7 +50,8 @@ ExitStatus diff(DiffOptions options) {
   if (options.second) report.before = options.first;
   report.is_prediction = options.second && regression::names_topology(options.first);
   if (regression::names_topology(report.after)) {
-    throw InputError("'{0}' is a topology, which comes before the results: tutti diff {0} RESULTS", report.after);
+    throw InputError("'{}' is a topology, which comes before the results: tutti diff {} RESULTS", report.after,
+                     shell_word(report.after));
   }
   if (report.is_prediction && results.topology) throw InputError("OLD is a topology, so leave out --topology");
   if (report.is_prediction) results.topology = options.first;

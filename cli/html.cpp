@@ -1,6 +1,6 @@
 #include "cli/html.hpp"
 
-#include "cli/printable.hpp"
+#include "models/printable.hpp"
 
 namespace tutti::cli {
 namespace {

@@ -10,11 +10,11 @@
 #include "cli/doctor_command.hpp"
 #include "cli/flags.hpp"
 #include "cli/plan_command.hpp"
-#include "cli/printable.hpp"
 #include "cli/report.hpp"
 #include "cli/topo_commands.hpp"
 #include "cli/tuning_commands.hpp"
 #include "models/error.hpp"
+#include "models/printable.hpp"
 
 namespace tutti::cli {
 namespace {
@@ -300,7 +300,7 @@ int main(int argc, char** argv) {
     tutti::cli::flush_output();
     return status;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "tutti: %s\n", tutti::cli::printable(error.what()).c_str());
+    std::fprintf(stderr, "tutti: %s\n", tutti::printable(error.what()).c_str());
     return tutti::cli::bad_usage;
   }
 }

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "cli/inputs.hpp"
-#include "cli/printable.hpp"
 #include "models/error.hpp"
 #include "models/names.hpp"
+#include "models/printable.hpp"
 #include "models/topology_file.hpp"
 #include "validation/regression/sources.hpp"
 #include "validation/results/read.hpp"
@@ -90,7 +90,7 @@ void MeasurementOptions::note_other_releases(std::span<const Measurement> points
     fmt::print(stderr, "tutti: {}\n",
                printable(fmt::format("results of NCCL {} are predicted by the rules of {}, which {} follows; "
                                      "--set nccl.version={} changes that",
-                                     version, followed, name, version)));
+                                     version, followed, name, shell_word(version))));
   }
 }
 

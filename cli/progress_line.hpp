@@ -6,7 +6,7 @@
 #include <chrono>
 
 #include "algorithms/progress.hpp"
-#include "cli/printable.hpp"
+#include "models/printable.hpp"
 
 namespace tutti::cli {
 

@@ -111,7 +111,7 @@ void print_table(const TextTable& table) {
 }
 
 void print_json(const Json& document) {
-  fmt::print("{}\n", document.dump(2, ' ', false, Json::error_handler_t::replace));
+  fmt::print("{}\n", document.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace));
 }
 
 void print_csv(const Json& rows, bool with_titles) {
@@ -120,7 +120,7 @@ void print_csv(const Json& rows, bool with_titles) {
     std::vector<std::string> cells;
     const Json fields = row.flatten();
     for (const auto& field : fields.items()) {
-      titles.push_back(boost::replace_all_copy(field.key().substr(1), "/", "_"));
+      titles.push_back(csv_cell(boost::replace_all_copy(field.key().substr(1), "/", "_")));
       cells.push_back(csv_cell(field.value()));
     }
     if (with_titles && &row == &rows.front()) fmt::print("{}\n", fmt::join(titles, ","));

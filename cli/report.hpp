@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cli/options.hpp"
-#include "cli/printable.hpp"
 #include "cli/text_table.hpp"
+#include "models/printable.hpp"
 
 namespace tutti::cli {
 

@@ -7,12 +7,12 @@
 #include <memory>
 
 #include "cli/flags.hpp"
-#include "cli/printable.hpp"
 #include "cli/topo_show.hpp"
 #include "models/error.hpp"
 #include "models/import/detect.hpp"
 #include "models/import/draft.hpp"
 #include "models/import/files.hpp"
+#include "models/printable.hpp"
 #include "models/text_file.hpp"
 #include "models/topology_file.hpp"
 

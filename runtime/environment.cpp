@@ -52,12 +52,9 @@ std::string without_quotes_or_comment(const std::string& value) {
 }
 
 ConfFile parse_conf_file(const std::string& path) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   ConfFile file;
   try {
-    std::string text = read_file(path, Bytes{1 << 20});
-    if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-    std::ranges::replace(text, '\r', '\n');
+    const std::string text = plain_text(read_file(path, Bytes{1 << 20}), path);
     for (const std::string& line : list_items(text, '\n')) {
       if (line.starts_with('#') || line.find('=') == std::string::npos) continue;
       const auto [words, value] = cut(line, "=");

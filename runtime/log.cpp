@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "models/names.hpp"
+#include "models/printable.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/include/nccl.h"
 #include "runtime/text.hpp"
@@ -88,7 +89,9 @@ class Log {
     path_.clear();
   }
 
-  void info(std::string_view text) { write(destination(), fmt::format("{} NCCL INFO {}\n", origin(), text)); }
+  void info(std::string_view text) {
+    write(destination(), fmt::format("{} NCCL INFO {}\n", origin(), printable(std::string(text))));
+  }
 
   void error(std::string_view text) {
     if (level_ >= Level::warn) warn(destination(), text);
@@ -134,7 +137,8 @@ class Log {
   }
 
   void warn(std::FILE* file, std::string_view text) const {
-    write(file, fmt::format("[{:%F %T}] {} NCCL WARN {}\n", fmt::localtime(std::time(nullptr)), origin(), text));
+    write(file, fmt::format("[{:%F %T}] {} NCCL WARN {}\n", fmt::localtime(std::time(nullptr)), origin(),
+                            printable(std::string(text))));
   }
 
   /// A full disk is no reason to fail a job.

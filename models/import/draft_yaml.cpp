@@ -1,18 +1,10 @@
 #include <yaml-cpp/yaml.h>
 
-#include <algorithm>
-
 #include "models/import/draft.hpp"
+#include "models/printable.hpp"
 
 namespace tutti::import {
 namespace {
-
-/// A comment cannot escape anything, and a sentence may quote names from the user's file.
-std::string as_comment(std::string sentence) {
-  const auto is_control = [](unsigned char letter) { return letter < ' ' || letter == 0x7f; };
-  std::ranges::replace_if(sentence, is_control, ' ');
-  return sentence;
-}
 
 void emit_value(YAML::Emitter& yaml, const Entry& entry) {
   if (const auto* items = std::get_if<std::vector<std::string>>(&entry.value)) {
@@ -30,7 +22,7 @@ void emit_value(YAML::Emitter& yaml, const Entry& entry) {
 std::string to_yaml(const Draft& draft) {
   YAML::Emitter yaml;
   std::string heading = "Assumed:";
-  for (const std::string& sentence : draft.assumptions) heading += "\n- " + as_comment(sentence);
+  for (const std::string& sentence : draft.assumptions) heading += "\n- " + printable(sentence);
   yaml << YAML::Comment(heading) << YAML::BeginMap << "schema" << 1;
   yaml << "description" << YAML::DoubleQuoted << draft.description << "extends" << draft.preset;
 

@@ -40,11 +40,11 @@ struct Line {
 
 /// Removes colour and underline codes, which keep their "[4m" where a clipboard drops the escape character.
 std::string without_styles(std::string text) {
-  for (const char* escape : {"\x1b", "^[", "\u241b", "\ufeff"}) boost::erase_all(text, escape);
+  for (const char* escape : {"\x1b", "^[", "\u241b"}) boost::erase_all(text, escape);
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const std::size_t end = text[at] == '[' ? text.find_first_not_of("0123456789;?", at + 1) : std::string::npos;
-    if (end != std::string::npos && std::string_view("mKhl").find(text[end]) != std::string_view::npos) {
+    if (end != std::string::npos && std::string_view("mMKkhHlL").find(text[end]) != std::string_view::npos) {
       at = end;
     } else {
       plain += text[at];
@@ -55,11 +55,9 @@ std::string without_styles(std::string text) {
 
 /// The lines that hold any words.
 std::vector<Line> lines_of(const std::string& saved) {
-  std::string text = without_styles(saved);
-  boost::replace_all(text, "\r\n", "\n");
-  boost::replace_all(text, "\u00a0", " ");
+  const std::string text = without_styles(saved);
   std::vector<std::string> texts;
-  boost::split(texts, text, boost::is_any_of("\r\n"));
+  boost::split(texts, text, boost::is_any_of("\n"));
   std::vector<Line> lines;
   for (int index = 0; index < std::ssize(texts); ++index) {
     Line line{index + 1, {}};
@@ -71,7 +69,7 @@ std::vector<Line> lines_of(const std::string& saved) {
 }
 
 std::optional<int> number_after(std::string_view prefix, std::string_view word) {
-  if (!word.starts_with(prefix)) return std::nullopt;
+  if (!boost::istarts_with(word, prefix)) return std::nullopt;
   int number = 0;
   const auto [rest, error] = std::from_chars(word.begin() + prefix.size(), word.end(), number);
   return error == std::errc{} && rest == word.end() && number >= 0 ? std::optional(number) : std::nullopt;
@@ -82,14 +80,14 @@ bool names_gpu(const std::string& word) {
 }
 
 bool is_first_row(const Line& line) {
-  return line.words.size() > 1 && names_gpu(line.words[0]) && line.words[1] == "X";
+  return line.words.size() > 1 && names_gpu(line.words[0]) && boost::iequals(line.words[1], "X");
 }
 
 std::optional<Cell> cell_of(const std::string& word) {
   static const std::map<std::string, Path> paths = {
       {"X", Path::self},          {"PIX", Path::one_bridge}, {"PXB", Path::bridges}, {"PHB", Path::one_socket},
       {"NODE", Path::one_socket}, {"SYS", Path::sockets},    {"SOC", Path::sockets}};
-  if (const auto known = paths.find(word); known != paths.end()) return Cell{known->second};
+  if (const auto known = paths.find(boost::to_upper_copy(word)); known != paths.end()) return Cell{known->second};
   const int links = number_after("NV", word).value_or(0);
   return links >= 1 && links <= 256 ? std::optional(Cell{Path::nvlink, links}) : std::nullopt;
 }
@@ -133,7 +131,8 @@ Matrix parse_matrix(const std::vector<Line>& lines, const std::string& file) {
     }
     const std::vector<std::string>& header = line[-1].words;
     Matrix matrix;
-    matrix.columns.assign(header.begin(), std::ranges::find(header, "CPU"));  // As in "CPU Affinity".
+    const auto begins_affinity = [](const std::string& word) { return boost::iequals(word, "CPU"); };
+    matrix.columns.assign(header.begin(), std::ranges::find_if(header, begins_affinity));
     const auto gpus = std::ranges::find_if_not(matrix.columns, names_gpu) - matrix.columns.begin();
     expect_within_limits(gpus, matrix.devices() - gpus);
     for (add_row(line->words, matrix); matrix.gpus() < gpus; add_row((++line)->words, matrix)) {

@@ -1,3 +1,4 @@
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/replace.hpp>
 
 #include "models/import/files.hpp"
@@ -99,7 +100,8 @@ TEST_F(Readers, MatrixIsReadHoweverItWasSaved) {
   for (const std::string& text :
        {switched_matrix, "\ufeff" + switched_matrix, replace_all_copy(switched_matrix, "\n", "\r\n"),
         replace_all_copy(switched_matrix, "\t", "   "), replace_all_copy(switched_matrix, "\t", "\u00a0"), underlined,
-        replace_all_copy(underlined, "\x1b", ""), "GPU0 is slow\n[me@box ~]$ nvidia-smi topo -m\n" + underlined}) {
+        replace_all_copy(underlined, "\x1b", ""), boost::to_lower_copy(underlined),
+        "GPU0 is slow\n[me@box ~]$ nvidia-smi topo -m\n" + underlined}) {
     const Node node = read(text);
     ASSERT_EQ(node.gpus.size(), 4U);
     ASSERT_EQ(node.nics.size(), 3U);
