@@ -1,5 +1,6 @@
 #include "models/settings.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
@@ -57,6 +58,7 @@ void Settings::expect_known(std::string_view path, std::string_view location) co
 
 void Settings::set(const std::string& path, Setting setting) {
   expect_known(path, setting.location);
+  if (boost::iequals(setting.text, "none")) setting.text = "none";
   if (is_section(path)) {
     if (setting.text != "none") {
       throw InputError("{}: '{}' is a section; give it keys, or 'none' to remove it", setting.location, path);

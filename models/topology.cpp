@@ -1,5 +1,7 @@
 #include "models/topology.hpp"
 
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include <algorithm>
 #include <set>
 
@@ -72,7 +74,8 @@ NetworkSpec read_network(const Values& values) {
 }
 
 /// "gpu3" is short for "gpu0/3".
-std::string parse_link_end(const std::string& name, const Topology& topology) {
+std::string parse_link_end(const std::string& typed, const Topology& topology) {
+  const std::string name = boost::to_lower_copy(typed);  // Or "GPU3" would be a switch that no GPU reaches.
   if (name.empty() || name.find(' ') != std::string::npos) throw InputError("'{}' is not a name of one word", name);
   if (!name.starts_with("gpu")) return name;
   const auto [node, gpu] = cut((name.find('/') == std::string::npos ? "0/" : "") + name.substr(3), "/");
@@ -115,7 +118,7 @@ void read_lists(const Values& values, Topology& topology) {
   });
   for (const FaultKind kind : fault_kinds) {
     values.each(path_of(kind), [&](const std::string& text, const std::string& location) {
-      topology.faults.emplace_back(parse_fault(kind, text)).blame =
+      topology.faults.emplace_back(parse_fault(kind, boost::to_lower_copy(text))).blame =
           fmt::format("{}: {}: '{}'", location, path_of(kind), text);
     });
   }

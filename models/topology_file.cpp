@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 #include <yaml-cpp/yaml.h>
+#include <boost/algorithm/string/case_conv.hpp>
 
 #include <algorithm>
 #include <array>
@@ -12,7 +13,7 @@
 
 #include "models/error.hpp"
 #include "models/names.hpp"
-#include "models/text_file.hpp"
+#include "models/topology_values.hpp"
 #include "models/units.hpp"
 #include "models/yaml_document.hpp"
 #include "topologies/embedded.hpp"
@@ -25,6 +26,7 @@ namespace fs = std::filesystem;
 constexpr int schema_version = 1;
 constexpr Bytes max_file_bytes = 256 << 10;
 constexpr int max_files = 64;
+constexpr Bytes max_bytes_of_all_files = 2 << 20;
 
 struct Source : YamlSource {
   fs::path path;  // Canonical; empty for an embedded file.
@@ -41,11 +43,11 @@ std::vector<std::string_view> embedded_names(bool parts) {
 
 /// A command loads a topology many times, but a pipe gives its text only once.
 std::string text_at(const fs::path& path) {
-  if (!fs::is_other(path)) return read_file(path.string(), max_file_bytes);
+  if (!fs::is_other(path)) return read_yaml_file(path.string(), max_file_bytes);
   static std::mutex mutex;
   static std::map<fs::path, std::string> drained;
   const std::lock_guard lock(mutex);
-  if (!drained.contains(path)) drained.emplace(path, read_file(path.string(), max_file_bytes));
+  if (!drained.contains(path)) drained.emplace(path, read_yaml_file(path.string(), max_file_bytes));
   return drained.at(path);
 }
 
@@ -63,7 +65,7 @@ Source open_source(const std::string& reference, const fs::path& folder, const s
   }
   std::string text;
   try {
-    text = text_at(path);  // yaml-cpp decodes UTF-16 itself.
+    text = text_at(path);
   } catch (const InputError& cause) {
     throw InputError("{}{}", blame, cause.what());
   }
@@ -80,20 +82,20 @@ Setting read_value(const YAML::Node& node, const std::string& path, const std::s
   if (node.IsScalar()) return {node.Scalar(), "", location};
   if (node.IsNull()) throw InputError("{}: '{}' has no value", location, path);
 
-  const bool has_origin = node.IsMap() && node["origin"];
-  const bool has_error = node.IsMap() && node["error"];
-  if (!node.IsMap() || node.size() != 1U + (has_origin ? 1 : 0) + (has_error ? 1 : 0) || !node["value"] ||
-      !node["value"].IsScalar()) {
+  const YAML::Node value = value_named(node, "value");
+  const YAML::Node named_origin = value_named(node, "origin");
+  const YAML::Node uncertainty = value_named(node, "error");
+  if (!value.IsScalar() || node.size() != 1U + (named_origin ? 1 : 0) + (uncertainty ? 1 : 0)) {
     throw InputError("{}: '{}' takes one value, or {{value: ..., origin: ...}}", location, path);
   }
-  const std::string origin = has_origin ? node["origin"].Scalar() : "";
+  const std::string origin = boost::to_lower_copy(named_origin.Scalar());
   constexpr std::array<std::string_view, 4> origins = {"datasheet", "measured", "fitted", "assumed"};
-  if (has_origin && std::ranges::find(origins, origin) == origins.end()) {
+  if (named_origin && std::ranges::find(origins, origin) == origins.end()) {
     throw InputError("{}: unknown origin '{}'; {}", location, origin, suggestion(origin, origins));
   }
-  Setting setting{node["value"].Scalar(), origin, location};
+  Setting setting{value.Scalar(), origin, location};
   try {
-    if (has_error) parse_percentage(setting.error = node["error"].Scalar());
+    if (uncertainty) parse_percentage(setting.error = uncertainty.Scalar());
   } catch (const InputError& error) {
     throw InputError("{}: the error of '{}': {}", location, path, error.what());
   }
@@ -103,11 +105,12 @@ Setting read_value(const YAML::Node& node, const std::string& path, const std::s
 /// A scalar, or for `node_types` also `{extends: PRESET, count: N}`.
 std::string read_item(const YAML::Node& item, const std::string& path, const std::string& location) {
   if (path == "node_types" && item.IsMap()) {
-    const YAML::Node type = item["extends"] ? item["extends"] : item["preset"];
-    if (item.size() != 2 || !type || !item["count"]) {
+    const YAML::Node type = value_named(item, value_named(item, "extends") ? "extends" : "preset");
+    const YAML::Node count = value_named(item, "count");
+    if (item.size() != 2 || !type || !count) {
       throw InputError("{}: a node type is like {{extends: hgx-h100, count: 4}}", location);
     }
-    return fmt::format("{} x {}", item["count"].Scalar(), type.Scalar());
+    return fmt::format("{} x {}", count.Scalar(), type.Scalar());
   }
   if (!item.IsScalar() || item.Scalar().find(',') != std::string::npos) {
     throw InputError("{}: an item of '{}' is one value without commas", location, path);
@@ -120,8 +123,8 @@ Setting read_list(const Source& source, const YAML::Node& list, const std::strin
   for (const YAML::Node& item : list) {
     if (!setting.item_locations.empty()) setting.text += ", ";
     setting.text += read_item(item, path, setting.item_locations.emplace_back(source.at(item.Mark())));
-    if (setting.text.size() > max_file_bytes) {  // Aliases could make it far longer than the file.
-      throw InputError("{}: '{}' is past the limit of {}", location, path, format_size(max_file_bytes));
+    if (setting.item_locations.size() > max_list_items) {
+      throw InputError("{}: '{}' is past the limit of {} items", location, path, max_list_items);
     }
   }
   return setting;
@@ -129,12 +132,18 @@ Setting read_list(const Source& source, const YAML::Node& list, const std::strin
 
 class Reader {
  public:
-  explicit Reader(Settings& settings) : settings_(settings) {}
+  /// `bytes_read` is shared with the readers of the topology's node types.
+  Reader(Settings& settings, Bytes& bytes_read) : settings_(settings), bytes_read_(bytes_read) {}
 
   void read(const Source& source) {
+    if (!source.path.empty()) bytes_read_ += source.text.size();
+    if (bytes_read_ > max_bytes_of_all_files) {
+      throw InputError("{}: the topology's files together are past the limit of {}", source.name,
+                       format_size(max_bytes_of_all_files));
+    }
     const YAML::Node document = parse_document(source);
     chain_.push_back(&source);
-    if (const YAML::Node parents = document["extends"]; parents && parents.IsSequence()) {
+    if (const YAML::Node parents = value_named(document, "extends"); parents && parents.IsSequence()) {
       for (const YAML::Node& parent : parents) extend(source, parent);
     } else if (parents) {
       extend(source, parents);
@@ -187,11 +196,10 @@ class Reader {
     read(parent);
   }
 
-  // Only known sections are entered, and each once, so aliases cannot multiply the work.
   void read_section(const Source& source, const YAML::Node& section, const std::string& prefix,
                     std::set<std::string>& seen) {
     for (const auto& entry : section) {
-      const std::string path = prefix + entry.first.Scalar();
+      const std::string path = prefix + boost::to_lower_copy(entry.first.Scalar());
       const std::string location = source.at(entry.first.Mark());
       if (!seen.insert(path).second) throw InputError("{}: '{}' is set twice", location, path);
       if (path == "schema" || path == "extends") continue;
@@ -208,14 +216,15 @@ class Reader {
   }
 
   Settings& settings_;
+  Bytes& bytes_read_;
   std::vector<const Source*> chain_;
   std::set<std::string> paths_;
   int files_ = 1;
 };
 
-Topology read_topology(const Source& source, std::span<const std::string> overrides) {
+Topology read_topology(const Source& source, std::span<const std::string> overrides, Bytes& bytes_read) {
   Settings settings = blank_settings();
-  Reader(settings).read(source);
+  Reader(settings, bytes_read).read(source);
   return parse_topology(source.name, std::move(settings), overrides);
 }
 
@@ -228,9 +237,9 @@ std::vector<std::string> overrides_of_nodes(std::span<const std::string> overrid
   return kept;
 }
 
-void load_node_type(NodeType& type, std::span<const std::string> overrides) {
+void load_node_type(NodeType& type, std::span<const std::string> overrides, Bytes& bytes_read) {
   const fs::path folder = type.location.starts_with("--set") ? "" : fs::path(type.location).parent_path();
-  const Topology node = read_topology(open_source(type.reference, folder, type.location + ": "), overrides);
+  const Topology node = read_topology(open_source(type.reference, folder, type.location + ": "), overrides, bytes_read);
   if (!node.node_types.empty() || !node.links.empty() || !node.faults.empty()) {
     throw InputError("{}: '{}' cannot be a node type, since it has node_types, links or faults", type.location,
                      type.reference);
@@ -246,18 +255,20 @@ std::vector<std::string_view> preset_names() {
 
 std::set<std::string> files_of_topology(const std::string& name_or_path) {
   Settings settings = blank_settings();
-  Reader reader(settings);
+  Bytes bytes_read = 0;
+  Reader reader(settings, bytes_read);
   reader.read(open_source(name_or_path, "", ""));
   return reader.paths();
 }
 
 Topology load_topology(const std::string& name_or_path, std::span<const std::string> overrides) {
-  Topology topology = read_topology(open_source(name_or_path, "", ""), overrides);
+  Bytes bytes_read = 0;
+  Topology topology = read_topology(open_source(name_or_path, "", ""), overrides, bytes_read);
   if (topology.node_types.size() > max_files) {
     throw InputError("{}: a topology may have at most {} node types", topology.location_of("node_types"), max_files);
   }
   for (NodeType& type : topology.node_types) {
-    load_node_type(type, overrides_of_nodes(overrides));
+    load_node_type(type, overrides_of_nodes(overrides), bytes_read);
     topology.projected = topology.projected || type.node->projected;
   }
   return topology;

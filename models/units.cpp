@@ -38,8 +38,10 @@ UnitTable bandwidth_units() {
                               {"T", 1e12}, {"Ki", 0x1p10}, {"Mi", 0x1p20}, {"Gi", 0x1p30}, {"Ti", 0x1p40}};
   UnitTable units;
   for (const auto& [prefix, factor] : prefixes) {
-    for (const char* bytes : {"B/s", "Bps", "B/sec", "Byte/s", "byte/s"}) units[prefix + bytes] = factor;
-    for (const char* bits : {"b/s", "bps", "b/sec", "bit/s", "bits/s"}) units[prefix + bits] = factor / 8;
+    for (const char* bytes : {"B/s", "Bps", "B/sec", "Byte/s", "byte/s", "Bytes/s", "bytes/s", "Bytes/sec"})
+      units[prefix + bytes] = factor;
+    for (const char* bits : {"b/s", "bps", "b/sec", "bit/s", "Bit/s", "bits/s", "bit/sec", "bits/sec"})
+      units[prefix + bits] = factor / 8;
   }
   return units;
 }
@@ -64,7 +66,7 @@ Bandwidth parse_bandwidth(std::string_view text) {
 Seconds parse_duration(std::string_view text) {
   static const UnitTable units = {{"s", 1},          {"ms", 1e-3},   {"us", 1e-6}, {"\u00b5s", 1e-6},
                                   {"\u03bcs", 1e-6}, {"usec", 1e-6}, {"ns", 1e-9}};
-  const Seconds duration(scaled(text, units, "'1.5 us' (s, ms, us or ns)"));
+  const Seconds duration(scaled(boost::to_lower_copy(std::string(text)), units, "'1.5 us' (s, ms, us or ns)"));
   if (duration > std::chrono::minutes(1)) throw InputError("'{}' is longer than a minute", text);
   return duration;
 }
@@ -96,6 +98,7 @@ int parse_count(std::string_view text, int least, int most) {
 }
 
 Bytes parse_size(std::string_view text) {
+  constexpr std::string_view example = "'4096', '64K' or '1G'";
   static const UnitTable units = [] {
     UnitTable table = {{"", 1}, {"b", 1}};
     for (const auto& [prefix, factor] : UnitTable{{"k", 0x1p10}, {"m", 0x1p20}, {"g", 0x1p30}, {"t", 0x1p40}}) {
@@ -103,7 +106,12 @@ Bytes parse_size(std::string_view text) {
     }
     return table;
   }();
-  const double bytes = scaled(boost::to_lower_copy(std::string(text)), units, "'4096', '64K' or '1G'");
+  // A unit in lower case throughout tells nothing, but "Gb" is how bits are written.
+  const std::string unit = split(text, example).unit;
+  if (unit.size() > 1 && unit.ends_with('b') && std::string_view("KMGT").find(unit.front()) != std::string::npos) {
+    throw InputError("'{}' is in bits; give a size in bytes, as in '64 {}iB'", text, unit.front());
+  }
+  const double bytes = scaled(boost::to_lower_copy(std::string(text)), units, example);
   if (bytes > max_message_bytes) throw InputError("'{}' is past the limit of {}", text, format_size(max_message_bytes));
   if (bytes != std::floor(bytes)) throw InputError("'{}' is not a whole number of bytes", text);
   return static_cast<Bytes>(bytes);

@@ -65,15 +65,43 @@ TEST_F(TopologyFile, ReadsFilesAsEditorsSaveThem) {
   for (const std::string& text :
        {std::string("\xef\xbb\xbf"
                     "extends: hgx-h100\r\n\r\nnodes: 4\r\n"),
-        utf16, std::string("# title\n---\nextends: 'hgx-h100'  # base\nnodes: \"4\"\n...\n")}) {
+        utf16, std::string("extends: hgx-h100 # base\rnodes: 4\r"), std::string("Extends:\u00a0hgx-h100\nNODES: 4\n"),
+        std::string("# title\n---\nextends: 'hgx-h100'  # base\nnodes: \"4\"\n...\n")}) {
     EXPECT_EQ(load(text).nodes, 4);
   }
+}
+
+TEST_F(TopologyFile, LetterCaseChangesNothing) {
+  const Topology topology = load(
+      "Extends: hgx-h100\nNVLink: None\nNIC: {Latency: {Value: 2 US, Origin: Measured}}\nFaults: {NIC: 0/1 Dead}\n"
+      "Links: [GPU0 - GPU1 at 50 GB/s after 1 us]\nNode_Types: [{Extends: hgx-b200, Count: 2}]\n");
+  EXPECT_FALSE(topology.nvlink);
+  EXPECT_DOUBLE_EQ(topology.network->nic.latency.count(), 2e-6);
+  EXPECT_EQ(topology.settings.find("nic.latency")->origin, "measured");
+  EXPECT_EQ(topology.faults.at(0).share, 0);
+  EXPECT_THAT(topology.links.at(0).ends, testing::ElementsAre("gpu0/0", "gpu0/1"));
+  EXPECT_EQ(topology.node_types.at(0).count, 2);
+}
+
+TEST_F(TopologyFile, SmallFilesCannotTakeLong) {
+  for (const char* endless : {",", "{nodes: 2},", "# a\n,nodes: 2"}) {
+    EXPECT_THAT(error_of(endless), HasSubstr("not valid YAML")) << endless;
+  }
+  EXPECT_THAT(error_of("nodes: " + std::string(33, '[') + std::string(33, ']')), HasSubstr("limit of 32 levels"));
+  std::string laughs = "k0: &k0 []\n";
+  for (int level = 0; level < 64; ++level) laughs += fmt::format("k{0}: &k{0} [*k{1}, *k{1}]\n", level + 1, level);
+  EXPECT_THAT(error_of(laughs), HasSubstr("with its aliases written out, the file is past the limit"));
+  folder_.write("long.yaml", "extends: hgx-h100\n#" + std::string(250'000, 'x'));
+  folder_.write("type.yaml", "extends: [long.yaml, long.yaml, long.yaml]");
+  EXPECT_THAT(error_of("extends: type.yaml\nnode_types: [1 x type.yaml, 1 x type.yaml]"),
+              HasSubstr("files together are past the limit of 2 MiB"));
 }
 
 TEST_F(TopologyFile, ErrorsNameTheLineAndTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"nic:\n  bandwith: 1 GB/s", "t.yaml:3: unknown key 'nic.bandwith'; did you mean 'bandwidth'?"},
-      {"Nodes: 2", "t.yaml:2: unknown key 'Nodes'; did you mean 'nodes'?"},
+      {"Nodes: 2\nnodes: 3", "t.yaml:3: 'nodes' is set twice"},
+      {"gpu.cache: 400 Mb", "t.yaml:2: gpu.cache: '400 Mb' is in bits"},
       {"nic:\n  bandwidth: 400", "t.yaml:3: nic.bandwidth: '400' needs a unit"},
       {"network: none\nnic.bandwidth: 400", "t.yaml:3: nic.bandwidth: '400' needs a unit"},
       {"nic:\n\tlatency: 1 us", "not tabs"},
@@ -91,12 +119,12 @@ TEST_F(TopologyFile, ErrorsNameTheLineAndTheCause) {
       {"schema: 2", "t.yaml:2: this version of Tutti reads schema 1, not '2'"},
       {"---\nnodes: 2", "t.yaml:3: a second document"},
       {"nodes: 1\n  gpus: 2", "t.yaml:3: not valid YAML"},
-      {"nic: &a {latency: *a}", "t.yaml:2: 'nic.latency' takes one value"},
+      {"nic: &a {latency: *a}", "t.yaml:2: an alias stands for what holds it"},
       {"#" + std::string(300'000, 'x'), "past the limit of 256 KiB"},
   };
   for (const auto& [text, message] : cases) EXPECT_THAT(error_of("extends: hgx-h100\n" + text), HasSubstr(message));
   EXPECT_THAT(error_of(""), HasSubstr("t.yaml:1: the file holds no keys"));
-  EXPECT_THAT(error_of("nodes: " + std::string(100'000, '[')), HasSubstr("t.yaml:1: not valid YAML"));
+  EXPECT_THAT(error_of("Our cluster\nnodes: 2\n"), HasSubstr("begin a title with '#'"));
   EXPECT_THAT(error_of("\nextends: hgx-h10"), HasSubstr("t.yaml:2: 'hgx-h10' is neither a preset nor a file"));
 }
 

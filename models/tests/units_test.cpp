@@ -34,7 +34,8 @@ TEST(Units, Durations) {
 TEST(Units, SizesArePowersOf1024) {
   for (const char* text : {"1536K", "1.5M", "1536 KiB", "1536kb", "1572864"}) EXPECT_EQ(parse_size(text), 1572864U);
   EXPECT_EQ(parse_size("8G"), Bytes{8} << 30);
-  for (const char* text : {"1.5", "-1", "2T", "1X", ""}) EXPECT_THROW(parse_size(text), InputError) << text;
+  for (const char* text : {"1.5", "-1", "2T", "1X", "", "640 Gb", "8Kb", "1 Gib"})
+    EXPECT_THROW(parse_size(text), InputError) << text;
   EXPECT_EQ(format_size(1572864), "1536 KiB");
 }
 

@@ -9,7 +9,6 @@
 #include "models/error.hpp"
 #include "models/names.hpp"
 #include "models/settings.hpp"
-#include "models/text_file.hpp"
 #include "models/tuning/forms.hpp"
 #include "models/tuning/nccl_terms.hpp"
 #include "models/yaml_document.hpp"
@@ -17,7 +16,6 @@
 namespace tutti::tuning {
 namespace {
 
-constexpr std::size_t max_values = 500'000;
 constexpr std::size_t max_word = 64;
 
 using Keys = std::vector<std::string_view>;
@@ -99,39 +97,13 @@ std::vector<Curve::Point> to_points(const std::string& text) {
   return points;
 }
 
-/// The file, and how much of it has been read. Aliases could make that far more than it holds.
-class Document {
- public:
-  explicit Document(const std::string& path) : source_{path, read_file(path, max_table_bytes)} {
-    // Parsing takes time and memory by the value, and each value needs one of these marks.
-    const auto is_mark = [](char letter) { return std::string_view(",:-?[{").find(letter) != std::string_view::npos; };
-    count(YAML::Mark(), std::ranges::count_if(source_.text, is_mark), 0);
-    values_ = 0;
-  }
-
-  [[nodiscard]] YAML::Node parse() const { return parse_document(source_, table_schema, "library: nccl"); }
-  [[nodiscard]] std::string at(const YAML::Mark& mark) const { return source_.at(mark); }
-
-  void count(const YAML::Mark& mark, std::size_t values, Bytes bytes) {
-    if ((values_ += values) > max_values || (bytes_ += bytes) > max_table_bytes) {
-      throw InputError("{}: the table is past the limit of {} values or {}", at(mark), max_values,
-                       format_size(max_table_bytes));
-    }
-  }
-
- private:
-  YamlSource source_;
-  std::size_t values_ = 0;
-  Bytes bytes_ = 0;
-};
-
 /// A map whose keys are all among `known`, in any letter case, and each there once.
 class Fields {
  public:
-  Fields(Document& document, const YAML::Node& node, const YAML::Mark& mark, std::string_view what, const Keys& known)
+  Fields(const YamlSource& document, const YAML::Node& node, const YAML::Mark& mark, std::string_view what,
+         const Keys& known)
       : document_(&document), mark_(mark), what_(what) {
     if (!node.IsMap()) throw InputError("{}: {} takes keys, such as '{}'", location(), what, known.front());
-    document.count(mark, 1, 0);
     for (const auto& entry : node) {
       const YAML::Mark place = entry.first.Mark();
       const std::string word = entry.first.Scalar().substr(0, max_word);
@@ -141,7 +113,6 @@ class Fields {
         throw InputError("{}: unknown key '{}' in {}; {}", document.at(place), word, what, suggestion(word, known));
       }
       if (has(*key)) throw InputError("{}: '{}' is set twice", document.at(place), *key);
-      document.count(place, 1, entry.second.Scalar().size());
       entries_.push_back({*key, place, entry.second});
     }
   }
@@ -210,7 +181,7 @@ class Fields {
     return *find(key);
   }
 
-  Document* document_;
+  const YamlSource* document_;
   YAML::Mark mark_;
   std::string what_;
   std::vector<Entry> entries_;
@@ -354,19 +325,16 @@ void attach_curves(const Fields& top, ReadTable& read) {
 }  // namespace
 
 ReadTable read_yaml_table(const std::string& path) {
-  Document document(path);
-  const YAML::Node root = document.parse();
+  const YamlSource document{path, read_yaml_file(path, max_table_bytes)};
+  const YAML::Node root = parse_document(document, table_schema, "library: nccl");
   for (const char* key : {"extends", "node", "gpu", "nvlink", "network"}) {
-    if (root[key] && !root["jobs"]) {
+    if (value_named(root, key) && !value_named(root, "jobs")) {
       throw InputError("{}: this is a topology, not a tuning table; 'tutti tune' makes a table from it",
                        document.at(root.Mark()));
     }
   }
   const Fields top(document, root, root.Mark(), "a tuning table",
                    {"schema", "library", "basis", "system", "calls", "jobs", "curves"});
-  if (top.has("schema")) {  // In another letter case, it has not been checked yet.
-    top.value("schema", [](const std::string& text) { return parse_count(text, table_schema, table_schema); });
-  }
 
   ReadTable read;
   read_head(top, read.table);

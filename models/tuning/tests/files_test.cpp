@@ -144,7 +144,7 @@ TEST(TableYaml, NamesTheLineAndTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", ":1: the file holds no keys"},
       {"schema: 2\nnovelty: 1\n", ":1: this version of Tutti reads schema 1, not '2'"},
-      {"Schema: 2\n" + with_ranges({ring}), ":1: 'schema': '2'"},
+      {"Schema: 2\n" + with_ranges({ring}), ":1: this version of Tutti reads schema 1, not '2'"},
       {"extends: hgx-h100\n", ":1: this is a topology"},
       {"jobs: []\n", ":1: a tuning table needs 'library'"},
       {"library: nccl\njobs: []\n", ":1: the table has no ranges"},
@@ -177,7 +177,7 @@ TEST(TableYaml, LeavesOutTheCurvesOfADeletedJob) {
 TEST(TableYaml, RefusesPastItsLimits) {
   EXPECT_THAT(refusal(std::string((16 << 20) + 1, ' ')), HasSubstr("past the limit of 16 MiB"));
   EXPECT_THAT(refusal("jobs: [" + repeated("1,", 500'000) + "]"), HasSubstr("past the limit of 500000 values"));
-  EXPECT_THAT(refusal("jobs: " + repeated("[", 3000)), HasSubstr("nested too deeply"));
+  EXPECT_THAT(refusal("jobs: " + repeated("[", 3000)), HasSubstr("nested past the limit of 32 levels"));
   const std::string job = "{collectives: {reduce: [{algo: ring, proto: ll, reason: " + repeated("x", 50'000) + "}]}}";
   EXPECT_THAT(refusal("library: nccl\njobs: [&a " + job + repeated(", *a", 400) + "]"), HasSubstr("past the limit"));
 }
@@ -250,6 +250,7 @@ TEST(TableCsv, NamesTheLineAndTheCause) {
       {"allreduce 0 1 ring ll 0 -1 -1\n", ":1: skipped as a title, since a rule has 8 to 10 cells between commas"},
       {"collective,min_bytes,max_bytes,algorithm,protocol,channels,ranks,nodes\n", ":1: 'ranks' cannot be column 7"},
       {"collective,min,max,algo,proto,nNodes,channels,nRanks\n", ":1: 'nNodes' cannot be column 6"},
+      {"allreduce,#REF!,1,ring,ll,0,1,1\nreduce,0,1,ring,ll,0,1,1", ":1: a rule has 8 to 10 cells"},
       {"allreduce,2,1,ring,ll,0,-1,-1", ":1: min_bytes, 2, is larger"},
       {"allreduce,0,1,rign,ll,0,-1,-1", ":1: unknown NCCL algorithm 'rign'"},
       {"alltoall,0,1,ring,ll,0,-1,-1", ":1: NCCL does not ask a tuner about all_to_all"},
