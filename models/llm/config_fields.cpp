@@ -18,13 +18,16 @@ constexpr int max_nesting = 32;
 constexpr std::size_t max_key_length = 512;
 constexpr int max_count = 100'000'000;
 
+/// nlohmann's callback could tell the depth, but with one each object takes as long as the list that holds it.
+void expect_shallow(const Json& value, int depth) {
+  if (!value.is_structured()) return;
+  if (depth == max_nesting) throw InputError("it is nested past the limit of {} levels", max_nesting);
+  for (const Json& inner : value) expect_shallow(inner, depth + 1);
+}
+
 Json parse_json(const std::string& text) {
-  const auto limit_nesting = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
-    if (depth > max_nesting) throw InputError("it is nested past the limit of {} levels", max_nesting);
-    return true;
-  };
   try {
-    return Json::parse(text, limit_nesting, true, true);
+    return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
     throw InputError("not valid JSON: {:.200}", cut(error.what(), "] ").second);
   }
@@ -62,6 +65,7 @@ bool mentions(std::string_view text, Spellings parts) {
 
 ConfigFields::ConfigFields(const std::string& json) {
   const Json document = parse_json(json);
+  expect_shallow(document, 0);
   if (!document.is_object()) throw InputError("expected an object with keys such as \"hidden_size\"");
   collect_fields(document, "", fields_);
 }

@@ -1,11 +1,11 @@
 #include <boost/algorithm/string/predicate.hpp>
-#include <boost/algorithm/string/replace.hpp>
 
 #include <algorithm>
 #include <map>
 #include <sstream>
 
 #include "models/error.hpp"
+#include "models/names.hpp"
 #include "models/settings.hpp"
 #include "models/text_file.hpp"
 #include "models/tuning/forms.hpp"
@@ -45,6 +45,14 @@ Cells cells_of(std::string row) {
   Cells cells = split_list(row, separator_of(row));
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
+}
+
+/// Even where the rest is damaged, or cut off by the '#' of a spreadsheet's error.
+bool begins_rule(const std::string& row) {
+  const std::size_t end = row.find_first_of(",;\t");
+  const Cells first = cells_of(row.substr(0, end));
+  return end != std::string::npos && !first.empty() &&
+         std::ranges::any_of(every<Collective>(), [&](Collective kind) { return same_name(first[0], name_of(kind)); });
 }
 
 bool is_header(const Cells& cells) {
@@ -101,53 +109,78 @@ CsvRule parse_rule(const Cells& cells) {
   return rule;
 }
 
-/// The parts of `range` that `job` says nothing about.
-std::vector<Range> parts_outside(const TunedJob& job, Collective collective, Range range) {
-  const Section* section = job.section_of(collective);
-  if (section == nullptr) return {range};
-  std::vector<Range> parts;
-  auto taken = std::ranges::lower_bound(section->ranges, range.from, {}, &Range::to);
-  for (; taken != section->ranges.end() && taken->from <= range.to; ++taken) {
-    if (taken->from > range.from) parts.push_back({range.from, taken->from - 1, range.choice});
-    range.from = taken->to + 1;
+/// Ranges that do not overlap, by their upper end.
+using Cover = std::map<Bytes, Range>;
+
+bool overlaps(const Cover& cover, const Range& range) {
+  const auto next = cover.lower_bound(range.from);
+  return next != cover.end() && next->second.from <= range.to;
+}
+
+void add_uncovered_parts(Cover& cover, Range range) {
+  for (auto taken = cover.lower_bound(range.from); taken != cover.end() && taken->second.from <= range.to; ++taken) {
+    const Bytes start = taken->second.from;
+    if (start > range.from) cover.emplace(start - 1, Range{range.from, start - 1, range.choice});
+    range.from = taken->first + 1;
   }
-  if (range.from <= range.to) parts.push_back(range);
-  return parts;
+  if (range.from <= range.to) cover.emplace(range.to, range);
 }
 
-bool overlaps(const TunedJob& job, const CsvRule& rule) {
-  const Section* section = job.shape.admits(rule.shape) ? job.section_of(rule.collective) : nullptr;
-  if (section == nullptr) return false;
-  const auto next = std::ranges::lower_bound(section->ranges, rule.range.from, {}, &Range::to);
-  return next != section->ranges.end() && next->from <= rule.range.to;
-}
-
-/// A rule joins the last job of its shape, unless that would put it before an earlier rule for the same calls.
-TunedJob& job_for(std::vector<TunedJob>& jobs, const CsvRule& rule) {
-  const auto last = std::find_if(jobs.rbegin(), jobs.rend(),
-                                 [&](const TunedJob& job) { return job.shape == rule.shape || overlaps(job, rule); });
-  if (last != jobs.rend() && last->shape == rule.shape) return *last;
-  return jobs.emplace_back(TunedJob{rule.shape, {}});
-}
-
-void add_rule(TunedJob& job, const CsvRule& rule) {
-  if (job.section_of(rule.collective) == nullptr) job.sections.push_back({rule.collective, {}});
-  std::vector<Range>& ranges = std::ranges::find(job.sections, rule.collective, &Section::collective)->ranges;
-  for (const Range& part : parts_outside(job, rule.collective, rule.range)) {
-    ranges.insert(std::ranges::lower_bound(ranges, part.from, {}, &Range::from), part);
+/// Sorts rules into jobs, so that the first job with a range for a call has the first rule for it.
+class RuleJobs {
+ public:
+  /// Returns whether an earlier rule of its job covers some of its sizes.
+  bool add(const CsvRule& rule) {
+    Job& job = job_for(rule);
+    if (!job.covers.contains(rule.collective)) job.collectives.push_back(rule.collective);
+    const bool is_covered = overlaps(job.covers[rule.collective], rule.range);
+    add_uncovered_parts(job.covers[rule.collective], rule.range);
+    return is_covered;
   }
-}
+
+  [[nodiscard]] std::vector<TunedJob> tuned_jobs() const {
+    std::vector<TunedJob> tuned;
+    for (const Job& job : jobs_) {
+      tuned.push_back({job.shape, {}});
+      for (const Collective collective : job.collectives) {
+        Section& section = tuned.back().sections.emplace_back(Section{collective, {}});
+        for (const auto& [end, range] : job.covers.at(collective)) section.ranges.push_back(range);
+      }
+    }
+    return tuned;
+  }
+
+ private:
+  struct Job {
+    Shape shape;
+    std::vector<Collective> collectives = {};  // In the file's order.
+    std::map<Collective, Cover> covers = {};
+  };
+
+  /// A rule joins the last job of its shape, unless that would put it before an earlier rule for the same calls.
+  Job& job_for(const CsvRule& rule) {
+    const auto holds_its_calls = [&](const Job& job) {
+      const auto cover = job.shape.admits(rule.shape) ? job.covers.find(rule.collective) : job.covers.end();
+      return cover != job.covers.end() && overlaps(cover->second, rule.range);
+    };
+    std::ptrdiff_t& last = last_of_shape_.try_emplace({rule.shape.domains, rule.shape.ranks}, -1).first->second;
+    if (last < 0 || std::any_of(jobs_.begin() + last + 1, jobs_.end(), holds_its_calls)) {
+      last = std::ssize(jobs_);
+      jobs_.push_back({rule.shape});
+    }
+    return jobs_[last];
+  }
+
+  std::vector<Job> jobs_;
+  std::map<std::pair<int, int>, std::ptrdiff_t> last_of_shape_;
+};
 
 class CsvReader {
  public:
-  explicit CsvReader(std::string path) : path_(std::move(path)) { table_.library = Library::nccl; }
+  explicit CsvReader(std::string path) : path_(std::move(path)) {}
 
   ReadTable read() && {
-    std::string text = read_text_file(path_, max_table_bytes);
-    if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-    boost::replace_all(text, "\r\n", "\n");
-    std::ranges::replace(text, '\r', '\n');
-    std::istringstream lines(text);
+    std::istringstream lines(read_text_file(path_, max_table_bytes));
     for (std::string line; std::getline(lines, line); ++line_) {
       try {
         read_row(line.substr(0, line.find('#')));
@@ -161,16 +194,20 @@ class CsvReader {
       notes.push_back(fmt::format("{}:{}{}: {}", path_, lines_noted.front(),
                                   more > 0 ? fmt::format(" and {} more", more) : "", what));
     }
-    return {std::move(table_), std::move(notes)};
+    ReadTable read{{}, std::move(notes)};
+    read.table.library = Library::nccl;
+    read.table.jobs = jobs_.tuned_jobs();
+    return read;
   }
 
  private:
   void read_row(const std::string& row) {
     const Cells cells = cells_of(row);
     if (cells.empty()) return;
-    if (rules_ == 0 && cells.size() <= 2)
+    const bool may_be_heading = rules_ == 0 && !begins_rule(row);
+    if (may_be_heading && cells.size() <= 2)
       return note("skipped as a title, since a rule has 8 to 10 cells between commas");
-    if (rules_ == 0 && is_header(cells)) return expect_usual_order(cells);
+    if (may_be_heading && is_header(cells)) return expect_usual_order(cells);
     if (separator_of(row) != ',') note("read here, but NVIDIA's example plugin needs commas between the cells");
     read_rule(cells);
   }
@@ -184,15 +221,13 @@ class CsvReader {
     if (rule.pipelined || rule.registered) note("applied to all calls, whatever their pipeOps and regBuff");
     if (cells[5] == "-1") note("channels -1 is left to NCCL here, but NVIDIA's example plugin runs it on one channel");
 
-    TunedJob& job = job_for(table_.jobs, rule);
-    if (overlaps(job, rule)) note("left out at the sizes that an earlier rule covers");
-    add_rule(job, rule);
+    if (jobs_.add(rule)) note("left out at the sizes that an earlier rule covers");
   }
 
   void note(std::string_view what) { noted_[what].push_back(line_); }
 
   std::string path_;
-  Table table_;
+  RuleJobs jobs_;
   std::map<std::string_view, std::vector<int>> noted_;
   int line_ = 1;
   int rules_ = 0;

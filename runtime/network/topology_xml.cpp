@@ -14,17 +14,25 @@ namespace {
 using Element = pugi::xml_node;
 using Places = std::map<std::string, PciPlace>;
 
-constexpr Bytes largest_file = 16 << 20;
+constexpr Bytes largest_file = 2 << 20;
 constexpr std::size_t deepest_nesting = 32;
+constexpr std::size_t most_devices = 4096;
+constexpr std::size_t longest_bus_id = 64;
+
+void add_place(const std::string& name, const PciPlace& place, Places& places) {
+  places[name] = place;
+  if (places.size() > most_devices) throw InputError("the file is past the limit of {} devices", most_devices);
+}
 
 void list_devices(pugi::xml_node parent, PciPlace place, Places& places) {
   if (place.switches.size() > deepest_nesting) throw InputError("<pci> is nested past {} levels", deepest_nesting);
   for (const pugi::xml_node nic : parent.children("nic")) {
-    for (const pugi::xml_node net : nic.children("net")) places[net.attribute("name").value()] = place;
+    for (const pugi::xml_node net : nic.children("net")) add_place(net.attribute("name").value(), place, places);
   }
   if (parent.name() == std::string_view("pci")) {
     const std::string bus_id = boost::to_lower_copy(std::string(parent.attribute("busid").value()));
-    places[bus_id] = place;
+    if (bus_id.size() > longest_bus_id) throw InputError("'{:.64}...' is no bus id", bus_id);
+    add_place(bus_id, place, places);
     place.switches.push_back(bus_id);
   }
   for (const pugi::xml_node pci : parent.children("pci")) list_devices(pci, place, places);

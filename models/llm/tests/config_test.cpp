@@ -137,7 +137,7 @@ TEST(Config, RefusesWhatWouldMakeAPlanWrong) {
       {R"("hidden_size": null)", "'hidden_size' is missing"},
       {R"("intermediate_size": [1, 2])", "layers that differ"},
       {R"("quantization_config": {"quant_method": "aqlm"})", "does not know the method 'aqlm'"},
-      {R"("a": )" + std::string(100'000, '['), "nested past the limit"},
+      {R"("a": )" + std::string(100'000, '[') + std::string(100'000, ']'), "nested past the limit"},
       {"", "not valid JSON"}};
   for (const auto& [keys, message] : cases) EXPECT_THAT(refusal_of(config_with(keys)), HasSubstr(message));
   EXPECT_THAT(refusal_of("[1]"), HasSubstr("expected an object"));

@@ -131,7 +131,9 @@ TEST_F(FakeSysfs, RefusesAFileThatIsNoTopology) {
   const ScopedVariable hints("NCCL_TOPO_FILE", root / "bad.xml");
   const auto refusal = testing::ThrowsMessage<RuntimeError>(HasSubstr("NCCL_TOPO_FILE"));
   EXPECT_THAT([&] { return choices(); }, refusal);
-  for (const char* text : {"<system><cpu>", "<graphs/>"}) {
+  std::string crowded = "<system><cpu>";
+  for (int device = 0; device <= 4096; ++device) crowded += fmt::format("<pci busid='{}'/>", device);
+  for (const std::string& text : std::vector<std::string>{"<system><cpu>", "<graphs/>", crowded + "</cpu></system>"}) {
     write(root / "bad.xml", text);
     EXPECT_THAT([&] { return choices(); }, refusal);
   }
