@@ -73,6 +73,13 @@ TEST_F(Cli, ValidateScoresAPlansOwnPointAsExact) {
                  "s.csv:2: tpot_ms: 'fast'");
 }
 
+TEST_F(Cli, ServingIsReadAsSpreadsheetsSaveIt) {
+  const auto scores = [&](const std::string& text) { return json_of("validate " + folder_.write("s.csv", text)); };
+  EXPECT_EQ(scores("\ufeffMay\r\nTopology;Disaggregated;Decode EP;Concurrency;tok/s/GPU;TPOT (ms)\r\n"
+                   "hgx-b200;No;4;8;1.529;11,2\r\n"),
+            scores(serving_header + "hgx-b200,no,,4,8,1529,11.2\n"));
+}
+
 TEST_F(Cli, PublishedServingIsPredictedWithinItsTargets) {
   const std::string file = TUTTI_SOURCE_DIR "/../shared/measurements/serving.csv";
   if (!std::filesystem::exists(file)) GTEST_SKIP() << "no " << file;

@@ -1,6 +1,6 @@
 tutti_library(results
-  SOURCES collector.cpp csv_rows.cpp csv_table.cpp fields.cpp inference.cpp json_results.cpp json_tree.cpp
-          log_facts.cpp log_line.cpp log_reader.cpp log_row.cpp read.cpp records.cpp run.cpp
+  SOURCES collector.cpp csv_results.cpp csv_rows.cpp csv_table.cpp fields.cpp inference.cpp json_results.cpp
+          json_tree.cpp log_facts.cpp log_line.cpp log_reader.cpp log_row.cpp read.cpp records.cpp run.cpp
   USES tutti_models nlohmann_json::nlohmann_json ${CSV_LIBRARY})
 target_compile_options(tutti_results PRIVATE -O1)
 

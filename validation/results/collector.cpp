@@ -45,7 +45,7 @@ Results Collector::finish() {
   if (!notes.empty()) throw InputError("{}; no measurement remains", fmt::join(notes, "; "));
   throw InputError(
       "{}: found no times for a size above 0; expected the output of nccl-tests, rccl-tests or 'tutti bench', or a CSV "
-      "with the columns nodes, gpus_per_node, collective, bytes and time_us",
+      "with the columns nodes, gpus_per_node, collective, bytes and time_us. JSON must have no other text above it",
       path_);
 }
 

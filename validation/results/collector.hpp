@@ -8,6 +8,7 @@
 
 namespace tutti::results {
 
+inline constexpr Bytes max_results_bytes = 64 << 20;
 inline constexpr std::size_t max_rows = 1'000'000;
 
 /// Gathers one file's measurements and notes, and knows which line is being read.

@@ -10,12 +10,12 @@ namespace tutti::results {
 namespace {
 
 bool is_bench_title(std::string_view line) {
-  return contains(line, "# Measured ") && contains(line, " ranks on ");
+  return contains(line, "# measured ") && contains(line, " ranks on ");
 }
 
 /// "# Measured all_reduce with 8 ranks on 1 x NVIDIA H100, ..." or "... on the host across 2 nodes, ..."
 void read_bench_title(Words words, Run& run) {
-  run.declared = TestName{parse_name<Collective>(word_after(words, "Measured"))};
+  run.declared = TestName{parse_name<Collective>(word_after(words, "measured"))};
   run.shared.library = Library::tutti;
   const std::string_view nodes = word_after(words, "across");
   run.shared.nodes = nodes.empty() ? 1 : parse_ranks(nodes);
@@ -28,12 +28,12 @@ void read_bench_title(Words words, Run& run) {
 
 void read_version(std::string_view line, Words words, Run& run) {
   constexpr std::string_view linked = "nccl-library=";
-  if (contains(line, "rccl-tests: Version") || contains(line, "# rccl-tests version")) run.set_library(Library::rccl);
+  if (contains(line, "rccl-tests: version") || contains(line, "# rccl-tests version")) run.set_library(Library::rccl);
   for (const std::string_view word : words) {
     const bool is_linked_version = word.size() > linked.size() && word.substr(1).starts_with(linked.substr(1));
     if (is_linked_version && is_integer(word.substr(linked.size()))) run.set_version_code(word.substr(linked.size()));
   }
-  for (const auto& [mark, library] : {std::pair("NCCL version", Library::nccl), {"RCCL version", Library::rccl}}) {
+  for (const auto& [mark, library] : {std::pair("nccl version", Library::nccl), {"rccl version", Library::rccl}}) {
     const std::size_t at = line.find(mark);
     if (at == std::string_view::npos) continue;
     const std::size_t number = line.find_first_not_of(" :", at + std::string_view(mark).size());
@@ -49,16 +49,16 @@ void read_tuning(Words words, Run& run) {
   const auto [low, high] = cut(cut(cut(range, "={").second, "}").first, "..");
   const std::string channels =
       is_integer(low) && is_integer(high) ? fmt::format("{}", *number_in(high) - *number_in(low) + 1) : "";
-  run.logged_choices[*size] = nccl_choice_named(word_after(words, "Algo"), word_after(words, "proto"), channels);
+  run.logged_choices[*size] = nccl_choice_named(word_after(words, "algo"), word_after(words, "proto"), channels);
 }
 
 }  // namespace
 
 Stage stage_of(std::string_view line) {
   if (contains(line, "ccl-tests version ") || is_bench_title(line)) return Stage::banner;
-  if (contains(line, "Collective test starting:")) return Stage::name;
-  if (contains(line, "nThread") && contains(line, "minBytes")) return Stage::options;
-  if (contains(line, "Using devices")) return Stage::devices;
+  if (contains(line, "collective test starting:")) return Stage::name;
+  if (contains(line, "nthread") && contains(line, "minbytes")) return Stage::options;
+  if (contains(line, "using devices")) return Stage::devices;
   if (contains(line, "#") && contains(line, "  in-place")) return Stage::placements;
   return Stage::none;
 }
@@ -78,24 +78,24 @@ void read_facts(std::string_view line, Words words, Run& run, Collector& collect
       break;
   }
   if (is_bench_title(line)) read_bench_title(words, run);
-  if (contains(line, "# Graph replays;")) run.shared.graph = true;
-  if (contains(line, "# Large calls go from buffer to buffer")) run.shared.direct = true;
-  if (contains(line, "# No choice is forced")) run.shared.is_default = true;
-  if (contains(line, "Out of bounds values") && contains(line, "FAILED")) run.failed = true;
-  if (contains(line, " Bytes -> Algo ")) read_tuning(words, run);
-  if (contains(line, "ersion")) read_version(line, words, run);
+  if (contains(line, "# graph replays;")) run.shared.graph = true;
+  if (contains(line, "# large calls go from buffer to buffer")) run.shared.direct = true;
+  if (contains(line, "# no choice is forced")) run.shared.is_default = true;
+  if (contains(line, "out of bounds values") && contains(line, "failed")) run.failed = true;
+  if (contains(line, " bytes -> algo ")) read_tuning(words, run);
+  if (contains(line, "version")) read_version(line, words, run);
   if (contains(line, " set by environment to ")) run.set_variable(words.front(), word_after(words, "to"), collector);
 }
 
 std::optional<std::string_view> read_device(Words words, Run& run) {
-  const std::string_view rank = word_after(words, "Rank");
+  const std::string_view rank = word_after(words, "rank");
   const std::string_view host = word_after(words, "on");
   const std::string_view index = word_after(words, "device");
   if (!is_integer(rank) || host.empty() || !is_integer(index) || word_after(words, host) != "device")
     return std::nullopt;
 
   const Words after = words.subspan(std::ranges::find(words, "device") - words.begin() + 2);
-  const std::string_view group = word_after(words, "Group");
+  const std::string_view group = word_after(words, "group");
   const char* end = words.back().data() + words.back().size();
   run.add_device(parse_count(rank, 0, max_job_ranks - 1),
                  {std::string(host), fmt::format("{} {}", index, after.empty() ? "" : after.front()),

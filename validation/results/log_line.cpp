@@ -15,7 +15,7 @@ std::size_t cell_length(std::string_view glued, const Hosts& hosts) {
   for (std::size_t length = 0; length <= std::min(longest_cell, glued.size()); ++length) {
     if (hosts.contains(glued.substr(length))) return length;
   }
-  for (const std::string_view cell : {"N/A", "-1", "sum", "prod", "max", "min", "avg", "float"}) {
+  for (const std::string_view cell : {"n/a", "-1", "sum", "prod", "max", "min", "avg", "float"}) {
     if (glued.starts_with(cell)) return cell.size();
   }
   constexpr std::size_t error_length = std::string_view("2e-07").size();
@@ -48,7 +48,7 @@ std::string_view word_after(Words words, std::string_view key) {
 }
 
 LogLine split_log_line(std::string_view line, const Hosts& hosts) {
-  for (const std::string_view mark : {" NCCL INFO ", " NCCL WARN ", " NCCL TRACE ", " NCCL CALL "}) {
+  for (const std::string_view mark : {" nccl info ", " nccl warn ", " nccl trace ", " nccl call "}) {
     const std::size_t at = line.find(mark);
     if (at != npos) return {without_origin(line.substr(0, at), hosts), line.substr(at + mark.size())};
   }

@@ -1,3 +1,4 @@
+#include <cctype>
 #include <cmath>
 #include <utility>
 
@@ -45,7 +46,7 @@ class LogReader {
     } else if (std::optional<Layout> layout = layout_titled(words)) {
       enter(Stage::titles);
       layout_ = std::move(*layout);
-    } else if (contains(text, "Avg bus bandwidth") || contains(text, "Collective test concluded")) {
+    } else if (contains(text, "avg bus bandwidth") || contains(text, "collective test concluded")) {
       end_run();
     } else {
       read_other(text, words);
@@ -100,9 +101,12 @@ class LogReader {
 
 }  // namespace
 
-void read_log(std::string_view text, Collector& collector) {
+void read_log(std::string text, Collector& collector) {
+  // All marks and titles are looked for in lower case.
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  std::string_view rest = text;
   LogReader reader(collector);
-  for (int line = 1; !text.empty(); ++line) reader.read(take_line(text).substr(0, longest_line), line);
+  for (int line = 1; !rest.empty(); ++line) reader.read(take_line(rest).substr(0, longest_line), line);
   reader.end_run();
 }
 

@@ -16,7 +16,7 @@ constexpr std::size_t max_cells = 64;
 
 bool is_cell(std::string_view word) {
   if (word.ends_with('*')) word.remove_suffix(1);  // rccl-tests marks an error that is too large.
-  return word == "N/A" || number_in(word);
+  return word == "n/a" || number_in(word);
 }
 
 bool is_name(std::string_view word) {
@@ -58,7 +58,7 @@ void read_checks(const RowText& text, const Layout& layout, Row& row) {
     if (!is_check(layout.titles[i])) continue;
     const std::string_view cell = text.cells[i];
     row.wrong = row.wrong || cell.ends_with('*') || (layout.titles[i] == "#wrong" && counts_wrong_data(cell));
-    *std::exchange(checked, &row.checked_in_place) = cell != "N/A";
+    *std::exchange(checked, &row.checked_in_place) = cell != "n/a";
   }
   // One check alone says nothing about which test this is.
   if (text.cells.size() < 2 * cells_per_placement) row.checked_out_of_place = false;
@@ -88,7 +88,7 @@ std::optional<Layout> layout_titled(Words words) {
   if (std::find(title, words.end(), "busbw") == words.end() || words.size() > max_cells) return std::nullopt;
   if (++title; *title == "redop" || *title == "op") ++title;
   Layout layout{{title, words.end()}};
-  if (word_after(words, "bytes") == "N")
+  if (word_after(words, "bytes") == "n")
     layout.time_unit = std::chrono::milliseconds(1);  // The first release's header.
   return layout;
 }

@@ -1,5 +1,7 @@
 #include "validation/results/run.hpp"
 
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include <algorithm>
 #include <set>
 
@@ -56,8 +58,9 @@ double Row::blocks() const {
 
 void Run::add_device(int rank, Device device, std::string_view model) {
   devices[rank] = std::move(device);
-  for (const std::string_view mark : {"AMD", "Instinct", "Radeon", "gfx"}) {
-    if (contains(model, mark)) set_library(Library::rccl);
+  const std::string name = boost::to_lower_copy(std::string(model));
+  for (const std::string_view mark : {"amd", "instinct", "radeon", "gfx"}) {
+    if (contains(name, mark)) set_library(Library::rccl);
   }
 }
 
@@ -74,7 +77,8 @@ void Run::set_version_code(std::string_view code) {
               number == 0 ? "" : fmt::format("{}.{}.{}", number / major, number % major / 100, number % 100));
 }
 
-void Run::set_variable(std::string_view name, std::string_view value, Collector& collector) {
+void Run::set_variable(std::string_view written, std::string_view value, Collector& collector) {
+  const std::string name = boost::to_upper_copy(std::string(written));
   if (name == "NCCL_MIN_NCHANNELS" || name == "NCCL_MAX_NCHANNELS") {
     const bool is_count = is_integer(value) && value.size() < 4;
     (name == "NCCL_MIN_NCHANNELS" ? least_channels : most_channels) = is_count ? std::stoi(std::string(value)) : 0;

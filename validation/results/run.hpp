@@ -63,7 +63,7 @@ struct Run {
   void set_version_code(std::string_view code);
   /// Takes NCCL_ALGO, NCCL_PROTO, and NCCL_MIN_NCHANNELS where it equals NCCL_MAX_NCHANNELS. It ignores other
   /// variables.
-  void set_variable(std::string_view name, std::string_view value, Collector& collector);
+  void set_variable(std::string_view written, std::string_view value, Collector& collector);
 };
 
 /// Works out the collective and the job's size, and hands over the rows.

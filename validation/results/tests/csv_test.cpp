@@ -57,6 +57,7 @@ TEST_F(Csv, ErrorsNameTheLineAndTheCause) {
   expect_refusal(clean + "1,8,reduce", "file:4: the row has 3 of the header's 5 cells");
   expect_refusal(clean + "1,8,\"reduce,8,1\n1,8,reduce,8,1\n", "file:4: a quote in this row is never closed");
   expect_refusal(clean + "1,8,reduce,8,", "no value for 'time_us'");
+  expect_refusal(clean + "#REF!,8,reduce,8,1", "file:4: nodes: '#REF!'");
   expect_refusal(clean + "1,8,shuffle,8,1", "unknown collective 'shuffle'");
   expect_refusal(clean + "100000,100000,reduce,8,1", "is not a whole number from 1 to 200000");
   expect_refusal("gpus," + header + "12,2,8,reduce,8,1", "do not make 12 GPUs");

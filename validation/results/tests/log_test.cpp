@@ -1,3 +1,5 @@
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include "validation/results/tests/fixtures.hpp"
 
 namespace tutti::results {
@@ -41,6 +43,16 @@ TEST_F(Logs, HeaderGivesTheJobAndTheLibrary) {
   EXPECT_EQ(first(replaced(output, "NVIDIA H100", "AMD Instinct MI300X")).library, Library::rccl);
   EXPECT_EQ(first("RCCL version : 2.26.6-HEAD:abc\n" + rows).library_version, "2.26.6");
   EXPECT_EQ(first("NCCL version 2.18.3+cuda12.1\n" + rows).library_version, "2.18.3");
+}
+
+TEST_F(Logs, LetterCaseChangesNothing) {
+  const std::string text =
+      replaced(output, "graph: 0", "graph: 9\nelm:1:1 [0] NCCL INFO NCCL_ALGO set by environment to Tree");
+  for (const std::string& typed : {boost::to_upper_copy(text), boost::to_lower_copy(text)}) {
+    EXPECT_THAT(summary(typed), both_rows);
+    const Measurement row = first(typed);
+    EXPECT_EQ(std::tie(row.graph, row.algorithm, row.library_version), std::tuple(true, "tree", "2.29.2"));
+  }
 }
 
 TEST_F(Logs, RanksShareAGpuOnlyIfItsBusIsTheSameToo) {
