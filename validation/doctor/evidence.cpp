@@ -10,6 +10,9 @@
 namespace tutti::doctor {
 namespace {
 
+/// One line names a communicator, and each of its ranks is then looked for.
+constexpr std::int64_t max_seats = 20'000'000;
+
 std::tuple<int, bool, std::int64_t> place_among_transfers(const RecordedCall& call) {
   return {call.peer, call.operation->is_send(), call.index};
 }
@@ -54,7 +57,10 @@ Process& Evidence::process(const std::string& host, std::int64_t pid) {
 }
 
 Communicator& Evidence::communicator(const std::string& name, int size) {
-  return communicators.try_emplace(name, Communicator{name, size}).first->second;
+  const auto [entry, is_new] = communicators.try_emplace(name, Communicator{name, size});
+  if (is_new) seats_ += size;
+  if (seats_ > max_seats) throw InputError("the communicators are past the limit of {} ranks in all", max_seats);
+  return entry->second;
 }
 
 std::uint32_t Evidence::next_order() {

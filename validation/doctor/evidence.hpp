@@ -129,6 +129,7 @@ class Evidence {
  private:
   std::set<Operation> operations_;
   std::uint32_t calls_ = 0;
+  std::int64_t seats_ = 0;
 };
 
 /// A call in Tutti's words, without the operator or the root where the collective has none.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "models/placement.hpp"
 #include "validation/results/fields.hpp"
@@ -18,6 +19,10 @@ bool is_rank_of(std::optional<std::uint64_t> rank, std::optional<std::uint64_t> 
   return rank && size && *rank < *size && *size <= max_job_ranks;
 }
 
+bool is_identified(const LoggedRank& rank) {
+  return rank.member.rank != unknown && !rank.id.empty();
+}
+
 }  // namespace
 
 Process* LogRoster::process_of(const LogMessage& message) {
@@ -26,35 +31,50 @@ Process* LogRoster::process_of(const LogMessage& message) {
   if (const auto known = by_origin_.find(origin_); known != by_origin_.end()) return known->second;
 
   // Where lines run into each other, the front of a host's name grows or goes. The true name is the one that repeats.
-  std::vector<Spelling>& spellings = by_pid_[message.pid];
-  for (Spelling& spelling : spellings) {
-    std::string& host = spelling.process->host;
-    if (!message.host.ends_with(host) && !host.ends_with(message.host)) continue;
-    if (spelling.rival == message.host && message.host.size() < host.size()) {
-      host = message.host;
-      by_origin_[origin_] = spelling.process;
+  std::map<std::string, Spelling>& spellings = by_pid_[message.pid];
+  const std::string reversed(message.host.rbegin(), message.host.rend());
+  auto alike = spellings.lower_bound(reversed);
+  if (alike == spellings.end() || !alike->first.starts_with(reversed)) {
+    if (alike == spellings.begin() || !reversed.starts_with((--alike)->first)) {
+      Process* process = &evidence_.process(std::string(message.host), message.pid);
+      spellings.emplace(reversed, Spelling{process});
+      return by_origin_[origin_] = process;
     }
-    spelling.rival = message.host;
-    return spelling.process;
   }
-  spellings.push_back({&evidence_.process(std::string(message.host), message.pid)});
-  return by_origin_[origin_] = spellings.back().process;
+  Process* process = alike->second.process;
+  const bool repeats = std::exchange(alike->second.rival, message.host) == message.host;
+  if (repeats && message.host.size() < process->host.size()) {
+    process->host = message.host;
+    by_origin_[origin_] = process;
+    spellings.erase(alike);
+    spellings.emplace(reversed, Spelling{process});
+  }
+  return process;
 }
 
-LoggedRank& LogRoster::add(const Process& process, int rank, int size, int device) {
-  ranks_.push_back({{.rank = rank, .process = &process, .device = device}, size});
-  living_[&process].push_back(&ranks_.back());
+LoggedRank& LogRoster::add(const Process& process, int rank, int size, int device, std::string id) {
+  ranks_.push_back({{.rank = rank, .process = &process, .device = device}, size, std::move(id)});
+  Living& living = living_[&process];
+  living.ranks.push_back(&ranks_.back());
+  if (is_identified(ranks_.back())) ++living.identified;
   return ranks_.back();
 }
 
+void LogRoster::give_handle(LoggedRank& rank, std::uint64_t handle) {
+  if (const LoggedRank* earlier = with_handle(rank.member.process, handle)) forget(*earlier);
+  rank.handle = handle;
+  by_handle_[{handle, rank.member.process}] = &rank;
+}
+
 void LogRoster::forget(const LoggedRank& rank) {
-  std::erase(living_[rank.member.process], &rank);
+  Living& living = living_[rank.member.process];
+  if (std::erase(living.ranks, &rank) > 0 && is_identified(rank)) --living.identified;
+  by_handle_.erase({rank.handle, rank.member.process});
 }
 
 LoggedRank* LogRoster::with_handle(const Process* process, std::uint64_t handle) {
-  const std::vector<LoggedRank*>& ranks = living_[process];
-  const auto found = std::ranges::find(ranks, handle, &LoggedRank::handle);
-  return found == ranks.end() ? nullptr : *found;
+  const auto found = by_handle_.find({handle, process});
+  return found == by_handle_.end() ? nullptr : found->second;
 }
 
 bool LogRoster::read_life(const LogMessage& message, const Process& process) {
@@ -98,9 +118,9 @@ void LogRoster::read_nccl_life(const LogMessage& message, const Process& process
   }
   if (logged == nullptr && ends) return;
   if (logged == nullptr) {
-    logged = &add(process, *rank, *size, number_after(text, " cudaDev ").value_or(message.device));
-    logged->id = id_in(text, process);
-    logged->handle = *handle;
+    logged =
+        &add(process, *rank, *size, number_after(text, " cudaDev ").value_or(message.device), id_in(text, process));
+    give_handle(*logged, *handle);
     if (const auto bus = number_after(text, " busId ", 16)) logged->member.bus_id = fmt::format("{:x}", *bus);
   }
   if (!ends || logged->member.life != Life::starting) logged->member.life = life;
@@ -114,9 +134,8 @@ void LogRoster::read_tutti_life(const LogMessage& message, const Process& proces
   const auto rank = number_after(text, ": rank ");
   const auto size = number_after(text, " of ");
   if (!id || !is_rank_of(rank, size)) return;
-  LoggedRank& logged = add(process, *rank, *size, number_after(text, " on GPU ").value_or(unknown));
-  logged.id = id_text(*id);
-  logged.handle = number_after(text, "comm 0x", 16).value_or(0);
+  LoggedRank& logged = add(process, *rank, *size, number_after(text, " on GPU ").value_or(unknown), id_text(*id));
+  if (const auto handle = number_after(text, "comm 0x", 16)) give_handle(logged, *handle);
   logged.member.thread = message.thread;
 }
 
@@ -126,7 +145,7 @@ LoggedRank* LogRoster::unbound_rank(const LogMessage& message, const Process& pr
     return std::tuple(one->member.device == message.device, one->member.thread == message.thread, -one->member.rank);
   };
   LoggedRank* best = nullptr;
-  for (LoggedRank* rank : living_[&process]) {
+  for (LoggedRank* rank : ranks_of(&process)) {
     if (rank->handle != 0 || rank->id != id_text(id)) continue;
     if (best == nullptr || likelihood(rank) > likelihood(best)) best = rank;
   }
@@ -135,13 +154,9 @@ LoggedRank* LogRoster::unbound_rank(const LogMessage& message, const Process& pr
 
 LoggedRank* LogRoster::caller(const LogMessage& message, const Process* process, const CallLine& call) {
   if (process == nullptr) {
-    LoggedRank* only = nullptr;
-    for (const auto& entry : living_) {
-      LoggedRank* rank = with_handle(entry.first, call.handle);
-      if (rank != nullptr && only != nullptr) return nullptr;
-      if (rank != nullptr) only = rank;
-    }
-    return only;
+    const auto has_handle = [&](auto entry) { return entry != by_handle_.end() && entry->first.first == call.handle; };
+    const auto first = by_handle_.lower_bound({call.handle, nullptr});
+    return has_handle(first) && !has_handle(std::next(first)) ? first->second : nullptr;
   }
   LoggedRank* rank = with_handle(process, call.handle);
   if (rank != nullptr && call.id && number_after(rank->id, "", 16) != call.id) {
@@ -153,13 +168,12 @@ LoggedRank* LogRoster::caller(const LogMessage& message, const Process* process,
   if (call.id) rank = unbound_rank(message, *process, *call.id);
   if (rank == nullptr) {
     // A process that logs the start of its communicators has no others: this is the end of another process's line.
-    const auto was_started = [](const LoggedRank* one) { return one->member.rank != unknown && !one->id.empty(); };
-    if (std::ranges::any_of(living_[process], was_started)) return nullptr;
+    if (living_[process].identified > 0) return nullptr;
     const int global_rank = call.global_rank.value_or(unknown);
-    rank = &add(*process, global_rank < call.size ? global_rank : unknown, call.size, message.device);
-    if (call.id) rank->id = id_text(*call.id);
+    rank = &add(*process, global_rank < call.size ? global_rank : unknown, call.size, message.device,
+                call.id ? id_text(*call.id) : "");
   }
-  rank->handle = call.handle;
+  give_handle(*rank, call.handle);
   return rank;
 }
 

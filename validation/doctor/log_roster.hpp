@@ -28,12 +28,13 @@ class LogRoster {
   /// Null where the line cannot be of any rank.
   LoggedRank* caller(const LogMessage& message, const Process* process, const CallLine& call);
   /// Those that have not ended.
-  const std::vector<LoggedRank*>& ranks_of(const Process* process) { return living_[process]; }
+  const std::vector<LoggedRank*>& ranks_of(const Process* process) { return living_[process].ranks; }
   /// Moves the ranks into the evidence.
   void finish();
 
  private:
-  LoggedRank& add(const Process& process, int rank, int size, int device);
+  LoggedRank& add(const Process& process, int rank, int size, int device, std::string id);
+  void give_handle(LoggedRank& rank, std::uint64_t handle);
   LoggedRank* with_handle(const Process* process, std::uint64_t handle);
   LoggedRank* unbound_rank(const LogMessage& message, const Process& process, std::uint64_t id);
   std::string id_in(std::string_view text, const Process& process);
@@ -46,12 +47,18 @@ class LogRoster {
     Process* process;
     std::string rival = {};
   };
+  struct Living {
+    std::vector<LoggedRank*> ranks;
+    int identified = 0;  ///< Those with both a rank and an id.
+  };
 
   Evidence& evidence_;
   std::deque<LoggedRank> ranks_;
-  std::unordered_map<const Process*, std::vector<LoggedRank*>> living_;
+  std::unordered_map<const Process*, Living> living_;
+  std::map<std::pair<std::uint64_t, const Process*>, LoggedRank*> by_handle_;
   std::unordered_map<std::string, Process*> by_origin_;
-  std::unordered_map<std::int64_t, std::vector<Spelling>> by_pid_;
+  /// Then by the host's name in reverse, so that names with the same end are neighbours.
+  std::unordered_map<std::int64_t, std::map<std::string, Spelling>> by_pid_;
   std::string origin_;
 };
 

@@ -169,11 +169,13 @@ class Unpickler {
 
   void recall(std::size_t key) {
     require(memo_.contains(key));
+    if (++recalls_ > max_data_values) throw InputError("this is past the limit of {} values", max_data_values);
     stack_.push_back(memo_[key]);
   }
 
   std::string_view rest_;
   std::size_t size_;
+  std::size_t recalls_ = 0;
   Data data_;
   std::vector<Data::Id> stack_;
   std::vector<std::size_t> marks_;

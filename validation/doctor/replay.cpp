@@ -1,29 +1,48 @@
 #include <algorithm>
+#include <deque>
+#include <utility>
 
 #include "validation/doctor/checks.hpp"
 
 namespace tutti::doctor {
 namespace {
 
+struct Replayed;
+/// The calls in one queue that are each the next of their communicator, by their order.
+using Stream = std::map<std::uint32_t, Replayed*>;
+
 /// A rank's way through its collectives.
 struct Cursor {
   Member* member;
   std::size_t position = 0;
-  const std::vector<const Cursor*>* stream = nullptr;  ///< The ranks whose calls are in one queue with its own.
+  Stream* stream = nullptr;
 
   [[nodiscard]] const RecordedCall* next() const {
     return position < member->collectives.size() ? &member->collectives[position] : nullptr;
   }
 
-  [[nodiscard]] bool is_queued() const {
-    return stream != nullptr && std::ranges::any_of(*stream, [&](const Cursor* other) {
-             return other->next() != nullptr && other->next()->order < next()->order;
-           });
-  }
+  [[nodiscard]] bool is_queued() const { return stream != nullptr && stream->begin()->first < next()->order; }
 };
 
+struct Replayed {
+  std::vector<Cursor> ranks;
+  bool is_due = true;  ///< It may be able to finish a call.
+};
+
+void advance(Cursor& rank, Replayed& own, std::deque<Replayed*>& due) {
+  const RecordedCall* finished = rank.next();
+  ++rank.position;
+  if (rank.stream == nullptr) return;
+  rank.stream->erase(finished->order);
+  if (rank.next() != nullptr) rank.stream->emplace(rank.next()->order, &own);
+  if (rank.stream->empty()) return;
+  Replayed* first = rank.stream->begin()->second;
+  if (!std::exchange(first->is_due, true)) due.push_back(first);
+}
+
 /// A collective can end once each rank has made it, and has nothing before it on the same stream.
-bool finish_next(std::vector<Cursor>& ranks) {
+bool finish_next(Replayed& communicator, std::deque<Replayed*>& due) {
+  std::vector<Cursor>& ranks = communicator.ranks;
   std::int64_t index = INT64_MAX;
   for (const Cursor& rank : ranks) {
     if (const RecordedCall* call = rank.next()) index = std::min(index, call->index);
@@ -33,7 +52,9 @@ bool finish_next(std::vector<Cursor>& ranks) {
     return is_at_it(rank) ? rank.is_queued() : rank.member->made <= index && !rank.member->is_cut_short;
   };
   if (index == INT64_MAX || std::ranges::any_of(ranks, holds_up)) return false;
-  for (Cursor& rank : ranks) rank.position += is_at_it(rank) ? 1 : 0;
+  for (Cursor& rank : ranks) {
+    if (is_at_it(rank)) advance(rank, communicator, due);
+  }
   return true;
 }
 
@@ -51,11 +72,12 @@ void mark_lone_transfers(const Communicator& communicator, Member& member) {
 }  // namespace
 
 void replay_logs(Evidence& evidence, const Workers& workers) {
-  std::deque<std::vector<Cursor>> communicators;
-  std::map<std::pair<int, std::uint64_t>, std::vector<const Cursor*>> streams;
+  std::deque<Replayed> communicators;
+  std::deque<Replayed*> due;
+  std::map<std::pair<int, std::uint64_t>, Stream> streams;
   for (auto& [name, communicator] : evidence.communicators) {
     if (!communicator.is_from(Source::log)) continue;
-    std::vector<Cursor>& ranks = communicators.emplace_back();
+    std::vector<Cursor>& ranks = due.emplace_back(&communicators.emplace_back())->ranks;
     for (auto& [rank, member] : communicator.members) {
       ranks.push_back({&member});
       mark_lone_transfers(communicator, member);
@@ -64,20 +86,19 @@ void replay_logs(Evidence& evidence, const Workers& workers) {
       const Member& member = *rank.member;
       // A communicator is destroyed only when its calls have ended, whatever their order was.
       if (!member.only_stream || member.life == Life::destroyed) continue;
-      std::vector<const Cursor*>& stream = streams[{workers.at(&member), *member.only_stream}];
-      stream.push_back(&rank);
-      rank.stream = &stream;
+      rank.stream = &streams[{workers.at(&member), *member.only_stream}];
+      if (rank.next() != nullptr) rank.stream->emplace(rank.next()->order, due.back());
     }
   }
 
-  for (bool has_moved = true; has_moved;) {
-    has_moved = false;
-    for (std::vector<Cursor>& ranks : communicators) {
-      while (finish_next(ranks)) has_moved = true;
+  for (; !due.empty(); due.pop_front()) {
+    Replayed& communicator = *due.front();
+    while (finish_next(communicator, due)) {
     }
+    communicator.is_due = false;
   }
-  for (const std::vector<Cursor>& ranks : communicators) {
-    for (const Cursor& rank : ranks) {
+  for (const Replayed& communicator : communicators) {
+    for (const Cursor& rank : communicator.ranks) {
       if (rank.next() != nullptr) rank.member->pending.push_back({*rank.next(), !rank.is_queued()});
     }
   }

@@ -5,8 +5,13 @@
 #include <tuple>
 #include <unordered_set>
 
+#include "models/error.hpp"
+
 namespace tutti::doctor {
 namespace {
+
+/// Each call that is waited in is compared with every rank of its communicator.
+constexpr std::int64_t max_suspects = 5'000'000;
 
 struct Wait {
   const Communicator* communicator;
@@ -80,7 +85,13 @@ class StallFinder {
     const RecordedCall& call = wait.pending->call;
     const auto [found, is_new] = indexes_.try_emplace(
         {wait.communicator, call.is_transfer() ? wait.pending : nullptr, call.index}, stalls_.size());
-    if (is_new) stalls_.push_back({wait.communicator, call, blockers_of(wait)});
+    if (!is_new) return found->second;
+    suspects_ += call.is_transfer() ? 1 : wait.communicator->size;
+    if (suspects_ > max_suspects) {
+      throw InputError("the calls that are waited in are past the limit of {} ranks in all; give fewer files",
+                       max_suspects);
+    }
+    stalls_.push_back({wait.communicator, call, blockers_of(wait)});
     return found->second;
   }
 
@@ -130,6 +141,7 @@ class StallFinder {
   std::unordered_set<const Pending*> running_;
   std::map<std::tuple<const Communicator*, const Pending*, std::int64_t>, std::size_t> indexes_;
   std::vector<Stall> stalls_;
+  std::int64_t suspects_ = 0;
 };
 
 }  // namespace

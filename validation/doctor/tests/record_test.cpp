@@ -75,6 +75,20 @@ TEST_F(Doctor, SummarisesRanksThatAreAlike) {
   EXPECT_EQ(diagnosis_.states[1].state, "idle");
 }
 
+TEST_F(Doctor, AFewRecordsCannotStandForEndlessWork) {
+  std::string communicators;
+  std::string calls;
+  for (int number = 0; number <= 100; ++number) {
+    communicators += flight_record(number, 0, after_calls(1));
+    calls += flight_record(1, number, after_calls(number + 1, 30));
+  }
+  const auto enlarged = [](const std::string& text) {
+    return results::replaced(text, "\"ranks\":3", "\"ranks\":200000");
+  };
+  expect_refused(enlarged(communicators), "communicators are past the limit of 20000000 ranks");
+  expect_refused(enlarged(calls), "waited in are past the limit of 5000000 ranks");
+}
+
 TEST_F(Doctor, RefusesBadRecordsByName) {
   const std::string good = flight_record(1, 0, after_calls(1));
   expect_refused(good + results::replaced(good, "\"schema\":1", "\"schema\":2"),
