@@ -5,11 +5,12 @@
 
 #include "runtime/api/gpu.hpp"
 #include "runtime/api/group.hpp"
+#include "runtime/bootstrap/rendezvous.hpp"
 
 namespace tutti {
 namespace {
 
-constexpr int most_ranks = 65'535;
+using meeting::most_ranks;
 
 std::optional<int> setting(const char* name, int value, int least, int most) {
   if (value == NCCL_CONFIG_UNDEF_INT) return std::nullopt;

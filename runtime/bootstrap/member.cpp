@@ -42,9 +42,17 @@ void Member::check_in(const std::vector<Invitation>& invitations, Outcome outcom
              const int rank = contacts.take<int>();
              neighbours_[rank] = contacts.take<Contact>();
            }
-           if (--awaited_ == 0) finish(reply);
+           if (--awaited_ > 0) return;
+           expect_neighbours_known();
+           finish(reply);
          });
   }
+}
+
+void Member::expect_neighbours_known() const {
+  const auto is_known = [this](int rank) { return neighbours_.contains(rank); };
+  if (std::ranges::all_of(children_, is_known) && (!parent_ || is_known(*parent_))) return;
+  throw RuntimeError(ncclInternalError, "the rendezvous did not name the neighbours of rank {}", own_.rank);
 }
 
 void Member::branch_off(Member& parent, const std::vector<Contact>& contacts, Outcome outcome) {
@@ -77,7 +85,11 @@ std::chrono::milliseconds Member::patience(int levels) const {
 
 /// None of them can be through with this gather before this rank has done its part.
 void Member::watch_neighbours() {
-  for (const auto& [rank, contact] : neighbours_) call(rank, Purpose::watch, {}, {});
+  for (const auto& [rank, contact] : neighbours_) {
+    call(rank, Purpose::watch, {}, [](const SharedMessage& /*success*/) {
+      throw RuntimeError(ncclInternalError, "a neighbour answered a watch with no failure");
+    });
+  }
 }
 
 void Member::pass_up_if_complete() {
@@ -119,6 +131,8 @@ void Member::serve(const Request& request, Message body, const std::shared_ptr<V
     visit->on_hang_up([weak = weak_from_this(), gone = std::weak_ptr(visit)] {
       if (const auto self = weak.lock()) self->watchers_.erase(gone.lock());
     });
+  } else if (std::ranges::count(children_, request.from) == 0) {
+    visit->answer(reply_of(RuntimeError(ncclInternalError, "rank {} is not below rank {}", request.from, own_.rank)));
   } else {
     contributions_[request.from] = {request, std::move(body), visit};
     visit->on_hang_up([weak = weak_from_this(), child = request.from] {
@@ -160,7 +174,11 @@ void Member::finish(SharedMessage reply) {
 void Member::call(Callee callee, Message request, std::function<void(const SharedMessage&)> on_success) {
   pending_.push_back(board_.call(std::move(callee), std::move(request),
                                  [this, on_success = std::move(on_success)](const SharedMessage& reply) {
-                                   is_error(*reply) ? fail(reply) : on_success(reply);
+                                   try {
+                                     is_error(*reply) ? fail(reply) : on_success(reply);
+                                   } catch (const RuntimeError& error) {  // Or this rank would wait without end.
+                                     fail(reply_of(error));
+                                   }
                                  }));
 }
 

@@ -52,6 +52,7 @@ class Member final : public Desk, public std::enable_shared_from_this<Member> {
   void call(Callee callee, Message request, std::function<void(const SharedMessage&)> on_success);
   void call(int rank, Purpose purpose, std::span<const std::byte> body,
             std::function<void(const SharedMessage&)> on_success);
+  void expect_neighbours_known() const;
   void watch_neighbours();
   void pass_up_if_complete();
   void pass_down(const SharedMessage& reply);

@@ -56,10 +56,22 @@ class Rendezvous final : public Desk, public std::enable_shared_from_this<Rendez
     std::shared_ptr<Visit> visit;
   };
 
+  static void expect_a_seat(const Guest& guest) {
+    const CheckIn& said = guest.said;
+    const bool has_a_seat =
+        said.ranks <= most_ranks && guest.rank >= 0 && guest.rank < said.ranks && said.ids > 0 &&
+        said.ids <= said.ranks &&
+        std::ranges::count(Tree(said.ranks, said.ids).seats_of(guest.rank), said.id, &Tree::Seat::id) > 0;
+    if (has_a_seat) return;
+    throw RuntimeError(ncclInvalidUsage, "a caller claims to be rank {} of {} at unique id {} of {}, which cannot be",
+                       guest.rank, said.ranks, said.id, said.ids);
+  }
+
   [[nodiscard]] Tree tree() const { return {first_->said.ranks, first_->said.ids}; }
   [[nodiscard]] int id() const { return first_->said.id; }
 
   void admit(const Guest& guest) {
+    expect_a_seat(guest);
     if (!first_) {
       first_ = guest;
       make_room_for(tree().seats_at(id()));

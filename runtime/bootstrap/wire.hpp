@@ -125,6 +125,11 @@ class Reader {
   std::span<const std::byte> rest_;
 };
 
+inline ncclResult_t take_result(Reader& reader) {
+  const auto number = reader.take<std::int32_t>();
+  return number >= 0 && number < ncclNumResults ? static_cast<ncclResult_t>(number) : ncclInternalError;
+}
+
 /// A reply is a result, followed by what was asked for or by the text of the error.
 inline SharedMessage reply_of(ncclResult_t result, std::span<const std::byte> body) {
   Message reply = packed(static_cast<std::int32_t>(result));
@@ -139,9 +144,9 @@ inline SharedMessage reply_of(const RuntimeError& error) {
 /// Throws the error of a reply that is one.
 inline Reader body_of(const Message& reply) {
   Reader reader(reply);
-  const auto result = reader.take<std::int32_t>();
+  const ncclResult_t result = take_result(reader);
   if (result == ncclSuccess) return reader;
-  throw RuntimeError(static_cast<ncclResult_t>(result), "{}",
+  throw RuntimeError(result, "{}",
                      std::string_view(reinterpret_cast<const char*>(reader.rest().data()), reader.rest().size()));
 }
 

@@ -20,6 +20,25 @@ Items take_list(meeting::Reader& reader) {
   return items;
 }
 
+/// Values arrive as bytes, so a flag or an enumerator may be none of its type's. Tables are indexed by them.
+template <class Small>
+bool is_at_most(const Small& value, Small last) {
+  return std::to_integer<int>(*reinterpret_cast<const std::byte*>(&value)) <= static_cast<int>(last);
+}
+
+bool is_sound_entry(const Entry& entry) {
+  return is_at_most(entry.is_captured, true) && is_at_most(entry.kind, Entry::Kind::receive) &&
+         is_at_most(entry.collective, Collective::sendrecv) && is_at_most(entry.type, DataType::e5m2) &&
+         is_at_most(entry.op, ReduceOp::avg) && is_at_most(entry.tokens, Entry::Tokens::combine);
+}
+
+bool is_sound_report(const Report& report) {
+  return report.rank >= 0 && is_at_most(report.state, Standing::State::gone) &&
+         is_at_most(report.departure, Standing::Departure::cut_short) && is_at_most(report.has_warned, true) &&
+         is_sound_entry(report.waiting_in) && std::ranges::all_of(report.latest_collectives, is_sound_entry) &&
+         std::ranges::all_of(report.latest_transfers, is_sound_entry);
+}
+
 void keep_latest(std::vector<Entry>& entries, std::size_t most) {
   entries.erase(entries.begin(), entries.end() - static_cast<std::ptrdiff_t>(std::min(most, entries.size())));
 }
@@ -68,8 +87,7 @@ void append(meeting::Message& message, const std::optional<Verdict>& verdict) {
 }
 
 std::optional<Verdict> take_verdict(meeting::Reader& reader) {
-  Verdict verdict{static_cast<ncclResult_t>(reader.take<std::int32_t>()), reader.take<int>(),
-                  take_list<std::string>(reader)};
+  Verdict verdict{meeting::take_result(reader), reader.take<int>(), take_list<std::string>(reader)};
   return verdict.result == ncclSuccess ? std::nullopt : std::optional(std::move(verdict));
 }
 
@@ -86,13 +104,16 @@ meeting::SharedMessage reply_of(const Reports& reports) {
 }
 
 std::optional<Reports> reports_in(const meeting::Message& reply) {
-  meeting::Reader reader(reply);
-  if (reader.take<std::int32_t>() != ncclSuccess) return std::nullopt;
   Reports reports;
-  while (!reader.rest().empty()) {
-    reports.push_back({reader.take<Standing>(), take_list<std::vector<Entry>>(reader),
-                       take_list<std::vector<Entry>>(reader), take_list<std::vector<Traffic>>(reader),
-                       take_verdict(reader)});
+  try {
+    for (meeting::Reader reader = meeting::body_of(reply); reports.empty() || !reader.rest().empty();) {
+      reports.push_back({reader.take<Standing>(), take_list<std::vector<Entry>>(reader),
+                         take_list<std::vector<Entry>>(reader), take_list<std::vector<Traffic>>(reader),
+                         take_verdict(reader)});
+      if (!is_sound_report(reports.back())) return std::nullopt;
+    }
+  } catch (const RuntimeError&) {
+    return std::nullopt;
   }
   return reports;
 }

@@ -77,7 +77,7 @@ Reports merged(Reports reports);
 void append(meeting::Message& message, const std::optional<Verdict>& verdict);
 std::optional<Verdict> take_verdict(meeting::Reader& reader);
 meeting::SharedMessage reply_of(const Reports& reports);
-/// Nothing if the reply is an error.
+/// At least one, or nothing if the reply is an error or is damaged.
 std::optional<Reports> reports_in(const meeting::Message& reply);
 
 }  // namespace tutti::health

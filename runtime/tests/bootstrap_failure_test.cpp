@@ -1,3 +1,7 @@
+#include <bit>
+#include <future>
+
+#include "runtime/bootstrap/switchboard.hpp"
 #include "runtime/tests/meeting.hpp"
 
 // An error that came only at the timeout would be ncclSystemError, so ncclRemoteError shows that it was prompt.
@@ -97,6 +101,51 @@ TEST_F(Meeting, TwoCallersCannotShareARank) {
   in_parallel(2, [&](int) {
     EXPECT_THAT(error_of([&] { return Bootstrap(id, 2, 1); }).second, testing::HasSubstr("both claim to be rank 1"));
   });
+}
+
+TEST_F(Meeting, ACheckInForNoSeatIsRefused) {
+  struct Claim {
+    int rank, ranks, id, ids;
+  };
+  for (const Claim claim : {Claim{0, 2, 0, 0}, {2, 2, 0, 1}, {-1, 1, 0, 1}, {0, 2, 1, 2}, {0, INT32_MAX, 0, 1}}) {
+    const auto invitation = std::bit_cast<meeting::Invitation>(make_unique_id());
+    const auto board = meeting::shared_switchboard();
+    const meeting::Message request =
+        meeting::packed(meeting::Request{invitation.key, 0, meeting::Purpose::check_in, claim.rank},
+                        meeting::CheckIn{{}, claim.ranks, claim.ids, claim.id, 60});
+    const auto reply = std::make_shared<std::promise<meeting::SharedMessage>>();
+    auto answered = reply->get_future();
+    board->post([switchboard = board.get(), invitation, request, reply] {
+      const auto call = std::make_shared<meeting::Pending>();
+      *call = switchboard->call({"the rendezvous", invitation.address, std::chrono::seconds(60), {}}, request,
+                                [call, reply](meeting::SharedMessage answer) {
+                                  call->reset();
+                                  reply->set_value(std::move(answer));
+                                });
+    });
+    EXPECT_THAT(error_of([&] { meeting::body_of(*answered.get()); }), is_error(ncclInvalidUsage, "which cannot be"));
+  }
+}
+
+TEST_F(Meeting, ASenselessReplyIsAnErrorAndNoHang) {
+  struct Mumbler final : meeting::Desk {
+    void serve(const meeting::Request& /*request*/, meeting::Message /*body*/,
+               const std::shared_ptr<meeting::Visit>& visit) override {
+      visit->answer(meeting::reply_of(ncclSuccess, body));
+    }
+    meeting::Message body;
+  };
+  const auto board = meeting::shared_switchboard();
+  // No neighbour, part of one, and one who then answers a watch with a success.
+  for (const meeting::Message& body :
+       {meeting::Message(), meeting::Message(5), meeting::packed(1, meeting::Contact{board->address()})}) {
+    const meeting::Invitation invitation{.key = {{1, 2}, 3 + body.size()}, .address = board->address()};
+    const auto desk = std::make_shared<Mumbler>();
+    desk->body = body;
+    board->post([switchboard = board.get(), invitation, desk] { switchboard->open(invitation.key, desk); });
+    EXPECT_THAT(error_of([&] { return Bootstrap(std::bit_cast<ncclUniqueId>(invitation), 2, 0); }),
+                is_error(ncclInternalError));
+  }
 }
 
 TEST_F(Meeting, BadArgumentsAreRefused) {

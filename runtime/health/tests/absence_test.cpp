@@ -25,6 +25,18 @@ struct Scene {
   Reports reports;
 };
 
+TEST(Reports, ADamagedReplyCountsAsNone) {
+  const Reports sound = Scene(Collective::sendrecv, Departure::cut_short).reports;
+  meeting::Message reply = *reply_of(sound);
+  EXPECT_EQ(reports_in(reply).value_or(Reports()).size(), 3);
+  reply.pop_back();
+  EXPECT_FALSE(reports_in(reply));
+  EXPECT_FALSE(reports_in(*reply_of(Reports())));
+  Reports damaged = sound;
+  damaged[1].state = static_cast<State>(4);
+  EXPECT_FALSE(reports_in(*reply_of(damaged)));
+}
+
 TEST(Absence, ARankThatMayHaveDoneItsPartIsNotBlamedWhileAnotherMayBeSlow) {
   for (const Departure departure : {Departure::unknown, Departure::exited}) {
     Scene gather(Collective::gather, departure);
