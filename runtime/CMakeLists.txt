@@ -56,6 +56,7 @@ tutti_tests(direct SOURCES ${direct_tests} USES tutti_test_call)
 
 tutti_tests(bootstrap SOURCES bootstrap_test.cpp bootstrap_failure_test.cpp bootstrap_network_test.cpp
             USES tutti_runtime ${CMAKE_DL_LIBS})
+tutti_fuzzer(bootstrap WITH bootstrap/member.cpp bootstrap/rendezvous.cpp health/report.cpp USES tutti_models)
 tutti_tests(settings SOURCES settings_test.cpp USES tutti_runtime)
 if(TUTTI_TESTS)
   target_compile_definitions(bootstrap_tests PRIVATE TUTTI_LIBRARY="$<TARGET_FILE:tutti>")

@@ -18,6 +18,7 @@ if(TUTTI_HAS_SIMGRID)
   list(APPEND tests shared_layer_test.cpp)
 endif()
 tutti_tests(validation SOURCES ${tests} USES tutti_validation)
+tutti_fuzzer(readers WITH serving/rows.cpp USES tutti_doctor tutti_import tutti_llm tutti_machine tutti_tuning_files)
 
 add_subdirectory(checkup)
 add_subdirectory(doctor)
