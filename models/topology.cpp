@@ -75,7 +75,7 @@ NetworkSpec read_network(const Values& values) {
 
 /// "gpu3" is short for "gpu0/3".
 std::string parse_link_end(const std::string& typed, const Topology& topology) {
-  const std::string name = boost::to_lower_copy(typed);  // Or "GPU3" would be a switch that no GPU reaches.
+  std::string name = boost::to_lower_copy(typed);  // Or "GPU3" would be a switch that no GPU reaches.
   if (name.empty() || name.find(' ') != std::string::npos) throw InputError("'{}' is not a name of one word", name);
   if (!name.starts_with("gpu")) return name;
   const auto [node, gpu] = cut((name.find('/') == std::string::npos ? "0/" : "") + name.substr(3), "/");

@@ -35,7 +35,8 @@ Process* LogRoster::process_of(const LogMessage& message) {
   const std::string reversed(message.host.rbegin(), message.host.rend());
   auto alike = spellings.lower_bound(reversed);
   if (alike == spellings.end() || !alike->first.starts_with(reversed)) {
-    if (alike == spellings.begin() || !reversed.starts_with((--alike)->first)) {
+    if (alike != spellings.begin()) --alike;
+    if (alike == spellings.end() || !reversed.starts_with(alike->first)) {
       Process* process = &evidence_.process(std::string(message.host), message.pid);
       spellings.emplace(reversed, Spelling{process});
       return by_origin_[origin_] = process;

@@ -46,12 +46,14 @@ class Unpickler {
   explicit Unpickler(std::string_view bytes) : rest_(bytes), size_(bytes.size()) {}
 
   Data parse() {
-    for (Opcode opcode{}; (opcode = static_cast<Opcode>(unsigned_of(1))) != Opcode::stop;) follow(opcode);
+    for (Opcode opcode = next_opcode(); opcode != Opcode::stop; opcode = next_opcode()) follow(opcode);
     data_.set_root(top());
     return std::move(data_);
   }
 
  private:
+  Opcode next_opcode() { return static_cast<Opcode>(unsigned_of(1)); }
+
   void follow(Opcode opcode) {
     using enum Opcode;
     switch (opcode) {
