@@ -46,12 +46,14 @@ class Unpickler {
   explicit Unpickler(std::string_view bytes) : rest_(bytes), size_(bytes.size()) {}
 
   Data parse() {
-    for (Opcode opcode{}; (opcode = static_cast<Opcode>(unsigned_of(1))) != Opcode::stop;) follow(opcode);
+    for (Opcode opcode = next_opcode(); opcode != Opcode::stop; opcode = next_opcode()) follow(opcode);
     data_.set_root(top());
     return std::move(data_);
   }
 
  private:
+  Opcode next_opcode() { return static_cast<Opcode>(unsigned_of(1)); }
+
   void follow(Opcode opcode) {
     using enum Opcode;
     switch (opcode) {
@@ -169,11 +171,13 @@ class Unpickler {
 
   void recall(std::size_t key) {
     require(memo_.contains(key));
+    if (++recalls_ > max_data_values) throw InputError("this is past the limit of {} values", max_data_values);
     stack_.push_back(memo_[key]);
   }
 
   std::string_view rest_;
   std::size_t size_;
+  std::size_t recalls_ = 0;
   Data data_;
   std::vector<Data::Id> stack_;
   std::vector<std::size_t> marks_;
