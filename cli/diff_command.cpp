@@ -22,20 +22,12 @@ std::vector<Measurement> read_set(MeasurementOptions options, const std::string&
   return options.read();
 }
 
-double parse_threshold(const std::string& text) {
-  try {
-    return parse_percentage(text);
-  } catch (const InputError& cause) {
-    throw InputError("--threshold: {}", cause.what());
-  }
-}
-
 regression::Diff against_prediction(const MeasurementOptions& options, const std::string& path,
                                     const regression::DiffSettings& settings) {
   const std::vector<Measurement> points = read_set(options, path);
   options.note_other_releases(points);
   const auto predicted = regression::predicted_references(points, options.overrides, progress_line("diff"));
-  for (const std::string& note : predicted.notes) fmt::print(stderr, "tutti: {}\n", printable(note));
+  print_notes(predicted.notes);
   return regression::compare(predicted.references, points, settings);
 }
 
@@ -43,7 +35,8 @@ ExitStatus diff(DiffOptions options) {
   MeasurementOptions& results = options.results;
   DiffReport report{.format = parse_format(results.format_name), .after = options.second.value_or(options.first)};
   regression::DiffSettings settings;
-  if (options.threshold) settings.threshold = parse_threshold(*options.threshold);
+  if (options.threshold)
+    settings.threshold = blaming("--threshold", [&] { return parse_percentage(*options.threshold); });
   settings.links_of = [&](const Measurement& setup) { return regression::links_in_topology(setup, results.overrides); };
   report.threshold = settings.threshold;
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cli/inputs.hpp"
+#include "cli/report.hpp"
 #include "models/error.hpp"
 #include "models/names.hpp"
 #include "models/printable.hpp"
@@ -53,7 +54,7 @@ std::vector<Measurement> MeasurementOptions::read() const {
   std::vector<Measurement> points;
   for (const std::string& file : paths()) {
     Results results = read_results(file);
-    for (const std::string& note : results.notes) fmt::print(stderr, "tutti: {}\n", printable(note));
+    print_notes(results.notes);
     points.insert(points.end(), results.measurements.begin(), results.measurements.end());
     if (points.size() > most_measurements)
       throw InputError("the results are past the limit of {} times", most_measurements);
@@ -87,10 +88,10 @@ void MeasurementOptions::note_other_releases(std::span<const Measurement> points
     if (!version.starts_with("2.") || system.default_library() != Library::nccl) continue;
     const std::string followed = fmt::format("2.{}", system.vendor->release);
     if ((version + ".").starts_with(followed + ".")) continue;
-    fmt::print(stderr, "tutti: {}\n",
-               printable(fmt::format("results of NCCL {} are predicted by the rules of {}, which {} follows; "
-                                     "--set nccl.version={} changes that",
-                                     version, followed, name, shell_word(version))));
+    print_notes(
+        {fmt::format("results of NCCL {} are predicted by the rules of {}, which {} follows; "
+                     "--set nccl.version={} changes that",
+                     version, followed, name, shell_word(version))});
   }
 }
 

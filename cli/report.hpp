@@ -49,6 +49,9 @@ void print_table(const TextTable& table);
 void print_json(const Json& document);
 /// Nested fields become columns such as in_place_time_us.
 void print_csv(const Json& rows, bool with_titles = true);
+/// On stderr, each after "tutti: ".
+void print_notes(const std::vector<std::string>& notes);
+
 /// Throws if anything could not be written to stdout.
 void flush_output();
 

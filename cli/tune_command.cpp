@@ -57,10 +57,6 @@ std::vector<Placement> JobList::place_on(const Topology& topology) const {
   return jobs;
 }
 
-void print_notes(const std::vector<std::string>& notes) {
-  for (const std::string& note : notes) fmt::print(stderr, "tutti: {}\n", printable(note));
-}
-
 void tune(const SharedOptions& shared, const TuneOptions& options) {
   const Format format = shared.format();
   const Topology topology = load_topology(options.topology, options.overrides);

@@ -48,6 +48,4 @@ struct CheckOptions {
 void tune(const SharedOptions& shared, const TuneOptions& options);
 ExitStatus check(const SharedOptions& shared, const BenchOptions& bench, const CheckOptions& options);
 
-void print_notes(const std::vector<std::string>& notes);
-
 }  // namespace tutti::cli

@@ -238,7 +238,7 @@ std::vector<std::string> overrides_of_nodes(std::span<const std::string> overrid
 }
 
 void load_node_type(NodeType& type, std::span<const std::string> overrides, Bytes& bytes_read) {
-  const fs::path folder = type.location.starts_with("--set") ? "" : fs::path(type.location).parent_path();
+  const fs::path folder = is_override(type.location) ? "" : fs::path(type.location).parent_path();
   const Topology node = read_topology(open_source(type.reference, folder, type.location + ": "), overrides, bytes_read);
   if (!node.node_types.empty() || !node.links.empty() || !node.faults.empty()) {
     throw InputError("{}: '{}' cannot be a node type, since it has node_types, links or faults", type.location,

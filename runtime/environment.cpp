@@ -120,11 +120,7 @@ std::optional<std::string_view> environment_text(const char* name) {
 std::optional<int> environment_count(const char* name, int least, int most) {
   const auto text = environment_text(name);
   if (!text) return std::nullopt;
-  try {
-    return parse_count(*text, least, most);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", name, error.what());
-  }
+  return blaming(name, [&] { return parse_count(*text, least, most); });
 }
 
 void report_ignored_variables() {

@@ -91,11 +91,7 @@ int ConfigFields::count_or(Spellings keys, int otherwise) {
   if (values.empty() || std::ranges::count(values, values.front()) != std::ssize(values)) {
     throw InputError("'{}' must be one number; Tutti does not model layers that differ in it", found->first);
   }
-  try {
-    return parse_count(values.front(), 0, max_count);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", found->first, error.what());
-  }
+  return blaming(found->first, [&] { return parse_count(values.front(), 0, max_count); });
 }
 
 int ConfigFields::count(Spellings keys) {
