@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "models/error.hpp"
+#include "models/tests/refusal_of.hpp"
 #include "models/tests/scratch_folder.hpp"
 #include "models/topology_file.hpp"
 
@@ -14,12 +15,7 @@ class TopologyFile : public testing::Test {
   Topology load(const std::string& text) { return load_topology(folder_.write("t.yaml", text)); }
 
   std::string error_of(const std::string& text) {
-    try {
-      load(text);
-    } catch (const InputError& error) {
-      return error.what();
-    }
-    return "no error";
+    return refusal_of([&] { load(text); });
   }
 
   ScratchFolder folder_;

@@ -6,6 +6,7 @@
 
 #include "models/error.hpp"
 #include "models/llm/catalog.hpp"
+#include "models/tests/refusal_of.hpp"
 #include "models/tests/scratch_folder.hpp"
 
 namespace tutti::llm {
@@ -26,13 +27,8 @@ std::string config_with(const std::string& keys) {
          keys + "}";
 }
 
-std::string refusal_of(const std::string& text) {
-  try {
-    parse_config(text);
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "accepted";
+std::string refusal(const std::string& text) {
+  return refusal_of([&] { parse_config(text); });
 }
 
 TEST(Models, BuiltInOnesHaveThePublishedSizes) {
@@ -139,8 +135,8 @@ TEST(Config, RefusesWhatWouldMakeAPlanWrong) {
       {R"("quantization_config": {"quant_method": "aqlm"})", "does not know the method 'aqlm'"},
       {R"("a": )" + std::string(100'000, '[') + std::string(100'000, ']'), "nested past the limit"},
       {"", "not valid JSON"}};
-  for (const auto& [keys, message] : cases) EXPECT_THAT(refusal_of(config_with(keys)), HasSubstr(message));
-  EXPECT_THAT(refusal_of("[1]"), HasSubstr("expected an object"));
+  for (const auto& [keys, message] : cases) EXPECT_THAT(refusal(config_with(keys)), HasSubstr(message));
+  EXPECT_THAT(refusal("[1]"), HasSubstr("expected an object"));
 }
 
 TEST(Config, ReadsAModelsFolderAsWindowsSavesIt) {

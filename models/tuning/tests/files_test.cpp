@@ -6,6 +6,7 @@
 
 #include "models/error.hpp"
 #include "models/names.hpp"
+#include "models/tests/refusal_of.hpp"
 #include "models/tests/scratch_folder.hpp"
 
 namespace tutti::tuning {
@@ -20,18 +21,8 @@ ReadTable read_text(const std::string& text, const std::string& name = "t.yaml")
   return read_table(ScratchFolder().write(name, text));
 }
 
-template <class Action>
-std::string complaint(Action action) {
-  try {
-    action();
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "accepted";
-}
-
 std::string refusal(const std::string& text, const std::string& name = "t.yaml") {
-  return complaint([&] { read_text(text, name); });
+  return refusal_of([&] { read_text(text, name); });
 }
 
 /// The first range is on line 5.
@@ -266,12 +257,12 @@ TEST(TableCsv, WritesWhatIsSafeForTheExamplePlugin) {
                  {{Collective::reduce_scatter, {{0, 1023, {"ring", Protocol::ll128, 0, 4096}}}},
                   {Collective::all_to_all, {{0, 1, {"p2p"}}}}}}};
   const auto write = [&] { return table_text(table, "t.csv"); };
-  EXPECT_THAT(complaint(write), HasSubstr("this table is for Tutti"));
+  EXPECT_THAT(refusal_of(write), HasSubstr("this table is for Tutti"));
   table.library = Library::rccl;
   EXPECT_THAT(write(), AllOf(testing::EndsWith("\nreducescatter,0,1023,ring,ll128,0,2,16\n"), HasSubstr("ONE channel"),
                              HasSubstr("chunk sizes"), HasSubstr("Left out: the collectives"), Not(HasSubstr("p2p"))));
   table.jobs[0].sections[0].ranges[0].choice.algorithm = "one_shot";
-  EXPECT_THAT(complaint(write), HasSubstr("unknown NCCL algorithm 'one_shot'"));
+  EXPECT_THAT(refusal_of(write), HasSubstr("unknown NCCL algorithm 'one_shot'"));
 }
 
 }  // namespace

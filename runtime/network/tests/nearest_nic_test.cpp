@@ -1,14 +1,14 @@
 #include "runtime/network/nearest_nic.hpp"
 
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include <fstream>
 
 #include "models/import/nccl_xml.hpp"
+#include "models/tests/scratch_folder.hpp"
 #include "models/text_file.hpp"
 #include "runtime/error.hpp"
-#include "runtime/network/tests/scoped_variable.hpp"
+#include "runtime/tests/scoped_variable.hpp"
 
 namespace tutti {
 namespace {
@@ -24,8 +24,6 @@ std::string id(int bus) {
 /// Devices are named by their bus, and a path lists the buses from the root port down to the device.
 class FakeSysfs : public testing::Test {
  protected:
-  ~FakeSysfs() override { fs::remove_all(root); }
-
   static void write(const fs::path& file, const std::string& text) {
     fs::create_directories(file.parent_path());
     std::ofstream(file) << text << '\n';
@@ -72,7 +70,8 @@ class FakeSysfs : public testing::Test {
     return nics;
   }
 
-  fs::path root = fs::temp_directory_path() / fmt::format("tutti-sysfs-{}", getpid());
+  ScratchFolder scratch;
+  fs::path root = scratch.path("sys");
   std::vector<std::string> gpus;
 };
 

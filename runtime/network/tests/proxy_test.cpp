@@ -10,7 +10,7 @@
 
 #include "runtime/error.hpp"
 #include "runtime/network/tests/mailbox_user.hpp"
-#include "runtime/network/tests/scoped_variable.hpp"
+#include "runtime/tests/scoped_variable.hpp"
 
 namespace tutti {
 namespace {
