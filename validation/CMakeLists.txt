@@ -1,6 +1,6 @@
 tutti_library(validation
   SOURCES accuracy.cpp batch_timer.cpp bench.cpp bench_buffers.cpp bench_device_host.cpp collective_library.cpp
-          id_file.cpp launch.cpp team.cpp test_pattern.cpp trials.cpp
+          id_file.cpp launch.cpp team.cpp team_communicator.cpp test_pattern.cpp trials.cpp
   USES tutti_environment tutti_sim tutti_kernels Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(tutti_validation tutti)
 if(TUTTI_HAS_CUDA OR TUTTI_HAS_HIP)

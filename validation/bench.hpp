@@ -5,6 +5,7 @@
 
 #include "validation/batch_timer.hpp"
 #include "validation/bench_buffers.hpp"
+#include "validation/team_communicator.hpp"
 
 namespace tutti {
 

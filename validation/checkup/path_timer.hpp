@@ -1,7 +1,7 @@
 #pragma once
 
 #include "validation/checkup/path.hpp"
-#include "validation/team.hpp"
+#include "validation/team_communicator.hpp"
 
 namespace tutti::checkup {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "validation/team.hpp"
+#include "validation/team_communicator.hpp"
 
 namespace tutti {
 

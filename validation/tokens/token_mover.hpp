@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/tokens/carver.hpp"
-#include "validation/team.hpp"
+#include "validation/team_communicator.hpp"
 
 namespace tutti {
 

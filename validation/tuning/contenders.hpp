@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/tuning/timings.hpp"
-#include "validation/team.hpp"
+#include "validation/team_communicator.hpp"
 
 namespace tutti::tuning {
 

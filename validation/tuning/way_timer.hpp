@@ -2,6 +2,7 @@
 
 #include "validation/batch_timer.hpp"
 #include "validation/bench_buffers.hpp"
+#include "validation/team_communicator.hpp"
 #include "validation/tuning/evidence.hpp"
 
 namespace tutti::tuning {
