@@ -8,7 +8,8 @@ target_compile_options(tutti_reports PRIVATE -O1)
 tutti_tests(reports SOURCES accuracy_report_test.cpp compare_page_test.cpp page_test.cpp USES tutti_reports)
 
 add_executable(tutti_cli
-  bench_command.cpp bench_report.cpp calibrate_command.cpp check_command.cpp checkup_command.cpp checkup_report.cpp completion.cpp
+  accuracy_flags.cpp bench_command.cpp bench_flags.cpp bench_report.cpp flags.cpp sim_flags.cpp tuning_flags.cpp
+  calibrate_command.cpp check_command.cpp checkup_command.cpp checkup_report.cpp completion.cpp
   diff_command.cpp diff_report.cpp doctor_command.cpp doctor_report.cpp explanation_report.cpp inputs.cpp main.cpp
   measurement_options.cpp options.cpp plan_command.cpp plan_options.cpp plan_page_file.cpp serving_validation.cpp
   sim_commands.cpp suite_report.cpp token_bench_command.cpp token_options.cpp token_systems.cpp topo_commands.cpp

@@ -64,7 +64,7 @@ ExitStatus diff(DiffOptions options) {
 
 }  // namespace
 
-DiffCommand add_diff_command(CLI::App& app) {
+Subcommand add_diff_command(CLI::App& app) {
   const auto options = std::make_shared<DiffOptions>();
   MeasurementOptions& results = options->results;
   CLI::App* command = app.add_subcommand("diff", "Find regressions and dips in measured times, and their likely cause");

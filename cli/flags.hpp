@@ -2,9 +2,13 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/options.hpp"
 #include "models/placement.hpp"
 
 namespace tutti::cli {
+
+inline const std::string ranks_help = "Ranks on one node, which share its GPU if it has only one";
+inline const std::string direct_help = "Tutti's ranks can use each other's buffers, in one process or as windows";
 
 /// A whole number in decimal, whatever zeros lead it.
 template <class Target>
@@ -37,5 +41,10 @@ inline void add_job_options(CLI::App& command, JobSize& size, std::vector<std::s
   add_count(command, "--gpus", size.gpus, 1, "GPUs in the job");
   add_set_option(command, overrides);
 }
+
+/// The type, the operator, the root, what is forced, and the format.
+void add_call_options(CLI::App& command, SharedOptions& options);
+/// Those, with the collective, the sizes and the tokens.
+void add_shared_options(CLI::App& command, SharedOptions& options, const std::string& default_last_size);
 
 }  // namespace tutti::cli

@@ -72,7 +72,7 @@ void add_served_options(CLI::App& command, serving::Subject& subject) {
   command.add_option("--precision", subject.precision, "Of the weights (the GPU's narrowest)")->group(group);
 }
 
-PlanCommand add_plan_command(CLI::App& app) {
+Subcommand add_plan_command(CLI::App& app) {
   const auto options = std::make_shared<PlanOptions>();
   std::string names;
   for (const llm::Model& model : llm::built_in_models()) names += ", " + model.name;
