@@ -1,19 +1,23 @@
 tutti_library(reports
-  SOURCES accuracy_page.cpp accuracy_report.cpp accuracy_tables.cpp axis.cpp chart.cpp compare_page.cpp
-          fabric_picture.cpp html.cpp plan_page.cpp plan_records.cpp plan_words.cpp plot.cpp report.cpp
-          serving_document.cpp serving_sentences.cpp serving_tables.cpp system_sections.cpp training_document.cpp
-          training_tables.cpp tuning_page.cpp tuning_tables.cpp
+  SOURCES report.cpp accuracy/accuracy_page.cpp accuracy/accuracy_report.cpp accuracy/accuracy_tables.cpp pages/axis.cpp
+          pages/chart.cpp pages/fabric_picture.cpp pages/html.cpp pages/plot.cpp pages/system_sections.cpp
+          plan/plan_page.cpp plan/plan_records.cpp plan/plan_words.cpp plan/serving_document.cpp
+          plan/serving_sentences.cpp plan/serving_tables.cpp plan/training_document.cpp plan/training_tables.cpp
+          prediction/compare_page.cpp tuning/tuning_page.cpp tuning/tuning_tables.cpp
   USES tutti_import tutti_plan tutti_tuning_table tutti_validation nlohmann_json::nlohmann_json)
 target_compile_options(tutti_reports PRIVATE -O1)
 tutti_tests(reports SOURCES accuracy_report_test.cpp compare_page_test.cpp page_test.cpp USES tutti_reports)
 
 add_executable(tutti_cli
-  accuracy_flags.cpp bench_command.cpp bench_flags.cpp bench_report.cpp flags.cpp sim_flags.cpp tuning_flags.cpp
-  calibrate_command.cpp check_command.cpp checkup_command.cpp checkup_report.cpp completion.cpp
-  diff_command.cpp diff_report.cpp doctor_command.cpp doctor_report.cpp explanation_report.cpp inputs.cpp main.cpp
-  measurement_options.cpp options.cpp plan_command.cpp plan_options.cpp plan_page_file.cpp serving_validation.cpp
-  sim_commands.cpp suite_report.cpp token_bench_command.cpp token_options.cpp token_systems.cpp topo_commands.cpp
-  topo_show.cpp training_command.cpp trust_report.cpp tune_command.cpp tuning_report.cpp validate_command.cpp)
+  completion.cpp flags.cpp inputs.cpp main.cpp measurement_options.cpp options.cpp token_options.cpp
+  accuracy/accuracy_flags.cpp accuracy/calibrate_command.cpp accuracy/serving_validation.cpp
+  accuracy/validate_command.cpp bench/bench_command.cpp bench/bench_flags.cpp bench/bench_report.cpp
+  bench/suite_report.cpp bench/token_bench_command.cpp diff/diff_command.cpp diff/diff_report.cpp
+  doctor/checkup_command.cpp doctor/checkup_report.cpp doctor/doctor_command.cpp doctor/doctor_report.cpp
+  plan/plan_command.cpp plan/plan_options.cpp plan/plan_page_file.cpp plan/training_command.cpp
+  prediction/explanation_report.cpp prediction/sim_commands.cpp prediction/sim_flags.cpp prediction/token_systems.cpp
+  prediction/trust_report.cpp topo/topo_commands.cpp topo/topo_show.cpp tuning/check_command.cpp tuning/tune_command.cpp
+  tuning/tuning_flags.cpp tuning/tuning_report.cpp)
 set_target_properties(tutti_cli PROPERTIES OUTPUT_NAME tutti)
 target_compile_definitions(tutti_cli PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_compile_options(tutti_cli PRIVATE -O1)

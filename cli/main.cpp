@@ -3,16 +3,16 @@
 
 #include <cstdio>
 
-#include "cli/accuracy_flags.hpp"
-#include "cli/bench_flags.hpp"
+#include "cli/accuracy/accuracy_flags.hpp"
+#include "cli/bench/bench_flags.hpp"
 #include "cli/completion.hpp"
-#include "cli/diff_command.hpp"
-#include "cli/doctor_command.hpp"
-#include "cli/plan_command.hpp"
+#include "cli/diff/diff_command.hpp"
+#include "cli/doctor/doctor_command.hpp"
+#include "cli/plan/plan_command.hpp"
+#include "cli/prediction/sim_flags.hpp"
 #include "cli/report.hpp"
-#include "cli/sim_flags.hpp"
-#include "cli/topo_commands.hpp"
-#include "cli/tuning_flags.hpp"
+#include "cli/topo/topo_commands.hpp"
+#include "cli/tuning/tuning_flags.hpp"
 #include "models/printable.hpp"
 
 namespace tutti::cli {

@@ -1,4 +1,4 @@
-#include "cli/accuracy_report.hpp"
+#include "cli/accuracy/accuracy_report.hpp"
 
 #include <gmock/gmock.h>
 

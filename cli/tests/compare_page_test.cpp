@@ -1,8 +1,8 @@
-#include "cli/compare_page.hpp"
+#include "cli/prediction/compare_page.hpp"
 
 #include <gmock/gmock.h>
 
-#include "cli/fabric_picture.hpp"
+#include "cli/pages/fabric_picture.hpp"
 #include "models/topology_file.hpp"
 
 namespace tutti::cli {

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "cli/accuracy_page.hpp"
-#include "cli/chart.hpp"
-#include "cli/tuning_page.hpp"
-#include "cli/tuning_tables.hpp"
+#include "cli/accuracy/accuracy_page.hpp"
+#include "cli/pages/chart.hpp"
+#include "cli/tuning/tuning_page.hpp"
+#include "cli/tuning/tuning_tables.hpp"
 #include "validation/tests/scored_points.hpp"
 
 namespace tutti::cli {
