@@ -4,6 +4,7 @@
 #include "cli/flags.hpp"
 #include "cli/measurement_options.hpp"
 #include "cli/progress_line.hpp"
+#include "cli/report.hpp"
 #include "models/error.hpp"
 #include "validation/regression/sources.hpp"
 
@@ -27,7 +28,7 @@ regression::Diff against_prediction(const MeasurementOptions& options, const std
   const std::vector<Measurement> points = read_set(options, path);
   options.note_other_releases(points);
   const auto predicted = regression::predicted_references(points, options.overrides, progress_line("diff"));
-  print_notes(predicted.notes);
+  print_notes({predicted.notes.begin(), predicted.notes.end()});
   return regression::compare(predicted.references, points, settings);
 }
 
