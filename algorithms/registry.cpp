@@ -1,5 +1,7 @@
 #include "algorithms/registry.hpp"
 
+#include <fmt/core.h>
+
 #include "models/names.hpp"
 
 // One line for each algorithm of catalog/. An earlier algorithm wins a tie.

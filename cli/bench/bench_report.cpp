@@ -1,5 +1,7 @@
 #include "cli/bench/bench_report.hpp"
 
+#include <fmt/core.h>
+
 namespace tutti::cli {
 namespace {
 
