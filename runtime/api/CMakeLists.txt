@@ -31,8 +31,11 @@ install(DIRECTORY ../include/ DESTINATION include)
 
 if(TUTTI_TESTS)
   set(tests ${PROJECT_SOURCE_DIR}/runtime/tests)
-  add_test(NAME runtime.StandInExportsTheApi COMMAND ${tests}/check_library.sh $<TARGET_FILE:tutti_as_nccl>
-                                                     $<$<BOOL:${TUTTI_HAS_HIP}>:$<TARGET_FILE:tutti_as_rccl>> COMMAND_EXPAND_LISTS)
+  set(stand_ins $<TARGET_FILE:tutti_as_nccl>)
+  if(TUTTI_HAS_HIP)
+    list(APPEND stand_ins $<TARGET_FILE:tutti_as_rccl>)
+  endif()
+  add_test(NAME runtime.StandInExportsTheApi COMMAND ${tests}/check_library.sh ${stand_ins})
   if(NOT TUTTI_SANITIZE) # A sanitizer's library must be the first in its process.
     add_test(NAME runtime.ProgramsLinkedAgainstNcclRun
              COMMAND ${tests}/check_drop_in.sh ${CMAKE_C_COMPILER} $<TARGET_FILE_DIR:tutti>)
