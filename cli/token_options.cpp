@@ -62,7 +62,8 @@ std::vector<int> token_counts_of(const SharedOptions& shared, TokenPhase phase, 
 
   std::vector<int> counts;
   if (options.counts) {
-    for (const std::string& word : split_at_commas(*options.counts)) counts.push_back(parse_count(word, 1, max_tokens));
+    for (const std::string& word : split_at_commas(*options.counts))
+      counts.push_back(blaming("--tokens", [&] { return parse_token_count(word, max_tokens); }));
     return counts;
   }
   const Bytes each = shape.value_bytes(phase);

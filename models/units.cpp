@@ -63,10 +63,14 @@ Bandwidth parse_bandwidth(std::string_view text) {
   return {rate};
 }
 
+Seconds parse_long_duration(std::string_view text) {
+  static const UnitTable units = {{"min", 60},       {"s", 1},          {"ms", 1e-3},   {"us", 1e-6},
+                                  {"\u00b5s", 1e-6}, {"\u03bcs", 1e-6}, {"usec", 1e-6}, {"ns", 1e-9}};
+  return Seconds(scaled(boost::to_lower_copy(std::string(text)), units, "'1.5 us' (s, ms, us or ns)"));
+}
+
 Seconds parse_duration(std::string_view text) {
-  static const UnitTable units = {{"s", 1},          {"ms", 1e-3},   {"us", 1e-6}, {"\u00b5s", 1e-6},
-                                  {"\u03bcs", 1e-6}, {"usec", 1e-6}, {"ns", 1e-9}};
-  const Seconds duration(scaled(boost::to_lower_copy(std::string(text)), units, "'1.5 us' (s, ms, us or ns)"));
+  const Seconds duration = parse_long_duration(text);
   if (duration > std::chrono::minutes(1)) throw InputError("'{}' is longer than a minute", text);
   return duration;
 }
@@ -95,6 +99,12 @@ int parse_count(std::string_view text, int least, int most) {
     throw InputError("'{}' is not a whole number from {} to {}", text, least, most);
   }
   return static_cast<int>(number);
+}
+
+int parse_token_count(std::string_view text, int most) {
+  const Bytes tokens = parse_size(text);
+  if (tokens < 1 || tokens > static_cast<Bytes>(most)) throw InputError("'{}' is not from 1 to {} tokens", text, most);
+  return static_cast<int>(tokens);
 }
 
 Bytes parse_size(std::string_view text) {

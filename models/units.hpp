@@ -24,6 +24,8 @@ inline constexpr Bytes max_message_bytes = Bytes{1} << 40;
 // Each parser throws InputError, and none guesses a missing or ambiguous unit.
 Bandwidth parse_bandwidth(std::string_view text);
 Seconds parse_duration(std::string_view text);
+/// Also of more than a minute, which no link takes.
+Seconds parse_long_duration(std::string_view text);
 /// "85%" as 0.85.
 double parse_percentage(std::string_view text);
 /// "2" or "2:1" as 2.
@@ -31,6 +33,8 @@ double parse_ratio(std::string_view text);
 /// A plain number from 0 to 10,000.
 double parse_factor(std::string_view text);
 int parse_count(std::string_view text, int least, int most);
+/// From 1 on, as in "128" or "8k".
+int parse_token_count(std::string_view text, int most);
 /// K, M, G and T are powers of 1024, as in nccl-tests.
 Bytes parse_size(std::string_view text);
 

@@ -15,7 +15,8 @@ namespace {
 
 ExitStatus run_plan(const PlanOptions& options) {
   const Format format = parse_format(options.format_name);
-  const serving::Plan plan = serving::make_plan(options.serving_request(), options.systems(), options.libraries());
+  serving::Request request = options.serving_request();  // First, so that a system in the model's place is named.
+  const serving::Plan plan = serving::make_plan(std::move(request), options.systems(), options.libraries());
   const Json document = serving_document(plan);
   write_plan_page(options, document, serving_words(document));
   print_serving(format, document);
@@ -54,7 +55,9 @@ void add_serving_options(CLI::App& command, PlanOptions& options) {
   add_count(command, "--prefill-ep", options.prefill_pins.ep, 1, "Its expert parallelism");
   add_count(command, "--prefill-pp", options.prefill_pins.pp, 1, "Its pipeline stages");
   add_count(command, "--concurrency", options.concurrency, 1, "Pin the sequences in each engine that decodes");
-  command.add_option("--chunk", options.chunk, "Pin the prompt tokens in a step (from 2k to 8k)")->type_name("N");
+  command
+      .add_option("--chunk", options.chunk, "Pin the prompt tokens in a step (256 to 8k); more where the load needs it")
+      ->type_name("N");
   add_count(command, "--draft-tokens", options.draft_tokens, 0, "Speculate on this many tokens in each step (0)");
   command.add_option("--acceptance", options.acceptance, "The chance that a draft token is accepted (80%)")
       ->type_name("PERCENT");

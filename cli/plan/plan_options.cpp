@@ -90,7 +90,7 @@ serving::Request PlanOptions::serving_request() const {
   if (disaggregated || aggregated) request.disaggregated = disaggregated;
   request.tpot =
       tpot ? parse_flag("--tpot", tpot, parse_duration) : parse_flag("--tok-s-user", tokens_per_user, tpot_for_speed);
-  request.ttft = parse_flag("--ttft", ttft, parse_duration);
+  request.ttft = parse_flag("--ttft", ttft, parse_long_duration);
   return request;
 }
 

@@ -99,6 +99,7 @@ Json system_record(const serving::SystemPlan& system) {
                  {"fits", !findings.shortfall},
                  {"shortfall", findings.shortfall ? shortfall_record(*findings.shortfall) : Json()}};
   add_picks(record, system, findings);
+  record["earliest"] = findings.earliest ? point_record(system, *findings.earliest) : Json();
   if (system.unchanged) {
     add_picks(record["without_overrides"], system, *system.unchanged);
     record["gain_from_overrides"] = ratio_records(findings, *system.unchanged);

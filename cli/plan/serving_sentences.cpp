@@ -25,15 +25,17 @@ std::string precision_words(const Json& precision) {
 
 void add_shortfall(std::vector<std::string>& lines, const std::string& system, const Json& shortfall) {
   const Json& memory = shortfall.at("memory_gib");
-  lines.push_back(fmt::format("The model does not fit on {}: {} is {} GiB short on each GPU.", system,
+  lines.push_back(fmt::format("The model{} does not fit on {}: {} is {} GiB short on each GPU.",
+                              figure_in(memory, "kv_cache") > figure_in(memory, "weights") ? "'s KV cache" : "", system,
                               text_in(shortfall, "layout"), rounded_in(shortfall, "short_gib", 1)));
   lines.push_back(fmt::format("It needs {} GiB for weights, {} for the KV cache and {} for activations, and has {}.",
                               rounded_in(memory, "weights", 1), rounded_in(memory, "kv_cache", 1),
                               rounded_in(memory, "activations", 1), rounded_in(shortfall, "available_gib", 1)));
   const Json& smallest = shortfall.at("smallest_that_fits");
-  lines.push_back(smallest.is_null() ? "No layout fits at any size; narrow the precision, or shorten the sequences."
-                                     : fmt::format("The smallest layout that fits is {}, with --gpus {}.",
-                                                   text_in(smallest, "layout"), rounded_in(smallest, "gpus")));
+  lines.push_back(smallest.is_null()
+                      ? "No layout fits at any size; narrow the precision, or take shorter or fewer sequences."
+                      : fmt::format("The smallest layout that fits is {}, with --gpus {}.", text_in(smallest, "layout"),
+                                    rounded_in(smallest, "gpus")));
 }
 
 void add_override_gain(std::vector<std::string>& lines, const std::string& system, const Json& speeds) {
@@ -60,7 +62,7 @@ void add_ratios(std::vector<std::string>& lines, const Json& comparison, const J
     const Json& widest = *std::max_element(speeds.begin(), speeds.end(),
                                            [](const Json& a, const Json& b) { return a.at("ratio") < b.at("ratio"); });
     if (figure_in(widest, "ratio") > 1.1 * figure_in(comparison, "ratio")) {
-      lines.push_back(fmt::format("  It gives {}x at {} tok/s/user, where the gap is widest.",
+      lines.push_back(fmt::format("  It gives {}x at {} tok/s/user, the widest gap at a round speed.",
                                   rounded_in(widest, "ratio", 2), rounded_in(widest, "tok_s_user")));
     }
   }
@@ -108,7 +110,9 @@ std::vector<std::string> serving_verdicts(const Json& document) {
     if (!system.at("shortfall").is_null()) {
       add_shortfall(lines, name, system.at("shortfall"));
     } else if (system.at("frontier").empty()) {
-      lines.push_back(fmt::format("No layout on {} gives the first token in time.", name));
+      const Json& earliest = system.at("earliest");
+      lines.push_back(fmt::format("No layout on {} gives the first token in time. The soonest, {}, takes {} ms.", name,
+                                  text_in(earliest, "layout"), rounded_in(earliest, "ttft_ms")));
     } else if (system.at("best").is_null()) {
       const Json& fastest = system.at("frontier").front();
       lines.push_back(fmt::format("No layout on {} meets the target. The fastest, {}, gives {} tok/s/user.", name,

@@ -38,12 +38,6 @@ std::optional<bool> parse_recomputation(std::string_view text) {
   return names.at(index) == "auto" ? std::nullopt : std::optional(names.at(index) == "full");
 }
 
-/// Minutes are a natural unit for a step, but for no latency, so parse_duration knows none.
-Seconds parse_step_time(std::string_view text) {
-  if (!text.ends_with("min")) return parse_duration(text);
-  return std::chrono::minutes(1) * parse_factor(cut(text, "min").first);
-}
-
 }  // namespace
 
 std::shared_ptr<const TrainingOptions> add_training_options(CLI::App& command) {
@@ -56,7 +50,7 @@ std::shared_ptr<const TrainingOptions> add_training_options(CLI::App& command) {
              [&](const std::string& text) { question.work.sequence = serving::parse_length(text); });
   add_count(command, "--global-batch", question.work.global_batch, 1, "Sequences in a step (2048)");
   add_parsed(command, "--step-time", "TIME", "The longest step, as in 10s",
-             [&](const std::string& text) { question.target = parse_step_time(text); });
+             [&](const std::string& text) { question.target = parse_long_duration(text); });
   add_parsed(command, "--sharding", "KIND", "Pin the data parallelism: ddp, zero1, fsdp or hsdp",
              [&](const std::string& text) { question.pins.sharding = plan::parse_sharding(text); });
   add_count(command, "--micro-batch", question.pins.micro_batch, 1, "Pin the sequences in a micro-batch");

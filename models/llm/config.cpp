@@ -210,6 +210,8 @@ Model parse_config(const std::string& text) {
   if (const bool has_width = fields.has(widths); model.dense_layers() > 0) {
     model.mlp_width =
         fields.count_or({"intermediate_size_mlp"}, has_width || model.gated ? fields.count(widths) : 4 * model.hidden);
+  } else {
+    static_cast<void>(fields.has({"intermediate_size_mlp"}));  // Understood, and of no use.
   }
   model.max_length = fields.count_or({"max_position_embeddings", "n_positions", "seq_length"}, 0);
   model.draft_layers = fields.count_or({"num_nextn_predict_layers", "num_mtp_modules", "mtp_num_hidden_layers"}, 0);

@@ -115,6 +115,10 @@ class Communication::Curves {
 
   [[nodiscard]] const Topology& topology() const { return topology_; }
 
+  [[nodiscard]] bool tokens_cross_the_network() const {
+    return token_modes_of(topology_, token_library_).front()->uses_network;
+  }
+
   const CommunicationTime& of_collective(Collective collective, RankGroup group, int knot) {
     const auto key = std::tuple(collective, group, knot);
     if (const auto known = collectives_.find(key); known != collectives_.end()) return known->second;
@@ -179,6 +183,10 @@ Communication::~Communication() = default;
 
 const Topology& Communication::topology() const {
   return curves_->topology();
+}
+
+int Communication::widest_exchange() const {
+  return curves_->tokens_cross_the_network() ? max_job_ranks : topology().gpus_per_domain();
 }
 
 CommunicationTime Communication::collective(Collective collective, RankGroup group, double bytes) {

@@ -47,6 +47,8 @@ class Communication {
   ~Communication();
 
   [[nodiscard]] const Topology& topology() const;
+  /// The most neighbouring GPUs among which the library can move tokens.
+  [[nodiscard]] int widest_exchange() const;
 
   /// In bf16. `bytes` is the larger buffer, as in nccl-tests. In a sendrecv each rank sends that to the next, so a
   /// group of 2 with a stride gives the time of a transfer over that distance.

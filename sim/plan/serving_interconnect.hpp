@@ -12,6 +12,7 @@ class Interconnect {
   Interconnect(const Topology& topology, const plan::Libraries& libraries);
 
   [[nodiscard]] const Topology& topology() const { return named_.topology(); }
+  [[nodiscard]] int widest_exchange() const { return named_.widest_exchange(); }
 
   CommunicationTime collective(Collective collective, RankGroup group, double bytes);
   /// Dispatch, then combine.

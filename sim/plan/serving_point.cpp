@@ -73,6 +73,10 @@ OperatingPoint serve_together(const Engine& engine, double sequences) {
   const StepTime mixed = engine.step(sequences, chunk, groups * prompt_tokens / chunk / mixed_share);
   const StepTime plain = engine.step(sequences);
   OperatingPoint point = point_of(engine, sequences, mixed.work * mixed_share + plain.work * (1 - mixed_share));
+  // A user's own prompt delays the first token, and only those of others the later ones.
+  const double others = 1 - 1 / (sequences * engine.layout().pp);
+  const double met_share = 1 - std::pow(1 - prompt_tokens / chunk, groups - 1) * (1 - others * prompt_tokens / chunk);
+  point.token = (mixed.work * met_share + plain.work * (1 - met_share)) * (1 / engine.traffic().tokens_per_step());
   point.ttft = mixed.work.total() * (1 + (std::ceil(engine.traffic().input / chunk) - 1) / engine.layout().pp);
   point.chunk = static_cast<int>(chunk);
   point.memory = engine.memory(sequences, chunk);

@@ -51,9 +51,7 @@ llm::Precisions weights_on(const Request& request, const llm::Gpu& gpu) {
 
 int parse_length(std::string_view text) {
   constexpr int longest = 1 << 24;
-  const Bytes tokens = parse_size(text);
-  if (tokens < 1 || tokens > longest) throw InputError("'{}' is not from 1 to {} tokens", text, longest);
-  return static_cast<int>(tokens);
+  return parse_token_count(text, longest);
 }
 
 double Traffic::tokens_per_step() const {

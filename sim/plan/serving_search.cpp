@@ -12,18 +12,23 @@ namespace {
 
 constexpr int most_sequences = 2048;  // Of an attention group, unless pinned.
 constexpr double batch_growth = 1.04;
-constexpr int least_chunk = 2048;
+constexpr int least_chunk = 256;
 constexpr int largest_engine = 4096;
 /// Prefill is bound by arithmetic, so an engine much wider than it must be only communicates more.
 constexpr int widest_prefill_factor = 4;
 
+/// The least is the best: the most tokens, and then the earliest first one.
+auto demerit_of(const OperatingPoint& point) {
+  return std::pair(-point.tokens_per_gpu, point.ttft);
+}
+
 void keep_better(std::optional<OperatingPoint>& kept, const OperatingPoint& point) {
-  if (!kept || point.tokens_per_gpu > kept->tokens_per_gpu) kept = point;
+  if (!kept || demerit_of(point) < demerit_of(*kept)) kept = point;
 }
 
 std::vector<OperatingPoint> frontier_of(std::vector<OperatingPoint> points) {
   std::ranges::stable_sort(points, {},
-                           [](const OperatingPoint& point) { return std::pair(point.tpot(), -point.tokens_per_gpu); });
+                           [](const OperatingPoint& point) { return std::pair(point.tpot(), demerit_of(point)); });
   std::vector<OperatingPoint> frontier;
   for (const OperatingPoint& point : points) {
     if (frontier.empty() || point.tokens_per_gpu > frontier.back().tokens_per_gpu) frontier.push_back(point);
@@ -38,24 +43,35 @@ class Search {
         roofline_(roofline),
         fabric_(fabric),
         gpus_(topology().largest_job_within(request.gpus)),
-        route_(fabric, gpus_),
         is_apart_(request.disaggregated == true || request.prefill.any()) {}
 
   Findings run() {
     const std::vector<Layout> layouts = allowed(request_.decode, is_apart_ ? gpus_ - 1 : gpus_);
-    if (request_.disaggregated != false && gpus_ > 1) find_prefills();
+    std::vector<Site> sites;
+    if (request_.disaggregated != false && gpus_ > 1) {
+      const int domain = topology().gpus_per_domain();
+      if (domain > 1 && domain < gpus_) sites.push_back(site_of(domain));
+      sites.push_back(site_of(gpus_));
+    }
     for (const Layout& layout : layouts) {
       if (!is_apart_) {
         for (const Engine& engine : tunings_of(layout)) try_together(engine);
       }
-      try_apart(engine_of(layout));
+      for (const Site& site : sites) try_apart(engine_of(layout), site);
     }
-    if (!has_fitted_) findings_.shortfall = shortfall_of(layouts);
+    if (!findings_.earliest) findings_.shortfall = shortfall_of(layouts);
     findings_.frontier = frontier_of(std::move(points_));
     return std::move(findings_);
   }
 
  private:
+  /// Where two pools may lie: in one NVLink domain, or on all the GPUs that are allowed.
+  struct Site {
+    int gpus = 0;
+    CacheRoute route;
+    std::vector<Prefill> prefills = {};
+  };
+
   [[nodiscard]] const Topology& topology() const { return fabric_.topology(); }
   [[nodiscard]] Engine engine_of(const Layout& layout) const { return {request_, roofline_, fabric_, layout}; }
 
@@ -81,7 +97,14 @@ class Search {
   }
 
   [[nodiscard]] std::vector<Layout> candidates(const Pins& pins, int gpus) const {
-    return layouts_of(request_.model, topology(), pins, gpus, [&](const Layout& layout) { return fits(layout); });
+    std::vector<Layout> layouts =
+        layouts_of(request_.model, topology(), pins, gpus, [&](const Layout& layout) { return fits(layout); });
+    const auto is_out_of_reach = [&](const Layout& layout) {
+      return layout.dp > 1 && layout.ep > fabric_.widest_exchange();
+    };
+    if (!std::ranges::all_of(layouts, is_out_of_reach))
+      std::erase_if(layouts, is_out_of_reach);  // Or the library says why not.
+    return layouts;
   }
 
   [[nodiscard]] std::vector<Layout> allowed(const Pins& pins, int gpus) const {
@@ -92,19 +115,22 @@ class Search {
         counted(gpus_, "GPU"), topology().name, is_apart_ ? ", and prefill needs an engine of its own" : "");
   }
 
-  void find_prefills() {
+  [[nodiscard]] Site site_of(int gpus) const {
+    Site site{gpus, {fabric_, gpus}};
     const Traffic& traffic = request_.traffic;
     int smallest = 0;
     for (const Layout& layout : allowed(request_.prefill, gpus_ - 1)) {
       const Engine engine = engine_of(layout);
-      if (!engine.fits(std::ceil(1.0 * traffic.chunk / traffic.input), traffic.chunk)) continue;
+      if (layout.gpus() >= gpus || !engine.fits(std::ceil(1.0 * traffic.chunk / traffic.input), traffic.chunk))
+        continue;
       if (smallest == 0) smallest = layout.gpus();
       if (!request_.ttft && layout.gpus() > std::max(widest_prefill_factor * smallest, topology().gpus_per_node)) break;
       for (const Engine& tuned : tunings_of(layout)) {
-        prefills_.push_back(prefill_alone(tuned, route_));
+        site.prefills.push_back(prefill_alone(tuned, site.route));
         if (!request_.ttft) break;
       }
     }
+    return site;
   }
 
   /// Ends with the most that fit.
@@ -130,18 +156,18 @@ class Search {
     }
   }
 
-  void try_apart(const Engine& engine) {
+  void try_apart(const Engine& engine, const Site& site) {
     const auto leaves_room = [&](const Prefill& prefill) {
-      return prefill.layout.gpus() + engine.layout().gpus() <= gpus_;
+      return prefill.layout.gpus() + engine.layout().gpus() <= site.gpus;
     };
-    if (std::ranges::none_of(prefills_, leaves_room)) return;
+    if (std::ranges::none_of(site.prefills, leaves_room)) return;
     for (const double sequences : batches(engine.layout(), [&](double count) { return engine.fits(count, 0); })) {
-      const OperatingPoint decode = decode_alone(engine, sequences, route_);
+      const OperatingPoint decode = decode_alone(engine, sequences, site.route);
       std::optional<OperatingPoint> best;
-      for (const Prefill& prefill : prefills_) {
+      for (const Prefill& prefill : site.prefills) {
         if (!leaves_room(prefill)) continue;
-        has_fitted_ = true;
-        const OperatingPoint point = match_rates(prefill, decode, gpus_, request_.traffic);
+        const OperatingPoint point = match_rates(prefill, decode, site.gpus, request_.traffic);
+        note_start(point);
         if (starts_in_time(point)) keep_better(best, point);
       }
       if (best) record(*best);
@@ -155,9 +181,13 @@ class Search {
     return !request_.ttft || point.ttft <= *request_.ttft;
   }
 
+  void note_start(const OperatingPoint& point) {
+    if (!findings_.earliest || point.ttft < findings_.earliest->ttft) findings_.earliest = point;
+  }
+
   /// Returns whether it meets the targets.
   bool record(const OperatingPoint& point) {
-    has_fitted_ = true;
+    note_start(point);
     if (!starts_in_time(point)) return false;
     points_.push_back(point);
     if (request_.tpot && point.tpot() > *request_.tpot) return false;
@@ -190,10 +220,7 @@ class Search {
   const plan::Roofline& roofline_;
   Interconnect& fabric_;
   int gpus_;
-  CacheRoute route_;
   bool is_apart_;
-  bool has_fitted_ = false;
-  std::vector<Prefill> prefills_;
   std::vector<OperatingPoint> points_;
   Findings findings_;
 };

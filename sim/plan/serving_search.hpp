@@ -22,7 +22,8 @@ struct Findings {
   std::optional<OperatingPoint> simplest;  ///< The smallest tensor-parallel engine that does both, untuned.
   std::optional<OperatingPoint> together;
   std::optional<OperatingPoint> apart;
-  std::optional<OperatingPoint> across;  ///< With the experts of a decoding engine on both sides of the network.
+  std::optional<OperatingPoint> across;    ///< With the experts of a decoding engine on both sides of the network.
+  std::optional<OperatingPoint> earliest;  ///< With the soonest first token, whatever the targets.
   std::optional<Shortfall> shortfall;
 
   /// The frontier's best point that gives each user at least this many tokens in a second.

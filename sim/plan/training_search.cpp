@@ -58,6 +58,7 @@ class TrainingSearch {
         pins_(question.pins),
         node_(communication.topology().gpus_per_node),
         domain_(communication.topology().gpus_per_domain()),
+        widest_ep_(std::min(most_expert_ways, communication.widest_exchange())),
         most_gpus_(communication.topology().largest_job_within(max_job_ranks)),
         unit_(std::lcm(pins_.tp.value_or(1) * pins_.dp.value_or(1), pins_.ep.value_or(1)) * pins_.pp.value_or(1)) {}
 
@@ -115,7 +116,7 @@ class TrainingSearch {
       for (const int pp : divisors_to_try(pins_.pp, gpus / tp, model_.layers)) {
         const int dp = gpus / (tp * pp);
         if (dp != pins_.dp.value_or(dp)) continue;
-        for (const int ep : divisors_to_try(pins_.ep, tp * dp, std::clamp(model_.experts.count, 1, most_expert_ways))) {
+        for (const int ep : divisors_to_try(pins_.ep, tp * dp, std::clamp(model_.experts.count, 1, widest_ep_))) {
           add_shardings({.tp = tp, .dp = dp, .pp = pp, .ep = ep}, splits);
         }
       }
@@ -221,6 +222,7 @@ class TrainingSearch {
   const TrainingPins& pins_;
   int node_;  // In GPUs, like all below.
   int domain_;
+  int widest_ep_;
   int most_gpus_;
   int unit_;  // The pins make every job a multiple of it.
 };

@@ -40,6 +40,30 @@ TEST_F(Serving, MemoryHoldsEachParameterAndEachCachedValue) {
   EXPECT_DOUBLE_EQ(4 * memory.cache, 10.0 * 9216 * 320 * 1024);  // 320 KiB for a token.
 }
 
+TEST_F(Serving, ALoneUsersPromptDelaysOnlyTheFirstToken) {
+  kimi_.traffic.output = 4;
+  const plan::Roofline roofline = kimi_.roofline_on(b200_);
+  const Engine engine(kimi_, roofline, fabric_, {.tp = 4, .ep = 4});
+  EXPECT_DOUBLE_EQ(serve_together(engine, 1).tpot().count(), engine.step(1).work.total().count());
+}
+
+TEST_F(Serving, AllowingMoreGpusNeverGivesAWorsePlan) {
+  kimi_.disaggregated = true;
+  kimi_.ttft = on_b200(kimi_).earliest->ttft;
+  const double in_one_node = on_b200(kimi_).best->tokens_per_gpu;
+  kimi_.gpus = 9;
+  const Findings wider = on_b200(kimi_);
+  ASSERT_TRUE(wider.best);
+  EXPECT_GE(wider.best->tokens_per_gpu, in_one_node);
+}
+
+TEST_F(Serving, ALibraryForNvlinkKeepsTheExpertsInADomain) {
+  Interconnect fabric(load_topology("hgx-b200"), {.tokens = "trtllm"});
+  kimi_.gpus = 32;
+  const Findings findings = search(kimi_, kimi_.roofline_on(b200_), fabric);
+  EXPECT_EQ(findings.best->layout.ep, 8);
+}
+
 TEST_F(Serving, TheFrontierTradesSpeedForThroughputWithinTheBounds) {
   kimi_.ttft = Seconds(0.45);
   kimi_.tpot = Seconds(0.025);
