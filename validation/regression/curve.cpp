@@ -85,8 +85,8 @@ Point point_of(const Entries& runs) {
     point.runs.push_back(std::log(run.measurement.time.count()));
     if (run.measurement.in_place_time) in_place.push_back(std::log(run.measurement.in_place_time->count()));
   }
-  point.log_time = percentile(point.runs, 0.5);
-  if (!in_place.empty()) point.log_in_place = percentile(in_place, 0.5);
+  point.log_time = median_of(point.runs);
+  if (!in_place.empty()) point.log_in_place = median_of(in_place);
   if (point.model_error > 0) point.runs.resize(1);  // A prediction that is repeated says nothing about noise.
   return point;
 }
@@ -105,6 +105,7 @@ void add_series(Entries entries, std::vector<CurvePair>& pairs) {
   Measurement setup{.nodes = any.nodes, .ranks = any.ranks, .shares_gpus = any.shares_gpus, .call = any.call};
   setup.graph = any.graph;
   setup.library = any.library;
+  setup.exchange = any.exchange;
   std::vector<Group> groups;
   groups.push_back({setup, std::move(entries)});
   split(groups, &Measurement::topology);

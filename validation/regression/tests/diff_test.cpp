@@ -198,6 +198,13 @@ TEST(Matching, ForcedChoicesOfOneSizeAreSeriesOfTheirOwn) {
   EXPECT_NEAR(diff.series[1].findings.at(0).change, 0.1, 1e-9);
 }
 
+TEST(Matching, ADispatchIsNoAllReduce) {
+  const Set dispatch = changed(sweep(2), [](Measurement& row) { row.exchange = TokenExchange{.library = "deepep"}; });
+  const Diff diff = diff_of(joined(sweep(), dispatch), joined(sweep(), slowed(dispatch, 1.3, gib)));
+  EXPECT_EQ(diff.series.at(1).setup.subject(), "dispatch, deepep");
+  EXPECT_THAT(diff.series.at(1).findings.at(0).cause.reason, testing::Not(HasSubstr("on one node")));
+}
+
 TEST(Matching, NothingInCommonIsAnErrorButAnUnknownLibraryMatches) {
   const auto by = [](Library library) { return changed(sweep(), [&](Measurement& row) { row.library = library; }); };
   const auto is_refused = testing::ThrowsMessage<InputError>(HasSubstr("in common"));
