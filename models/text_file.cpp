@@ -24,7 +24,6 @@ std::error_code last_error() {
 }
 
 std::error_code write_and_close(int file, std::string_view text, bool must_reach_disk) {
-  if (file < 0) return last_error();
   std::error_code error;
   while (!error && !text.empty()) {
     const ssize_t written = write(file, text.data(), text.size());
@@ -34,6 +33,12 @@ std::error_code write_and_close(int file, std::string_view text, bool must_reach
   if (!error && must_reach_disk && fsync(file) != 0) error = last_error();
   if (close(file) != 0 && !error) error = last_error();
   return error;
+}
+
+std::error_code write_in_place(const fs::path& path, std::string_view text) {
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+  if (file < 0) return last_error();
+  return write_and_close(file, text, /*must_reach_disk=*/false);
 }
 
 std::error_code write_and_rename(const fs::path& path, std::string_view text) {
@@ -90,10 +95,9 @@ std::string read_text_file(const std::string& path, Bytes limit) {
 
 void replace_file(const std::string& path, const std::string& text) {
   std::error_code ignored;
-  const bool is_device_or_pipe = fs::is_other(path, ignored);
-  const std::error_code error =
-      is_device_or_pipe ? write_and_close(open(path.c_str(), O_WRONLY | O_CLOEXEC), text, /*must_reach_disk=*/false)
-                        : write_and_rename(path, text);
+  // Renaming would put a plain file in the place of a device, a pipe, or a link to a file that is yet to be made.
+  const bool must_stay = fs::is_other(path, ignored) || (fs::is_symlink(path, ignored) && !fs::exists(path, ignored));
+  const std::error_code error = must_stay ? write_in_place(path, text) : write_and_rename(path, text);
   if (error) throw InputError("cannot write '{}': {}", path, error.message());
 }
 

@@ -37,6 +37,14 @@ TEST(TextFile, IsReplacedThroughALinkAndKeepsItsMode) {
   EXPECT_TRUE(fs::is_symlink(folder.path("link")));
 }
 
+TEST(TextFile, IsMadeThroughALinkThatLeadsNowhereYet) {
+  const ScratchFolder folder;
+  std::filesystem::create_symlink("file", folder.path("link"));
+  replace_file(folder.path("link"), "new");
+  EXPECT_TRUE(std::filesystem::is_symlink(folder.path("link")));
+  EXPECT_EQ(read_file(folder.path("file"), 100), "new");
+}
+
 TEST(TextFile, AFailureLeavesNoDraft) {
   const ScratchFolder folder;
   folder.write("folder/file", "old");
