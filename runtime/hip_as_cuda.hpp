@@ -17,7 +17,6 @@
 #define cudaDeviceCanAccessPeer hipDeviceCanAccessPeer
 #define cudaDeviceEnablePeerAccess hipDeviceEnablePeerAccess
 #define cudaDeviceGetPCIBusId hipDeviceGetPCIBusId
-#define cudaDeviceSynchronize hipDeviceSynchronize
 #define cudaDriverGetVersion hipDriverGetVersion
 #define cudaError_t hipError_t
 #define cudaErrorNoDevice hipErrorNoDevice
@@ -27,7 +26,6 @@
 #define cudaEventCreateWithFlags hipEventCreateWithFlags
 #define cudaEventDestroy hipEventDestroy
 #define cudaEventDisableTiming hipEventDisableTiming
-#define cudaEventQuery hipEventQuery
 #define cudaEventRecord hipEventRecord
 #define cudaEventSynchronize hipEventSynchronize
 #define cudaFree hipFree
@@ -74,18 +72,14 @@
 #define cudaStreamNonBlocking hipStreamNonBlocking
 #define cudaStreamSynchronize hipStreamSynchronize
 #define cudaStreamUpdateCaptureDependencies hipStreamUpdateCaptureDependencies
-#define cudaStreamCaptureMode hipStreamCaptureMode
-#define cudaStreamCaptureModeRelaxed hipStreamCaptureModeRelaxed
 #define cudaThreadExchangeStreamCaptureMode hipThreadExchangeStreamCaptureMode
 #define cudaSuccess hipSuccess
-#define cudaThreadExchangeStreamCaptureMode hipThreadExchangeStreamCaptureMode
 
 #define cudaDeviceProp hipDeviceProp_t
 #define cudaErrorStubLibrary hipErrorNoDevice
 #define cudaFreeHost hipHostFree
 #define cudaGraphInstantiate hipGraphInstantiateWithFlags
 #define cudaHostAlloc hipHostMalloc
-// Only coherent memory lets a running kernel see what the host writes.
 #define cudaHostAllocPortable hipHostMallocPortable
 #define cudaStreamGetCaptureInfo hipStreamGetCaptureInfo_v2
 
