@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <map>
-#include <random>
 
 #include "models/hash.hpp"
+#include "runtime/bootstrap/wire.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/error.hpp"
 
@@ -15,10 +15,7 @@ namespace {
 
 /// Unlike a process id alone, this also differs between PID namespaces.
 std::uint64_t process_token() {
-  static const std::uint64_t salt = [] {
-    std::random_device entropy;
-    return hash_of(entropy(), entropy());
-  }();
+  static const std::uint64_t salt = meeting::random_word();
   return hash_of(salt, getpid());
 }
 

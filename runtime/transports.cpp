@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <random>
 
 #include "models/hash.hpp"
+#include "runtime/bootstrap/wire.hpp"
 #include "runtime/error.hpp"
 #include "runtime/local_listing.hpp"
 #include "runtime/log.hpp"
@@ -218,8 +218,7 @@ void Transports::start_network() {
                            layout_.proxied_bytes};
   proxy_ = std::make_unique<Proxy>(shape, nic);
 
-  std::random_device entropy;
-  const std::uint64_t secret = bootstrap_.all_gather(hash_of(entropy(), entropy())).front();
+  const std::uint64_t secret = bootstrap_.all_gather(meeting::random_word()).front();
   proxy_->start(rank, bootstrap_.all_gather_bytes(proxy_->address()), secret);
 }
 

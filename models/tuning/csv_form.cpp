@@ -182,11 +182,7 @@ class CsvReader {
   ReadTable read() && {
     std::istringstream lines(read_text_file(path_, max_table_bytes));
     for (std::string line; std::getline(lines, line); ++line_) {
-      try {
-        read_row(line.substr(0, line.find('#')));
-      } catch (const InputError& cause) {
-        throw InputError("{}:{}: {}", path_, line_, cause.what());
-      }
+      blaming(fmt::format("{}:{}", path_, line_), [&] { read_row(line.substr(0, line.find('#'))); });
     }
     std::vector<std::string> notes;
     for (const auto& [what, lines_noted] : noted_) {

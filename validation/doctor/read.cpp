@@ -85,13 +85,11 @@ std::set<std::string> read_flight_records(std::string_view text, Evidence& evide
   std::set<std::string> ids;
   std::istringstream stream{std::string(text)};
   for (int number = 1; !(stream >> std::ws).eof(); ++number) {
-    try {
+    blaming(fmt::format("record {}", number), [&] {
       const Data record = parse_json(stream);
       if (record.root()["format"].text() != flight_record_format) throw InputError("this is no flight record");
       ids.insert(read_flight_record(record.root(), evidence));
-    } catch (const InputError& cause) {
-      throw InputError("record {}: {}", number, cause.what());
-    }
+    });
   }
   return ids;
 }

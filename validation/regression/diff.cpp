@@ -47,7 +47,7 @@ void add_shifts(ComparedSeries& series, Strictness strictness, const std::option
   }
   const Shifts shifts = find_shifts(common.before, common.after, strictness);
   series.common_sizes = static_cast<int>(changes.size());
-  series.change = std::expm1(percentile(changes, 0.5));
+  series.change = std::expm1(median_of(changes));
   series.resolution = std::expm1(shifts.resolution);
   for (const Shift& shift : shifts.found) series.findings.push_back(finding_of(shift, common, links));
 }

@@ -109,8 +109,8 @@ Cause cause_of_shift(const CurvePair& common, Band band, const std::optional<Lin
     const Microseconds added = common.after[i].time() - common.before[i].time();
     (i < knee ? to_short : to_long).push_back(added.count());
   }
-  const double constant = to_short.empty() ? 0 : percentile(to_short, 0.5);
-  const double growing = to_long.empty() ? 0 : percentile(to_long, 0.5);
+  const double constant = to_short.empty() ? 0 : median_of(to_short);
+  const double growing = to_long.empty() ? 0 : median_of(to_long);
   const bool is_latency = to_short.size() > to_long.size() && std::abs(growing) <= 2 * std::abs(constant);
   const char* direction = (is_latency ? constant : growing) > 0 ? "slower" : "faster";
   Cause cause = is_latency ? latency_cause(fmt::format("Sizes bound by latency are {} by about {:.1f} us.", direction,

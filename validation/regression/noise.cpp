@@ -75,7 +75,7 @@ bool shows_stall(const Curve& curve, Band band) {
     fastest_larger = std::min(fastest_larger, curve[i].log_time);
     if (i <= band.last) excesses.push_back(curve[i].log_time - fastest_larger);
   }
-  if (percentile(excesses, 0.5) < far) return false;
+  if (median_of(excesses) < far) return false;
 
   const auto gap = [](const Point& point) { return point.log_time - point.log_in_place.value_or(point.log_time); };
   const std::span inside(&curve[band.first], band.count());

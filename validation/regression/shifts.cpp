@@ -29,7 +29,7 @@ struct Evidence {
 Evidence evidence_of(std::vector<double> values, double deviation) {
   std::ranges::sort(values);
   const double limit = values[(values.size() - 1) / 3] + 4 * deviation;
-  const double median = percentile(values, 0.5);
+  const double median = median_of(values);
   values.erase(std::ranges::upper_bound(values, limit), values.end());
   const auto samples = static_cast<double>(values.size());
   return {std::min(median, std::reduce(values.begin(), values.end()) / samples), samples};
@@ -51,7 +51,7 @@ void add_gaps_between_runs(const Curve& curve, Band band, std::vector<double>& g
       for (std::size_t i = band.first; i <= band.last; ++i) {
         differences.push_back(curve[i].runs[run] - curve[i].runs[other]);
       }
-      gaps.push_back(std::abs(percentile(differences, 0.5)));
+      gaps.push_back(std::abs(median_of(differences)));
     }
   }
 }
@@ -92,7 +92,7 @@ class Search {
       joined.back().allowance = std::min(joined.back().allowance, shift.allowance);
     }
     for (Shift& shift : joined) {
-      shift.change = sign_ * percentile(changes_in(shift.band), 0.5);
+      shift.change = sign_ * median_of(changes_in(shift.band));
       shift.is_spike = is_spike(shift.band);
       shifts.push_back(shift);
     }
@@ -104,7 +104,7 @@ class Search {
     for (Band band{0, count - 1}; band.last < changes_.size(); ++band.first, ++band.last) {
       allowances.push_back(allowance(band, scatter_.around(band), static_cast<double>(count)));
     }
-    return percentile(allowances, 0.5);
+    return median_of(allowances);
   }
 
  private:
@@ -166,18 +166,18 @@ class Search {
     const auto runs_after = static_cast<double>(runs_in(after_, band));
     // The median gap between two normal values is about their deviation, and the factor is near Student's t at 1%.
     const double factor = 2.5 + 4 / (runs_before + runs_after - 2);
-    return factor * percentile(gaps, 0.5) * std::sqrt(1 / runs_before + 1 / runs_after);
+    return factor * median_of(gaps) * std::sqrt(1 / runs_before + 1 / runs_after);
   }
 
   [[nodiscard]] bool is_spike(Band band) const {
     const Curve& slower = sign_ > 0 ? after_ : before_;
     const Curve& faster = sign_ > 0 ? before_ : after_;
-    const double half = percentile(changes_in(band), 0.5) / 2;
+    const double half = median_of(changes_in(band)) / 2;
     if (runs_in(slower, band) > 1) {
       std::vector<double> at_best;
       for (std::size_t i = band.first; i <= band.last; ++i)
         at_best.push_back(fast_run_of(slower[i]) - faster[i].log_time);
-      return percentile(at_best, 0.5) < half;
+      return median_of(at_best) < half;
     }
     const std::size_t first = band.first;
     if (slower[first].choice.differs_from(faster[first].choice)) return false;
