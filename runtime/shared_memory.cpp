@@ -54,10 +54,9 @@ SharedName name_in(const InboxHandle& handle) {
 }  // namespace
 
 SharedFile::SharedFile(Bytes bytes) : descriptor_(memfd_create("tutti", MFD_CLOEXEC)) {
-  if (descriptor_ < 0) fail(errno, "making shared memory");
-  if (ftruncate(descriptor_, static_cast<off_t>(bytes)) == 0) return;
+  if (descriptor_.get() < 0) fail(errno, "making shared memory");
+  if (ftruncate(descriptor_.get(), static_cast<off_t>(bytes)) == 0) return;
   const int error = errno;
-  close(descriptor_);
   fail(error, fmt::format("making {} of shared memory", format_size(bytes)));
 }
 
@@ -65,14 +64,10 @@ SharedFile::SharedFile(const SharedName& name) : descriptor_(open_by_name(name))
 
 SharedFile::SharedFile(const InboxHandle& handle) : SharedFile(name_in(handle)) {}
 
-SharedFile::~SharedFile() {
-  close(descriptor_);
-}
-
 SharedName SharedFile::name() const {
   struct stat status {};
-  if (fstat(descriptor_, &status) != 0) fail(errno, "examining shared memory");
-  return {getpid(), descriptor_, status.st_ino};
+  if (fstat(descriptor_.get(), &status) != 0) fail(errno, "examining shared memory");
+  return {getpid(), descriptor_.get(), status.st_ino};
 }
 
 InboxHandle SharedFile::handle() const {
@@ -83,7 +78,7 @@ InboxHandle SharedFile::handle() const {
 }
 
 std::unique_ptr<Memory> SharedFile::map(Bytes offset, Bytes bytes) const {
-  return std::make_unique<Mapping>(descriptor_, offset, bytes);
+  return std::make_unique<Mapping>(descriptor_.get(), offset, bytes);
 }
 
 }  // namespace tutti

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include "runtime/backend.hpp"
+#include "runtime/descriptor.hpp"
 
 namespace tutti {
 
@@ -20,9 +21,6 @@ class SharedFile {
   /// Throws RuntimeError where the file cannot be reached.
   explicit SharedFile(const SharedName& name);
   explicit SharedFile(const InboxHandle& handle);
-  SharedFile(const SharedFile&) = delete;
-  SharedFile& operator=(const SharedFile&) = delete;
-  ~SharedFile();
 
   [[nodiscard]] SharedName name() const;
   [[nodiscard]] InboxHandle handle() const;
@@ -30,7 +28,7 @@ class SharedFile {
   [[nodiscard]] std::unique_ptr<Memory> map(Bytes offset, Bytes bytes) const;
 
  private:
-  int descriptor_;
+  Descriptor descriptor_;
 };
 
 /// The largest of any machine that runs GPUs.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "runtime/bootstrap/connection.hpp"
+#include "runtime/descriptor.hpp"
 #include "runtime/log.hpp"
 
 #include <boost/asio/local/stream_protocol.hpp>
@@ -35,12 +36,6 @@ void count_an_answer(const std::shared_ptr<Client>& client) {
   asio::async_write(client->socket, asio::buffer(client->records), [client](meeting::error_code, std::size_t) {});
 }
 
-bool is_own_user(Local::socket& socket) {
-  ucred peer{};
-  socklen_t length = sizeof peer;
-  return getsockopt(socket.native_handle(), SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 && peer.uid == geteuid();
-}
-
 /// Its name is abstract, so a killed job leaves no file.
 class Endpoint : public std::enable_shared_from_this<Endpoint> {
  public:
@@ -60,7 +55,7 @@ class Endpoint : public std::enable_shared_from_this<Endpoint> {
             meeting::start_timer(self->io_, pause_after_a_failure, [that = self.get()] { that->accept_next(); });
         return;
       }
-      if (is_own_user(socket)) self->hear(std::make_shared<Client>(std::move(socket)));
+      if (peer_is_own_user(socket.native_handle())) self->hear(std::make_shared<Client>(std::move(socket)));
       self->accept_next();
     });
   }

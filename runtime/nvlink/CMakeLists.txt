@@ -1,4 +1,4 @@
-target_sources(tutti_runtime PRIVATE clique.cpp descriptor.cpp multicast.cpp)
+target_sources(tutti_runtime PRIVATE clique.cpp descriptor_drop.cpp multicast.cpp)
 
 if(TARGET tutti_backend_cuda AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.5)
   target_sources(tutti_backend_cuda PRIVATE cuda_driver.cpp cuda_fabric.cpp cuda_multicast.cpp ../driver_calls.cpp)
@@ -10,7 +10,8 @@ if(TARGET tutti_backend_hip)
   target_sources(tutti_backend_hip PRIVATE nvlink_missing.cpp ../driver_calls_missing.cpp)
 endif()
 
-tutti_tests(nvlink SOURCES clique_test.cpp descriptor_test.cpp multicast_test.cpp pretend_gpu.cpp USES tutti_runtime)
+tutti_tests(nvlink SOURCES clique_test.cpp descriptor_drop_test.cpp multicast_test.cpp pretend_gpu.cpp
+            USES tutti_runtime)
 if(TUTTI_TESTS)
   add_library(mock_fabric_nvml MODULE tests/mock_nvml.cpp)
   set_target_properties(mock_fabric_nvml PROPERTIES CXX_VISIBILITY_PRESET default

@@ -8,6 +8,7 @@
 #include "runtime/environment.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
+#include "runtime/nvlink/descriptor_drop.hpp"
 
 namespace tutti {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "kernels/multicast_launch.hpp"
 #include "runtime/backend.hpp"
-#include "runtime/nvlink/descriptor.hpp"
+#include "runtime/descriptor.hpp"
 
 namespace tutti {
 

@@ -14,7 +14,7 @@
 #include <list>
 
 #include "models/error.hpp"
-#include "runtime/nvlink/descriptor.hpp"
+#include "runtime/descriptor.hpp"
 #include "validation/doctor/log_syntax.hpp"
 #include "validation/doctor/read.hpp"
 #include "validation/doctor/wording.hpp"
@@ -87,12 +87,7 @@ class Inquiry {
       if (errno == EAGAIN) silent_.insert(std::to_string(endpoint.pid));  // Earlier questions still fill its queue.
       return;                                                             // Otherwise it has just ended.
     }
-    // Anyone can take an abstract name.
-    ucred owner{};
-    socklen_t size = sizeof owner;
-    if (getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &owner, &size) != 0 || owner.uid != geteuid()) {
-      return give_up(endpoint.pid, "its socket is another user's");
-    }
+    if (!peer_is_own_user(socket.get())) return give_up(endpoint.pid, "its socket is another user's");
     open_.push_back(
         {endpoint.pid, std::move(socket), fmt::format("{}\n", fmt::join(known_, " ")), Clock::now() + patience_});
   }

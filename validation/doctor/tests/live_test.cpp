@@ -6,7 +6,7 @@
 #include <list>
 #include <thread>
 
-#include "runtime/nvlink/descriptor.hpp"
+#include "runtime/descriptor.hpp"
 #include "validation/doctor/tests/fixture.hpp"
 
 namespace tutti::doctor {

@@ -1,4 +1,4 @@
-#include "runtime/nvlink/descriptor.hpp"
+#include "runtime/nvlink/descriptor_drop.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/eventfd.h>

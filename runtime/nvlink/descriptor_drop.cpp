@@ -1,4 +1,4 @@
-#include "runtime/nvlink/descriptor.hpp"
+#include "runtime/nvlink/descriptor_drop.hpp"
 
 #include <sys/random.h>
 #include <sys/socket.h>
@@ -32,12 +32,6 @@ void use_name(Call call, const Descriptor& socket, std::uint64_t name) {
   checked(call(socket.get(), reinterpret_cast<const sockaddr*>(&address), length));
 }
 
-bool is_same_user(const Descriptor& connection) {
-  ucred peer{};
-  socklen_t length = sizeof peer;
-  return getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 && peer.uid == geteuid();
-}
-
 /// A secret and one descriptor. It points into itself, and has no room for a second descriptor.
 struct Letter {
   std::uint64_t secret = 0;
@@ -57,7 +51,7 @@ DescriptorDrop::DescriptorDrop() : socket_(make_socket()) {
 void DescriptorDrop::leave(const Address& address, const Descriptor& descriptor) {
   const Descriptor connection = make_socket();
   use_name(connect, connection, address.name);
-  if (!is_same_user(connection)) throw RuntimeError(ncclSystemError, "the ranks belong to different users");
+  if (!peer_is_own_user(connection.get())) throw RuntimeError(ncclSystemError, "the ranks belong to different users");
   Letter letter{address.secret};
   cmsghdr* header = CMSG_FIRSTHDR(&letter.message);
   header->cmsg_len = letter.control.size();
@@ -72,7 +66,8 @@ Descriptor DescriptorDrop::collect() {
   while (true) {  // Until no caller is left, which fails accept4().
     const Descriptor connection(checked(accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)));
     Letter letter;
-    if (!is_same_user(connection) || recvmsg(connection.get(), &letter.message, MSG_CMSG_CLOEXEC) < 0) continue;
+    if (!peer_is_own_user(connection.get()) || recvmsg(connection.get(), &letter.message, MSG_CMSG_CLOEXEC) < 0)
+      continue;
     const cmsghdr* header = CMSG_FIRSTHDR(&letter.message);
     if (header == nullptr || header->cmsg_type != SCM_RIGHTS || header->cmsg_len != letter.control.size()) continue;
     int number = -1;

@@ -1,30 +1,10 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <cstdint>
-#include <utility>
+
+#include "runtime/descriptor.hpp"
 
 namespace tutti {
-
-/// Owns a file descriptor, or -1.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor() {
-    if (number_ >= 0) ::close(number_);
-  }
-
-  [[nodiscard]] int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 /// Where a process of the same user and network namespace can leave a descriptor. It is a socket without a file.
 /// Nothing here ever waits, and all of it throws RuntimeError.
