@@ -1,6 +1,7 @@
 #include "cli/measurement_options.hpp"
 
 #include <fmt/ranges.h>
+#include <boost/algorithm/string/predicate.hpp>
 
 #include <set>
 
@@ -42,6 +43,18 @@ void fill_in_size(const JobSize& size, Measurement& point) {
   if (point.nodes == 0 && size.gpus_per_node) point.nodes = (point.ranks - 1) / *size.gpus_per_node + 1;
 }
 
+void note_other_gpus(std::span<const Measurement> points, const std::vector<std::string>& overrides) {
+  std::set<std::pair<std::string, std::string>> gpus;
+  for (const Measurement& point : points) {
+    if (!point.gpu.empty() && !point.topology.empty()) gpus.emplace(point.topology, point.gpu);
+  }
+  for (const auto& [name, gpu] : gpus) {
+    const std::string model = load_topology(name, overrides).device.model;
+    if (!boost::icontains(gpu, model))
+      print_notes({fmt::format("these results are from {}, but the GPU of {} is {}", gpu, name, model)});
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> MeasurementOptions::paths() const {
@@ -77,7 +90,8 @@ void MeasurementOptions::expect_no_input_at(const std::string& path, std::span<c
   expect_not_among(inputs, path);
 }
 
-void MeasurementOptions::note_other_releases(std::span<const Measurement> points) const {
+void MeasurementOptions::note_other_setups(std::span<const Measurement> points) const {
+  note_other_gpus(points, overrides);
   std::set<std::pair<std::string, std::string>> versions;
   for (const Trial& trial : trials_of(points)) {
     if (trial.question.library != Library::nccl) continue;

@@ -26,8 +26,8 @@ struct MeasurementOptions {
   /// Throws InputError if writing `path` would replace one of the results, or a file that a point's topology is made
   /// of.
   void expect_no_input_at(const std::string& path, std::span<const Measurement> points) const;
-  /// Says on stderr where points are of another release of NCCL than their topology follows.
-  void note_other_releases(std::span<const Measurement> points) const;
+  /// Says on stderr where points are of another GPU or release of NCCL than their topology.
+  void note_other_setups(std::span<const Measurement> points) const;
 };
 
 }  // namespace tutti::cli

@@ -95,6 +95,7 @@ std::string read_text_file(const std::string& path, Bytes limit) {
 
 void replace_file(const std::string& path, const std::string& text) {
   std::error_code ignored;
+  if (fs::equivalent(path, "/dev/stdout", ignored)) return fmt::print("{}", text);  // It may hold other output.
   // Renaming would put a plain file in the place of a device, a pipe, or a link to a file that is yet to be made.
   const bool must_stay = fs::is_other(path, ignored) || (fs::is_symlink(path, ignored) && !fs::exists(path, ignored));
   const std::error_code error = must_stay ? write_in_place(path, text) : write_and_rename(path, text);

@@ -133,7 +133,7 @@ ExitStatus calibrate(CalibrateOptions options) {
   if (const std::string version = nccl_version_of(measurements); !version.empty()) {
     results.overrides.insert(results.overrides.begin(), "nccl.version=" + version);
   }
-  results.note_other_releases(measurements);
+  results.note_other_setups(measurements);
   const Calibration calibration = tutti::calibrate(measurements, results.overrides, progress);
   const std::string overlay = overlay_yaml(base, results.overrides, calibration);
   print(format, calibration, overlay);

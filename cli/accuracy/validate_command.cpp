@@ -42,7 +42,7 @@ std::vector<Scored> points_of(const ValidateOptions& options) {
   }
   const std::vector<Measurement> measurements = options.results.read();
   if (options.page_file) options.results.expect_no_input_at(*options.page_file, measurements);
-  options.results.note_other_releases(measurements);
+  options.results.note_other_setups(measurements);
   const Progress progress = progress_line("validate");
   if (options.record_folder) expect_presets(measurements);
   if (!options.leave_out) return score(measurements, options.results.overrides, progress);

@@ -26,7 +26,7 @@ std::vector<Measurement> read_set(MeasurementOptions options, const std::string&
 regression::Diff against_prediction(const MeasurementOptions& options, const std::string& path,
                                     const regression::DiffSettings& settings) {
   const std::vector<Measurement> points = read_set(options, path);
-  options.note_other_releases(points);
+  options.note_other_setups(points);
   const auto predicted = regression::predicted_references(points, options.overrides, progress_line("diff"));
   print_notes({predicted.notes.begin(), predicted.notes.end()});
   return regression::compare(predicted.references, points, settings);
@@ -54,8 +54,13 @@ ExitStatus diff(DiffOptions options) {
   if (report.is_prediction) {
     report.diff = against_prediction(results, report.after, settings);
   } else if (report.before) {
-    const auto before = regression::references_of(read_set(results, *report.before));
-    report.diff = regression::compare(before, read_set(results, report.after), settings);
+    const std::vector<Measurement> before = read_set(results, *report.before);
+    const std::vector<Measurement> after = read_set(results, report.after);
+    const std::string& old_gpu = before.at(0).gpu;
+    const std::string& new_gpu = after.at(0).gpu;
+    if (!old_gpu.empty() && !new_gpu.empty() && old_gpu != new_gpu)
+      print_notes({fmt::format("the old results are from {}, and the new ones from {}", old_gpu, new_gpu)});
+    report.diff = regression::compare(regression::references_of(before), after, settings);
   } else {
     report.diff = regression::inspect(read_set(results, report.after), settings);
   }

@@ -25,6 +25,20 @@ class Diff : public Cli {
   json predicted_;
 };
 
+TEST_F(Diff, ResultsOfAnotherGpuAreCalledSo) {
+  const auto output_of = [&](const std::string& gpu) {
+    std::string text = "# Collective test starting: all_reduce_perf\n# Using devices\n";
+    for (const int rank : {0, 1})
+      text += fmt::format("#  Rank {0} Group 0 Pid 7 on node device {0} [0x1{0}] {1}\n", rank, gpu);
+    return folder_.write(gpu, text + "1048576 262144 float sum -1 30.0 34.95 34.95 0 30.0 34.95 34.95 0\n");
+  };
+  const std::string a100 = output_of("A100-SXM4-40GB");
+  EXPECT_THAT(tutti("diff hgx-h100 " + a100).err, HasSubstr("from A100-SXM4-40GB, but the GPU of hgx-h100 is h100"));
+  EXPECT_THAT(tutti("diff hgx-a100 " + a100).err, testing::Not(HasSubstr("but the GPU")));
+  EXPECT_THAT(tutti(fmt::format("diff {} {}", output_of("H100"), a100)).err,
+              HasSubstr("from H100, and the new ones from A100"));
+}
+
 TEST_F(Diff, ARegressionExitsWithOneInEveryFormat) {
   results("old/1.csv", 1.004);
   results("old/2.csv", 0.996);

@@ -73,6 +73,19 @@ TEST_F(Cli, ValidateScoresAPlansOwnPointAsExact) {
                  "s.csv:2: tpot_ms: 'fast'");
 }
 
+TEST_F(Cli, AMissedFirstTokenNamesTheSoonest) {
+  const std::string plan = "plan llama-3.1-8b hgx-h100 --gpus 1 --ttft ";
+  const Run run = tutti(plan + "1ms");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, testing::HasSubstr("The soonest, TP1, takes "));
+  EXPECT_EQ(json_of(plan + "120s"), json_of(plan + "2min"));
+}
+
+TEST_F(Cli, APageOnStandardOutputLeavesTheTableThere) {
+  const Run run = tutti("plan llama-3.1-8b hgx-h100 --gpus 1 --report /dev/stdout");
+  EXPECT_THAT(run.out, testing::AllOf(testing::HasSubstr("</html>"), testing::HasSubstr("\n# Frontier")));
+}
+
 TEST_F(Cli, ServingIsReadAsSpreadsheetsSaveIt) {
   const auto scores = [&](const std::string& text) { return json_of("validate " + folder_.write("s.csv", text)); };
   EXPECT_EQ(scores("\ufeffMay\r\nTopology;Disaggregated;Decode EP;Concurrency;tok/s/GPU;TPOT (ms)\r\n"

@@ -46,6 +46,7 @@ struct Measurement {
   std::optional<Seconds> in_place_time = {};  ///< Where the results have both times.
   std::string reported_choice = {};           ///< What NCCL or RCCL said that it chose, as in "ring ll128 24".
 
+  std::string gpu = {};                        ///< As its driver names it, where the results say.
   std::optional<TokenExchange> exchange = {};  ///< Then `size` is that of a rank's tokens, without their scales.
 
   /// As in "all_reduce", or "dispatch, deepep normal".

@@ -58,6 +58,8 @@ double Row::blocks() const {
 
 void Run::add_device(int rank, Device device, std::string_view model) {
   devices[rank] = std::move(device);
+  const std::size_t after_bus = model.find("] ");
+  shared.gpu = shortened(after_bus == std::string_view::npos ? model : model.substr(after_bus + 2));
   const std::string name = boost::to_lower_copy(std::string(model));
   for (const std::string_view mark : {"amd", "instinct", "radeon", "gfx"}) {
     if (contains(name, mark)) set_library(Library::rccl);
