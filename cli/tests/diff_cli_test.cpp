@@ -33,10 +33,10 @@ TEST_F(Diff, ResultsOfAnotherGpuAreCalledSo) {
     return folder_.write(gpu, text + "1048576 262144 float sum -1 30.0 34.95 34.95 0 30.0 34.95 34.95 0\n");
   };
   const std::string a100 = output_of("A100-SXM4-40GB");
-  EXPECT_THAT(tutti("diff hgx-h100 " + a100).err, HasSubstr("from A100-SXM4-40GB, but the GPU of hgx-h100 is h100"));
+  EXPECT_THAT(tutti("diff hgx-h100 " + a100).err, HasSubstr("from a100-sxm4-40gb, but the GPU of hgx-h100 is h100"));
   EXPECT_THAT(tutti("diff hgx-a100 " + a100).err, testing::Not(HasSubstr("but the GPU")));
   EXPECT_THAT(tutti(fmt::format("diff {} {}", output_of("H100"), a100)).err,
-              HasSubstr("from H100, and the new ones from A100"));
+              HasSubstr("from h100, and the new ones from a100"));
 }
 
 TEST_F(Diff, ARegressionExitsWithOneInEveryFormat) {
