@@ -54,6 +54,12 @@ std::optional<std::uint64_t> first_difference(const Report& a, const Report& b) 
   return std::nullopt;
 }
 
+std::optional<int> rank_that_differs(const Report& report, const Reports& others) {
+  const auto other =
+      std::ranges::find_if(others, [&](const Report& each) { return first_difference(each, report).has_value(); });
+  return other == others.end() ? std::nullopt : std::optional(other->rank);
+}
+
 bool is_undecided(const Reports& reports, std::uint64_t index, int ranks) {
   const std::vector<Party> parties = parties_at(reports, index);
   const auto may_yet_come = [&](const Report& report) { return report.collectives <= index && !report.has_left(); };

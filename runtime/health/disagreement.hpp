@@ -12,6 +12,8 @@ inline bool histories_differ(const Entry& a, const Entry& b) {
 }
 
 std::optional<std::uint64_t> first_difference(const Report& a, const Report& b);
+/// The first of `others` whose latest calls show another history.
+std::optional<int> rank_that_differs(const Report& report, const Reports& others);
 /// Whether more reports could change who the odd ranks are at that collective.
 bool is_undecided(const Reports& reports, std::uint64_t index, int ranks);
 Verdict verdict_on_collective(const Crew& crew, const Reports& reports, std::uint64_t index);

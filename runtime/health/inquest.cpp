@@ -28,14 +28,32 @@ void count_parties(Caller& caller, const Crew& crew, std::uint64_t index, Deadli
   });
 }
 
+/// Returns whether the two logs differ. If so, `then` gets the verdict.
+bool judge_difference(Caller& caller, const Crew& crew, const Report& a, const Report& b, const Conclusion& then) {
+  const std::optional<std::uint64_t> index = first_difference(a, b);
+  if (index) count_parties(caller, crew, *index, std::chrono::steady_clock::now() + time_for_latecomers, then);
+  return index.has_value();
+}
+
+// A rank that gives up a call over a third rank's fault goes on to its next, and so seems to disagree with the rest.
+void look_for_a_third_rank(Caller& caller, const Crew& crew, const Report& of_a, const Conclusion& then) {
+  caller.canvass({.end = of_a.collectives, .collectives = 1}, {}, [=, &caller, &crew](const Reports& reports) {
+    const std::optional<int> third = rank_that_differs(of_a, reports);
+    if (!third) return then(std::nullopt);
+    fetch_log(caller, *third, [=, &caller, &crew](const Report& of_third) {
+      if (!judge_difference(caller, crew, of_a, of_third, then)) then(std::nullopt);
+    });
+  });
+}
+
 }  // namespace
 
 void hold_inquest(Caller& caller, const Crew& crew, int a, int b, Conclusion then) {
   fetch_log(caller, a, [&caller, &crew, b, then = std::move(then)](const Report& of_a) {
     fetch_log(caller, b, [&caller, &crew, of_a, then](const Report& of_b) {
-      const std::optional<std::uint64_t> index = first_difference(of_a, of_b);
-      if (!index) return then(verdict_on_transfers(crew, of_a, of_b));
-      count_parties(caller, crew, *index, std::chrono::steady_clock::now() + time_for_latecomers, then);
+      if (judge_difference(caller, crew, of_a, of_b, then)) return;
+      if (const std::optional<Verdict> verdict = verdict_on_transfers(crew, of_a, of_b)) return then(verdict);
+      look_for_a_third_rank(caller, crew, of_a, then);
     });
   });
 }

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "runtime/health/disagreement.hpp"
+
 namespace tutti::health {
 namespace {
 
@@ -35,6 +37,15 @@ TEST(Reports, ADamagedReplyCountsAsNone) {
   Reports damaged = sound;
   damaged[1].state = static_cast<State>(4);
   EXPECT_FALSE(reports_in(*reply_of(damaged)));
+}
+
+TEST(Reports, TheRankThatSkippedACallIsFoundThoughItIsBehind) {
+  const Report own{{.collectives = 6}, {{.index = 4, .history = 40}, {.index = 5, .history = 50}}};
+  Reports others = {{{.collectives = 5, .rank = 1}, {{.index = 4, .history = 40}}},
+                    {{.collectives = 6, .rank = 2}, {{.index = 5, .history = 50}}}};
+  EXPECT_EQ(rank_that_differs(own, others), std::nullopt);
+  others[0].latest_collectives[0].history = 41;
+  EXPECT_EQ(rank_that_differs(own, others), 1);
 }
 
 TEST(Absence, ARankThatMayHaveDoneItsPartIsNotBlamedWhileAnotherMayBeSlow) {
