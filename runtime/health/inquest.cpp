@@ -19,19 +19,25 @@ void fetch_log(Caller& caller, int rank, const std::function<void(const Report&)
   });
 }
 
-void count_parties(Caller& caller, const Crew& crew, std::uint64_t index, Deadline deadline, const Conclusion& then) {
+/// `known` are the logs that showed the difference. They stand in where a busy rank does not answer again in time.
+void count_parties(Caller& caller, const Crew& crew, const Reports& known, std::uint64_t index, Deadline deadline,
+                   const Conclusion& then) {
   const Question question{.end = index + 2, .collectives = 2, .topic = Question::Topic::difference};
-  caller.canvass(question, {}, [=, &caller, &crew](const Reports& reports) {
+  caller.canvass(question, {}, [=, &caller, &crew](Reports reports) {
+    for (const Report& log : known) {
+      if (reports.at(log.rank).collective(index) == nullptr) reports.at(log.rank) = log;
+    }
     if (!is_undecided(reports, index, crew.size()) || std::chrono::steady_clock::now() >= deadline)
       return then(verdict_on_collective(crew, reports, index));
-    caller.after(pause_between_counts, [=, &caller, &crew] { count_parties(caller, crew, index, deadline, then); });
+    caller.after(pause_between_counts,
+                 [=, &caller, &crew] { count_parties(caller, crew, known, index, deadline, then); });
   });
 }
 
 /// Returns whether the two logs differ. If so, `then` gets the verdict.
 bool judge_difference(Caller& caller, const Crew& crew, const Report& a, const Report& b, const Conclusion& then) {
   const std::optional<std::uint64_t> index = first_difference(a, b);
-  if (index) count_parties(caller, crew, *index, std::chrono::steady_clock::now() + time_for_latecomers, then);
+  if (index) count_parties(caller, crew, {a, b}, *index, std::chrono::steady_clock::now() + time_for_latecomers, then);
   return index.has_value();
 }
 
