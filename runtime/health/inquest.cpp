@@ -10,10 +10,15 @@ using Deadline = std::chrono::steady_clock::time_point;
 
 constexpr std::chrono::milliseconds time_for_latecomers(400);
 constexpr std::chrono::milliseconds pause_between_counts(25);
+constexpr std::chrono::seconds time_for_a_busy_rank(4);
 
-void fetch_log(Caller& caller, int rank, const std::function<void(const Report&)>& then) {
+// Silence is no evidence, so a rank on a busy host is asked again.
+void fetch_log(Caller& caller, int rank, const std::function<void(const Report&)>& then,
+               Deadline deadline = std::chrono::steady_clock::now() + time_for_a_busy_rank) {
   const Question everything{.collectives = EntryRing::capacity, .transfers = EntryRing::capacity};
-  caller.ask(rank, everything, [&caller, rank, then](const Reports& reports) {
+  caller.ask(rank, everything, [=, &caller](const Reports& reports) {
+    if (reports.front().state == Standing::State::silent && std::chrono::steady_clock::now() < deadline)
+      return caller.after(pause_between_counts, [=, &caller] { fetch_log(caller, rank, then, deadline); });
     if (reports.front().departure != Standing::Departure::unknown) return then(reports.front());
     caller.canvass(last_words, {}, [rank, then](const Reports& all) { then(all.at(rank)); });
   });
